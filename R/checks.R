@@ -1,0 +1,59 @@
+# Argument checks. Each names the caller's argument in its error.
+
+check_flag <- function(x, arg = caller_arg(x)) {
+  if (!rlang::is_bool(x)) fail("argument", "{.arg {arg}} must be TRUE or FALSE.")
+}
+
+check_string <- function(x, arg = caller_arg(x)) {
+  if (!rlang::is_string(x)) fail("argument", "{.arg {arg}} must be a single string.")
+}
+
+check_number <- function(x, min = -Inf, max = Inf, whole = FALSE, arg = caller_arg(x)) {
+  is_number <- is.numeric(x) && length(x) == 1 && !is.na(x)
+  if (!is_number || !all(x >= min, x <= max, !whole || (is.finite(x) && x == round(x)))) {
+    kind <- if (whole) "whole number" else "number"
+    range <- if (is.finite(max)) " from {min} to {max}" else if (is.finite(min)) ", at least {min}"
+    fail("argument", paste0("{.arg {arg}} must be a single {kind}", range, "."))
+  }
+}
+
+check_class <- function(x, class, what, arg = caller_arg(x)) {
+  if (!inherits(x, class)) {
+    fail("argument", "{.arg {arg}} must be {what}, not {.obj_type_friendly {x}}.")
+  }
+}
+
+# Returns the choice. An argument left at its default vector gives the first.
+check_choice <- function(x, choices, arg = caller_arg(x)) {
+  if (identical(x, choices)) {
+    return(choices[[1]])
+  }
+  if (!rlang::is_string(x, choices)) {
+    fail("argument", "{.arg {arg}} must be {.or {.val {choices}}}.")
+  }
+  x
+}
+
+# Returns the positions of `x` in `known`. `noun` is "population", "sample" or the like.
+match_known <- function(x, known, noun) {
+  positions <- match(x, known)
+  if (anyNA(positions)) {
+    unknown <- unique(x[is.na(positions)])
+    known <- cli::cli_vec(unique(known[!is.na(known)]), list("vec-trunc" = 100))
+    fail("argument", c(
+      "Can't find the {noun} {.or {.val {unknown}}}.",
+      i = if (length(known)) "Available: {.val {known}}." else "The data have no such labels."
+    ))
+  }
+  positions
+}
+
+check_file <- function(path) {
+  absent <- path[!file.exists(path) | dir.exists(path)]
+  if (length(absent)) {
+    fail("file", c(
+      "Can't find the file{?s} {.file {absent}}.",
+      i = "Check the path. The working directory is {.file {getwd()}}."
+    ))
+  }
+}

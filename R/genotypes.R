@@ -1,0 +1,74 @@
+#' The genotypes object
+#'
+#' It holds no numbers per genotype, only where the packed records are and which of them are meant.
+#'
+#' @param rows A tibble: `id`; `haplotype` (1 or 2, NA for a diploid row); `pop`; `slot`, the
+#'   row's first slot, from 0; `phased`, FALSE if the row has a heterozygote of unknown phase;
+#'   `masked`, TRUE if the row has local-ancestry calls.
+#' @param snps A tibble: `chr`, `id`, `cm` (the file's genetic position, in the file's unit), `pos`,
+#'   `a1` (the counted allele) and `a2`. What the file does not give is NA.
+#' @param stores A list of `new_store()`s, whose records follow one another.
+#' @param records For each SNP, its record, from 0.
+#' @param mask A list of integer vectors: `row` is hidden at the records from `from` up to but not
+#'   including `to`. A row's ranges do not overlap.
+#' @noRd
+new_genotypes <- function(rows, snps, stores, records = seq_len(nrow(snps)) - 1L,
+                          mask = list(row = integer(), from = integer(), to = integer())) {
+  structure(
+    list(version = 1L, rows = rows, snps = snps, stores = stores, records = records, mask = mask),
+    class = "popgeom_genotypes"
+  )
+}
+
+# The `rows` of samples that fill a store's slots in order.
+new_rows <- function(id, pop = NA_character_, ploidy = 2L, phased = FALSE) {
+  tibble::tibble(
+    id = id, haplotype = if (ploidy == 1) 1L else NA_integer_, pop = pop,
+    slot = (seq_along(id) - 1L) * as.integer(ploidy), phased = phased | ploidy == 1, masked = FALSE
+  )
+}
+
+row_ploidy <- function(rows) 1L + is.na(rows$haplotype)
+
+# `rows` and `snps` are positive positions, in any order and with repeats; NULL keeps all.
+select_genotypes <- function(x, rows = NULL, snps = NULL) {
+  if (!is.null(rows)) {
+    n_ranges <- tabulate(x$mask$row, nrow(x$rows))
+    first <- cumsum(n_ranges) - n_ranges + 1L
+    ranges <- order(x$mask$row)[sequence(n_ranges[rows], first[rows])]
+    x$mask <- list(
+      row = rep(seq_along(rows), n_ranges[rows]), from = x$mask$from[ranges], to = x$mask$to[ranges]
+    )
+    x$rows <- x$rows[rows, ]
+  }
+  if (!is.null(snps)) {
+    x$snps <- x$snps[snps, ]
+    x$records <- x$records[snps]
+  }
+  x
+}
+
+# Drops the rows where `drop` is TRUE, on the record.
+drop_rows <- function(x, drop, reason) {
+  if (!any(drop)) {
+    return(x)
+  }
+  dropped <- excluded_rows(x$rows[drop, ], rep_len(reason, length(drop))[drop])
+  add_exclusions(select_genotypes(x, rows = which(!drop)), dropped)
+}
+
+drop_snps <- function(x, drop, reason) {
+  if (!any(drop)) {
+    return(x)
+  }
+  add_exclusions(select_genotypes(x, snps = which(!drop)), excluded_snps(sum(drop), reason))
+}
+
+#' @export
+dim.popgeom_genotypes <- function(x) c(nrow(x$rows), nrow(x$snps))
+
+#' @export
+as.matrix.popgeom_genotypes <- function(x, ...) {
+  args <- list(source = block_source(x), n_rows = nrow(x), ploidy = row_ploidy(x$rows))
+  .Call(C_unpack_matrix, core_job("Unpacking genotypes"), args)
+}

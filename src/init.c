@@ -1,0 +1,17 @@
+#include <R_ext/Rdynload.h>
+#include <R_ext/Visibility.h>
+
+#include "glue.h"
+
+static const R_CallMethodDef routines[] = {
+#define PG_DECLARE(name) {#name, (DL_FUNC)(void (*)(void))pg_call_##name, 2},
+#include "routines.h"
+    {NULL, NULL, 0}};
+
+attribute_visible void R_init_popgeom(DllInfo *dll);
+
+void R_init_popgeom(DllInfo *dll) {
+  R_registerRoutines(dll, NULL, routines, NULL, NULL);
+  R_useDynamicSymbols(dll, FALSE);
+  R_forceSymbols(dll, TRUE);
+}

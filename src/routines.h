@@ -1,0 +1,4 @@
+/* Every .Call routine. The includer defines PG_DECLARE. */
+PG_DECLARE(machine)
+PG_DECLARE(pack_matrix)
+PG_DECLARE(unpack_matrix)

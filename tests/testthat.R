@@ -1,0 +1,4 @@
+library(testthat)
+library(popgeom)
+
+test_check("popgeom")
