@@ -4,7 +4,8 @@
 #' @param scores A points-by-PCs matrix, in F2 units.
 #' @param variance The variance along each PC.
 #' @param total_variance The variance of which the PCs explain a share.
-#' @param ... What the subclass adds.
+#' @param ... What the subclass adds. The shared methods know `covariance`, an array of leading PCs
+#'   by leading PCs by points, and `axis_names`, for axes that are not plain PCs.
 #' @param class `"popgeom_aspca"` or `"popgeom_f2_pca"`.
 #' @noRd
 new_pca <- function(rows, scores, variance, total_variance, ..., class) {
@@ -32,7 +33,77 @@ pc_signs <- function(scores, names) {
   }, numeric(1))
 }
 
-#' @export
-as.data.frame.popgeom_pca <- function(x, ...) {
-  cbind(as.data.frame(x$rows), x$scores, row.names = NULL)
+axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
+
+# The plane of a plot. Returns it as integers.
+check_pcs <- function(pcs, pca) {
+  n_pcs <- ncol(pca$scores)
+  if (n_pcs < 2) fail("argument", "A plane needs two PCs, but the fit has only {n_pcs}.")
+  if (!is.numeric(pcs) || length(unique(pcs)) != 2 || length(pcs) != 2 || !all(pcs %in% 1:n_pcs)) {
+    fail("argument", "{.arg pcs} must be two different whole numbers from 1 to {n_pcs}.")
+  }
+  as.integer(pcs)
 }
+
+# The columns se_PC1, ... of a frame of scores; none without a covariance.
+score_errors <- function(covariance, n_points) {
+  pcs <- seq_len(NROW(covariance))
+  errors <- vapply(pcs, function(pc) sqrt(covariance[pc, pc, ]), numeric(n_points))
+  matrix(errors, n_points, dimnames = list(NULL, sprintf("se_%s", pc_names(length(pcs)))))
+}
+
+# What as.data.frame() and predict() return.
+score_frame <- function(rows, scores, covariance = NULL) {
+  colnames(scores) <- pc_names(ncol(scores))
+  cbind(as.data.frame(rows), scores, score_errors(covariance, nrow(scores)), row.names = NULL)
+}
+
+#' Scores and variances of a PCA
+#'
+#' The methods that all fits share.
+#'
+#' Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele
+#' frequency. Each PC points to the side of its longer tail, so reruns agree.
+#'
+#' @param x,object A `popgeom_pca`.
+#' @param ... For `plot()`, passed to the fit's `autoplot()` method. Otherwise unused.
+#' @return
+#' * `as.data.frame()`: one row per point, with its labels, its scores `PC1`, `PC2`, ... and, where
+#'   the fit has them, their block-jackknife standard errors `se_PC1`, `se_PC2`, ...
+#' * `summary()`: a tibble with one row per PC: `pc`, `variance`, its `share` of the total variance,
+#'   and the `cumulative` share.
+#' * `plot()` draws what `autoplot()` returns, and returns it invisibly.
+#' @name popgeom_pca
+NULL
+
+#' @rdname popgeom_pca
+#' @export
+as.data.frame.popgeom_pca <- function(x, ...) score_frame(x$rows, x$scores, x[["covariance"]])
+
+#' @rdname popgeom_pca
+#' @export
+summary.popgeom_pca <- function(object, ...) {
+  share <- object$variance / object$total_variance
+  tibble::tibble(
+    pc = seq_along(share), variance = object$variance, share = share, cumulative = cumsum(share)
+  )
+}
+
+#' @rdname popgeom_pca
+#' @export
+plot.popgeom_pca <- function(x, ...) {
+  figure <- autoplot(x, ...)
+  print(figure)
+  invisible(figure)
+}
+
+# For print methods: "PC1 41.3%, PC2 20.0%, ...".
+variance_line <- function(pca, n_pcs = 5) {
+  shown <- utils::head(summary(pca), n_pcs)
+  parts <- paste(axis_names(pca)[shown$pc], percent(shown$share))
+  paste(c(parts, if (length(pca$variance) > n_pcs) "..."), collapse = ", ")
+}
+
+#' @importFrom ggplot2 autoplot
+#' @export
+ggplot2::autoplot

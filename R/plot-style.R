@@ -1,0 +1,116 @@
+# The look that every plot shares.
+
+# After Okabe and Ito, and Tol: told apart with any kind of colour vision, and visible on white.
+plot_colours <- c(
+  blue = "#0072B2", red = "#D55E00", green = "#009E73", pink = "#CC79A7", orange = "#E69F00",
+  sky = "#56B4E9", indigo = "#332288", wine = "#882255", black = "#222222"
+)
+
+# Solid shapes first. Their number is coprime to that of the colours, so 99 pairs differ.
+plot_shapes <- c(16, 17, 15, 18, 1, 2, 0, 5, 6, 3, 4)
+
+theme_popgeom <- function() {
+  ggplot2::theme_bw(base_size = 11) +
+    ggplot2::theme(
+      panel.grid = ggplot2::element_blank(),
+      panel.border = ggplot2::element_rect(colour = "grey30", fill = NA, linewidth = 0.4),
+      axis.ticks = ggplot2::element_line(colour = "grey30", linewidth = 0.3),
+      strip.background = ggplot2::element_blank(),
+      legend.key.size = ggplot2::unit(0.9, "lines"),
+      legend.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
+      plot.title = ggplot2::element_text(size = ggplot2::rel(1)),
+      plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0)
+    )
+}
+
+# Colour and shape scales, with one legend, for a plot that maps both to `groups`.
+group_scales <- function(groups, name = NULL, guide = NULL) {
+  groups <- if (is.factor(groups)) levels(droplevels(groups)) else unique(groups[!is.na(groups)])
+  guide <- guide %||% ggplot2::guide_legend(
+    ncol = max(1, ceiling(length(groups) / 22)), override.aes = list(alpha = 1, size = 2)
+  )
+  cycled <- function(values) stats::setNames(rep_len(values, length(groups)), groups)
+  list(
+    ggplot2::scale_colour_manual(
+      name = name, values = cycled(plot_colours), breaks = groups, guide = guide,
+      na.value = "grey60"
+    ),
+    ggplot2::scale_shape_manual(
+      name = name, values = cycled(plot_shapes), breaks = groups, guide = guide, na.value = 16
+    )
+  )
+}
+
+percent <- function(share) sprintf("%.1f%%", 100 * share)
+
+# "PC1 (41.3%)"
+pc_titles <- function(pca, pcs) {
+  sprintf("%s (%s)", axis_names(pca)[pcs], percent(pca$variance[pcs] / pca$total_variance))
+}
+
+# What a plot of two PCs adds: titles, the theme, and equal scales, so that distances are true.
+pc_plane <- function(pca, pcs) {
+  titles <- pc_titles(pca, pcs)
+  list(ggplot2::labs(x = titles[[1]], y = titles[[2]]), ggplot2::coord_fixed(), theme_popgeom())
+}
+
+# Labels that avoid each other and their points. `data` has the columns x, y and label; a point with
+# an empty label is still avoided. `mapping` adds aesthetics, and `...` overrides settings.
+repel_labels <- function(data, mapping = NULL, ...) {
+  n <- sum(nzchar(data$label))
+  aesthetics <- ggplot2::aes(.data$x, .data$y, label = .data$label)
+  aesthetics[names(mapping)] <- mapping
+  settings <- utils::modifyList(list(
+    size = if (n > 40) 2.4 else if (n > 20) 2.8 else 3.2,
+    box.padding = if (n > 40) 0.15 else 0.3, point.padding = 0.1, min.segment.length = 0.3,
+    segment.size = 0.2, segment.alpha = 0.5, max.overlaps = Inf, max.iter = 20000, max.time = 5,
+    seed = 1, inherit.aes = FALSE, show.legend = FALSE
+  ), list(...))
+  rlang::exec(ggrepel::geom_text_repel, aesthetics, data, !!!settings)
+}
+
+# `n` points around the unit circle, as rows.
+unit_circle <- function(n = 121) {
+  angle <- seq(0, 2 * pi, length.out = n)
+  cbind(cos(angle), sin(angle))
+}
+
+# A frame of confidence ellipses: `point` (the row of `scores`), `x` and `y`. `covariance` is
+# PCs by PCs by points.
+ellipse_paths <- function(scores, covariance, pcs, level = 0.95) {
+  if (is.null(covariance) || max(pcs) > nrow(covariance)) {
+    fail("argument", c(
+      "Can't draw ellipses: the fit has no standard errors for {.and {pc_names(max(pcs))[pcs]}}.",
+      i = "Errors come from blocks of SNPs, and cover the leading PCs. See the fit's help page."
+    ))
+  }
+  circle <- unit_circle(49) * sqrt(stats::qchisq(level, 2))
+  # The Cholesky factor of each 2 by 2 covariance, written out so that a singular one is fine.
+  sd_x <- sqrt(covariance[pcs[[1]], pcs[[1]], ])
+  shear <- ifelse(sd_x > 0, covariance[pcs[[1]], pcs[[2]], ] / sd_x, 0)
+  sd_rest <- sqrt(pmax(covariance[pcs[[2]], pcs[[2]], ] - shear^2, 0))
+  point <- rep(which(is.finite(sd_rest)), each = nrow(circle))
+  tibble::tibble(
+    point = point,
+    x = unname(scores[point, pcs[[1]]] + sd_x[point] * circle[, 1]),
+    y = unname(scores[point, pcs[[2]]] + shear[point] * circle[, 1] + sd_rest[point] * circle[, 2])
+  )
+}
+
+scree_plot <- function(pca, n_pcs = 20) {
+  shown <- utils::head(summary(pca), n_pcs)
+  ggplot2::ggplot(shown, ggplot2::aes(.data$pc, .data$share)) +
+    ggplot2::geom_col(fill = plot_colours[["blue"]], width = 0.7) +
+    pc_axis(nrow(shown)) +
+    ggplot2::scale_y_continuous(
+      "Variance explained",
+      labels = function(share) paste0(100 * share, "%"), expand = ggplot2::expansion(c(0, 0.05))
+    ) +
+    theme_popgeom()
+}
+
+# An x axis that counts PCs, with whole-number breaks.
+pc_axis <- function(n_pcs, name = "PC", ...) {
+  breaks <- if (n_pcs <= 20) seq_len(n_pcs) else pmax(pretty(c(1, n_pcs)), 1)
+  ggplot2::scale_x_continuous(name, breaks = breaks, ...)
+}
