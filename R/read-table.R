@@ -1,0 +1,124 @@
+#' Read a table as people and spreadsheets save it
+#'
+#' Takes text (tabs, semicolons, commas or spaces; compressed or not) and xlsx. Titles, `##` lines,
+#' blank rows, and blank columns are dropped.
+#'
+#' @param header If TRUE, the first row names the columns; a leading `#` is dropped, and a header
+#'   that is one cell short, as from `write.table()`, leaves the first name empty.
+#' @return A tibble of trimmed text, with `""` for an empty cell. See `as_numbers()`.
+#' @noRd
+read_table <- function(path, header = TRUE) {
+  check_string(path)
+  check_file(path)
+  cells <- if (is_workbook(path)) workbook_cells(path) else text_cells(path)
+  cells <- without_blanks(cells)
+  if (!length(cells)) fail("format", "{.file {path}} is empty.")
+  if (length(cells) > 1) {
+    n_filled <- Reduce(`+`, lapply(cells, nzchar))
+    cells <- without_blanks(cells, keep = cumsum(n_filled > 1) > 0 | all(n_filled < 2))
+  }
+  names(cells) <- paste0("V", seq_along(cells))
+  if (header) {
+    names <- sub("^#\\s*", "", vapply(cells, `[[`, "", 1, USE.NAMES = FALSE))
+    cells <- stats::setNames(lapply(cells, `[`, -1), names)
+  }
+  tibble::new_tibble(cells, nrow = length(cells[[1]]))
+}
+
+without_blanks <- function(cells, keep = Reduce(`|`, lapply(cells, nzchar))) {
+  Filter(function(column) any(nzchar(column)), lapply(cells, `[`, keep))
+}
+
+is_workbook <- function(path) {
+  starts_with_bytes(path, c(0x50, 0x4b, 3, 4)) || starts_with_bytes(path, c(0xd0, 0xcf, 0x11, 0xe0))
+}
+
+starts_with_bytes <- function(path, bytes) {
+  if (is.character(bytes)) bytes <- charToRaw(bytes)
+  identical(readBin(normalizePath(path), "raw", length(bytes)), as.raw(bytes))
+}
+
+workbook_cells <- function(path) {
+  rlang::check_installed("readxl", "to read spreadsheets.")
+  sheet <- tryCatch(
+    readxl::read_excel(path, col_names = FALSE, col_types = "text", .name_repair = "minimal"),
+    error = function(error) {
+      fail("format", c("Can't read {.file {path}} as a spreadsheet.", i = "Save it as CSV."))
+    }
+  )
+  lapply(sheet, function(column) trim_cells(replace(column, is.na(column), "")))
+}
+
+# The lines of a text file that hold anything.
+text_lines <- function(path) {
+  lines <- readLines(normalizePath(path), warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
+  if (!all(validUTF8(lines))) {
+    fail("format", c(
+      "Line {which.min(validUTF8(lines))} of {.file {path}} is not UTF-8 text.",
+      i = "Save the file as UTF-8 (in Excel, {.val CSV UTF-8})."
+    ))
+  }
+  sub("^\ufeff", "", lines)
+}
+
+text_cells <- function(path) {
+  lines <- text_lines(path)
+  lines <- lines[grepl("[^\\s,;]", lines, perl = TRUE) & !grepl("^(##|sep=.$)", lines)]
+  if (!length(lines)) {
+    return(list())
+  }
+  separator <- guess_separator(utils::tail(lines, 200))
+  scan_lines <- function(read, ...) {
+    connection <- textConnection(lines, encoding = "bytes")
+    on.exit(close(connection))
+    read(connection, sep = separator, quote = "\"", comment.char = "", ...)
+  }
+  widths <- scan_lines(utils::count.fields)
+  cells <- withCallingHandlers(
+    scan_lines(
+      scan,
+      what = rep(list(""), max(widths, na.rm = TRUE)), fill = TRUE, multi.line = FALSE,
+      na.strings = character(), strip.white = TRUE, quiet = TRUE, encoding = "UTF-8"
+    ),
+    warning = function(warning) {
+      fail("format", c("{.file {path}} has a quote that is never closed.", i = "Remove or pair it."))
+    }
+  )
+  align_top(lapply(cells, trim_cells), widths[!is.na(widths)], spaced = separator == "")
+}
+
+# The first separator that most lines have. A comma between digits may be a decimal comma.
+guess_separator <- function(lines) {
+  lines <- gsub("\"[^\"]*\"", "x", lines)
+  separators <- c("\t", ";", ",", "", ",", "")
+  patterns <- c("\\S.*\t", ";", "(?<!\\d),|,(?!\\d)", "\\S\\s+\\S", ",", "")
+  share <- vapply(patterns, function(pattern) mean(grepl(pattern, lines, perl = TRUE)), 0)
+  separators[[which.max(share > 0.5)]]
+}
+
+# Shifts a header that is one cell short. Between spaces, only its width tells a title from a row.
+align_top <- function(cells, widths, spaced) {
+  width <- length(tabulate(widths)) + 1L - which.max(rev(tabulate(widths)))
+  first <- match(width, widths)
+  if (first > 1 && width > 2 && widths[[first - 1]] == width - 1) {
+    first <- first - 1L
+    shifted <- c("", vapply(cells, `[[`, "", first))
+    cells <- Map(replace, cells, first, shifted[seq_along(cells)])
+  }
+  if (spaced) lapply(cells, function(column) column[first:length(column)]) else cells
+}
+
+trim_cells <- function(text) gsub("^[\\h\\v]+|[\\h\\v]+$", "", text, perl = TRUE)
+
+# Numbers from a column of read_table(), with a decimal point or comma. `where` names the column.
+as_numbers <- function(text, where) {
+  if (is.numeric(text)) {
+    return(as.double(text))
+  }
+  numbers <- suppressWarnings(as.double(chartr(",\u2212", ".-", text)))
+  wrong <- is.na(numbers) & !(is.na(text) | toupper(text) %in% c("", "NA", "NAN", ".", "#N/A"))
+  if (any(wrong)) {
+    fail("format", "{where} has {.val {text[wrong][[1]]}} where a number should be.")
+  }
+  numbers
+}
