@@ -1,0 +1,83 @@
+#include "glue.h"
+#include "io/vcf_calls.h"
+#include "io/vcf_genotypes.h"
+
+PG_ROUTINE(vcf_header) {
+  const pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
+  if (vcf == NULL) return R_NilValue;
+  SEXP header = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"text", "binary", ""}));
+  SEXP text = pg_set(header, "text", Rf_allocVector(RAWSXP, pg_span_size(vcf->header)));
+  memcpy(RAW(text), vcf->header.start, (size_t)Rf_xlength(text));
+  pg_set(header, "binary", Rf_ScalarLogical(vcf->binary));
+  UNPROTECT(1);
+  return header;
+}
+
+/* Adds a store to the front of the result's list. */
+static bool keep_in_memory(void *result, const pg_store *store) {
+  SEXP kept =
+      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"codec", "n_records", "stride", "bytes", ""}));
+  pg_set(kept, "codec", Rf_ScalarInteger((int32_t)store->codec + 1));
+  pg_set(kept, "n_records", Rf_ScalarInteger(store->n_records));
+  pg_set(kept, "stride", Rf_ScalarReal((double)store->stride));
+  SEXP bytes = pg_set(kept, "bytes", Rf_allocVector(RAWSXP, store->size));
+  memcpy(RAW(bytes), store->bytes, (size_t)store->size);
+  pg_set(result, "stores", Rf_cons(kept, pg_element(result, "stores")));
+  UNPROTECT(1);
+  return true;
+}
+
+/* Nearly all alleles are one letter; `letters` spares R the search for those. */
+static SEXP label_of(const char *text, size_t size, SEXP *letters) {
+  if (size == 0 || (size == 1 && *text == '.')) return NA_STRING;
+  if (size > 1) return Rf_mkCharLenCE(text, (int)size, CE_UTF8);
+  SEXP *letter = &letters[(uint8_t)*text];
+  if (*letter == NULL) *letter = Rf_mkCharLenCE(text, 1, CE_UTF8);
+  return *letter;
+}
+
+static void set_sites(const pg_job *job, SEXP result, const pg_vcf_sites *sites) {
+  SEXP pos = pg_set(result, "pos", Rf_allocVector(REALSXP, sites->n_snps));
+  if (sites->n_snps > 0) memcpy(REAL(pos), sites->positions.bytes, (size_t)sites->positions.size);
+  const char *names[] = {"chr", "id", "a1", "a2"}, *text = (const char *)sites->labels.bytes;
+  SEXP columns[4], letters[256] = {0}, chr = NA_STRING;
+  for (int32_t i = 0; i < 4; i++)
+    columns[i] = pg_set(result, names[i], Rf_allocVector(STRSXP, sites->n_snps));
+  for (int64_t snp = 0; snp < sites->n_snps; snp++) {
+    if (snp % (1 << 18) == 0) pg_progress(job, 1);
+    for (int32_t i = 0; i < 4; i++) {
+      const size_t size = strlen(text);
+      if (i == 0 && size > 0) chr = Rf_mkCharLenCE(text, (int)size, CE_UTF8);
+      SET_STRING_ELT(columns[i], snp, i == 0 ? chr : label_of(text, size, letters));
+      text += size + 1;
+    }
+  }
+  SEXP n_dropped = pg_set(result, "n_dropped", Rf_allocVector(REALSXP, PG_VCF_N_REASONS));
+  for (int32_t reason = 0; reason < PG_VCF_N_REASONS; reason++)
+    REAL(n_dropped)[reason] = (double)sites->n_dropped[reason];
+}
+
+static void set_flags(SEXP result, const char *name, const uint8_t *seen, int32_t n, uint8_t bit) {
+  int *flags = LOGICAL(pg_set(result, name, Rf_allocVector(LGLSXP, n)));
+  for (int32_t i = 0; i < n; i++)
+    flags[i] = (seen[i] & bit) != 0;
+}
+
+PG_ROUTINE(read_vcf) {
+  pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
+  uint8_t *seen = vcf == NULL ? NULL : PG_NEW(job, uint8_t, vcf->n_samples);
+  if (seen == NULL) return R_NilValue;
+  SEXP result = PROTECT(
+      Rf_mkNamed(VECSXP, (const char *[]){"stores", "chr", "id", "pos", "a1", "a2", "n_dropped",
+                                          "called", "unphased", "diploid", ""}));
+  pg_vcf_sites sites = {0};
+  const pg_store_sink sink = {keep_in_memory, result};
+  if (pg_vcf_read_genotypes(vcf, pg_integer(args, "gt_key"), sink, &sites, seen)) {
+    set_sites(job, result, &sites);
+    set_flags(result, "called", seen, vcf->n_samples, PG_CALL_HAS_1);
+    set_flags(result, "unphased", seen, vcf->n_samples, PG_CALL_UNPHASED);
+    set_flags(result, "diploid", seen, vcf->n_samples, PG_CALL_DIPLOID);
+  }
+  UNPROTECT(1);
+  return result;
+}

@@ -1,0 +1,99 @@
+#include "io/vcf_calls.h"
+
+#include "io/byte_buffer.h"
+
+enum { GROUP = 64, BOTH = PG_CALL_HAS_1 | PG_CALL_HAS_2, BCF_END = 0x81 };
+
+/* An allele is (index + 1) * 2 + phased, with index -1 for missing. */
+PG_INLINE uint8_t bcf_call(uint8_t first, uint8_t second) {
+  const uint8_t allele_1 = first & 0xfe, allele_2 = second & 0xfe;
+  const uint8_t haploid = PG_WHERE(second == BCF_END);
+  const uint8_t usual = PG_WHERE(allele_1 <= 4) & (PG_WHERE(allele_2 <= 4) | haploid);
+  const uint8_t call =
+      pg_call(PG_WHERE(allele_1 == 2), PG_WHERE(allele_1 == 4), PG_WHERE(allele_2 == 2),
+              PG_WHERE(allele_2 == 4), PG_WHERE(second != allele_2), haploid);
+  return (uint8_t)(call | (~usual & PG_CALL_ODD));
+}
+
+PG_INLINE int64_t in_groups(int32_t n) {
+  return PG_CEIL_DIV((int64_t)n, GROUP) * GROUP;
+}
+
+PG_INLINE void classify_as(pg_cell_layout layout, const uint8_t *restrict cells, int32_t n,
+                           uint8_t *restrict calls) {
+  const int64_t end = in_groups(n);
+  PG_OMP(simd)
+  for (int64_t i = 0; i < end; i++) {
+    if (layout == PG_CELLS_BCF_HAPLOID) {
+      calls[i] = bcf_call(cells[i], BCF_END);
+    } else if (layout == PG_CELLS_BCF) {
+      calls[i] = bcf_call(cells[2 * i], cells[2 * i + 1]);
+    } else {
+      calls[i] = pg_text_call(cells[4 * i], cells[4 * i + 1], cells[4 * i + 2], cells[4 * i + 3],
+                              layout == PG_CELLS_COLUMNS);
+    }
+  }
+}
+
+PG_INLINE bool classify(pg_cell_layout layout, const uint8_t *cells, int32_t n, uint8_t *calls) {
+  if (layout == PG_CELLS_COLUMNS) classify_as(PG_CELLS_COLUMNS, cells, n, calls);
+  if (layout == PG_CELLS_TEXT) classify_as(PG_CELLS_TEXT, cells, n, calls);
+  if (layout == PG_CELLS_BCF) classify_as(PG_CELLS_BCF, cells, n, calls);
+  if (layout == PG_CELLS_BCF_HAPLOID) classify_as(PG_CELLS_BCF_HAPLOID, cells, n, calls);
+  memset(calls + n, 0, GROUP);
+  const int64_t end = in_groups(n);
+  uint8_t any = 0;
+  for (int64_t i = 0; i < end; i++)
+    any |= calls[i];
+  return any & PG_CALL_ODD;
+}
+
+PG_INLINE void pack_plane(const uint8_t *restrict calls, int32_t n_bytes, int32_t shift,
+                          uint8_t *restrict plane) {
+  const int64_t end = in_groups(n_bytes);
+  PG_OMP(simd)
+  for (int64_t i = 0; i < end; i++) {
+    uint32_t pairs = pg_load_u32(calls + 4 * i) >> shift & 0x03030303U;
+    pairs |= pairs >> 6;
+    plane[i] = (uint8_t)(pairs | pairs >> 12);
+  }
+}
+
+PG_INLINE uint8_t pack(uint8_t *restrict calls, int32_t n, uint8_t *restrict seen,
+                       uint8_t *restrict record) {
+  memset(calls + n, BOTH, GROUP);
+  const int64_t end = in_groups(n);
+  uint8_t any = 0;
+  for (int64_t i = 0; i < end; i++) {
+    seen[i] |= calls[i];
+    any |= calls[i] ^ BOTH;
+  }
+  const int32_t plane_bytes = PG_CEIL_DIV(n, 4);
+  pack_plane(calls, plane_bytes, 0, record);
+  pack_plane(calls, plane_bytes, 2, record + plane_bytes);
+  return any;
+}
+
+#define DEFINE_KERNELS(name, target)                                                               \
+  target static bool classify_##name(pg_cell_layout layout, const uint8_t *cells, int32_t n,       \
+                                     uint8_t *calls) {                                             \
+    return classify(layout, cells, n, calls);                                                      \
+  }                                                                                                \
+  target static uint8_t pack_##name(uint8_t *calls, int32_t n, uint8_t *seen, uint8_t *record) {   \
+    return pack(calls, n, seen, record);                                                           \
+  }
+
+DEFINE_KERNELS(portable, )
+#ifdef PG_HAVE_X86_SIMD
+DEFINE_KERNELS(avx2, PG_TARGET_AVX2)
+DEFINE_KERNELS(avx512, PG_TARGET_AVX512)
+#endif
+
+pg_call_kernels pg_call_kernels_for(pg_simd simd) {
+#ifdef PG_HAVE_X86_SIMD
+  if (simd == PG_SIMD_AVX512) return (pg_call_kernels){classify_avx512, pack_avx512};
+  if (simd == PG_SIMD_AVX2) return (pg_call_kernels){classify_avx2, pack_avx2};
+#endif
+  (void)simd;
+  return (pg_call_kernels){classify_portable, pack_portable};
+}

@@ -1,0 +1,192 @@
+#include "io/vcf_genotypes.h"
+
+#include <stdio.h>
+
+#include "io/decode.h"
+#include "io/vcf_record.h"
+
+/* Records wait in a buffer of this size, which is all the memory that a sink is ever behind by. */
+enum { STORE_BYTES = 32 * PG_VCF_SLICE_BYTES };
+
+typedef struct {
+  _Alignas(64) pg_vcf_sites sites;
+  pg_buffer records; /* PG_CODEC_PLANES */
+  bool any_missing;
+  pg_vcf_site previous;
+} parsed_slice;
+
+typedef struct {
+  pg_vcf_parser parser;
+  uint8_t *seen;
+} worker;
+
+typedef struct {
+  pg_vcf *vcf;
+  int32_t gt_key, plane_bytes;
+  worker *workers;
+  parsed_slice *slices;
+  pg_vcf_sites *sites;
+  pg_store_sink sink;
+  pg_store store;
+  pg_buffer waiting;
+} reader;
+
+static const worker *this_worker(const reader *self) {
+  worker *mine = &self->workers[pg_thread_id()];
+  if (mine->seen != NULL) return mine;
+  pg_job *job = self->vcf->job;
+  const int32_t n = self->vcf->n_samples, padded = n + PG_BUFFER_SLACK;
+  mine->parser = (pg_vcf_parser){pg_call_kernels_for(job->simd), n, PG_NEW(job, uint8_t, padded),
+                                 PG_NEW(job, uint32_t, padded), PG_NEW(job, uint32_t, padded)};
+  if (!pg_failed(job)) mine->seen = PG_NEW(job, uint8_t, padded);
+  return mine->seen == NULL ? NULL : mine;
+}
+
+/* <DEL> and the like, the * of a spanning deletion, and breakends. */
+static bool is_symbolic(pg_span alt) {
+  if (pg_span_size(alt) <= 1) return pg_span_is(alt, "*");
+  for (const uint8_t *at = alt.start; at < alt.end; at++) {
+    if (*at == '<' || *at == '[' || *at == ']' || *at == '.') return true;
+  }
+  return false;
+}
+
+static pg_vcf_reason reason_to_drop(const pg_vcf_site *site) {
+  if (!site->has_genotypes) return PG_VCF_NO_GENOTYPES;
+  if (site->multiallelic) return PG_VCF_MULTIALLELIC;
+  return is_symbolic(site->alt) ? PG_VCF_SYMBOLIC : PG_VCF_N_REASONS;
+}
+
+static bool add_site(const reader *self, parsed_slice *parsed, const pg_vcf_site *site) {
+  pg_span labels[] = {site->chr, site->id, site->alt, site->ref};
+  const pg_vcf_site *previous = parsed->sites.n_snps > 0 ? &parsed->previous : NULL;
+  uint8_t number[12];
+  if (self->vcf->binary) {
+    const bool same = previous != NULL && previous->contig == site->contig;
+    const int size = same ? 0 : snprintf((char *)number, sizeof number, "%d", site->contig);
+    labels[0] = (pg_span){number, number + size};
+  } else if (previous != NULL && pg_spans_match(previous->chr, site->chr)) {
+    labels[0].end = labels[0].start;
+  }
+  parsed->previous.chr = site->chr;
+  parsed->previous.contig = site->contig;
+  pg_buffer *text = &parsed->sites.labels;
+  for (int32_t i = 0; i < 4; i++) {
+    if (!pg_buffer_append(self->vcf->job, text, labels[i].start, pg_span_size(labels[i])))
+      return false;
+    text->bytes[text->size++] = '\0'; /* a buffer always has a byte to spare */
+  }
+  const double pos = (double)site->pos;
+  parsed->sites.n_snps++;
+  return pg_buffer_append(self->vcf->job, &parsed->sites.positions, &pos, sizeof pos);
+}
+
+static bool parse_record(void *context, pg_vcf_slice *slice, pg_span record) {
+  const reader *self = context;
+  const pg_vcf *vcf = self->vcf;
+  const worker *mine = this_worker(self);
+  parsed_slice *parsed = &self->slices[slice->index];
+  pg_vcf_site site = {0};
+  if (mine == NULL ||
+      !(vcf->binary ? pg_bcf_site(slice, record, vcf->n_samples, self->gt_key, &site)
+                    : pg_vcf_text_site(slice, record, &site)))
+    return false;
+  const pg_vcf_reason reason = reason_to_drop(&site);
+  if (reason != PG_VCF_N_REASONS) {
+    parsed->sites.n_dropped[reason]++;
+    return vcf->binary ||
+           pg_vcf_find_columns(slice, site.samples, vcf->n_samples, mine->parser.starts);
+  }
+  if (!(vcf->binary ? pg_bcf_calls : pg_vcf_text_calls)(&mine->parser, slice, &site)) return false;
+  uint8_t *packed = pg_buffer_reserve(vcf->job, &parsed->records, 2 * (int64_t)self->plane_bytes);
+  if (packed == NULL) return false;
+  const uint8_t any =
+      mine->parser.kernels.pack(mine->parser.calls, vcf->n_samples, mine->seen, packed);
+  parsed->records.size += 2 * (int64_t)self->plane_bytes;
+  parsed->any_missing |= (any & (PG_CALL_HAS_1 | PG_CALL_HAS_2)) != 0;
+  if (any & (PG_CALL_ALT_1 | PG_CALL_ALT_2) &&
+      (pg_span_size(site.alt) == 0 || pg_span_is(site.alt, ".")))
+    return pg_vcf_reject(slice, "a sample has allele 1, but ALT lists none. Mend the record.");
+  return add_site(self, parsed, &site);
+}
+
+static bool flush_store(reader *self) {
+  pg_store *store = &self->store;
+  store->bytes = self->waiting.bytes;
+  store->size = self->waiting.size;
+  store->stride = pg_record_bytes(store);
+  const bool kept = store->n_records == 0 || self->sink.keep(self->sink.context, store);
+  store->codec = PG_CODEC_ALLELES;
+  store->n_records = 0;
+  self->waiting.size = 0;
+  return kept;
+}
+
+/* Once a store has a missing call it keeps both planes until it is full, so stores stay few. */
+static bool add_records(reader *self, const parsed_slice *parsed) {
+  pg_store *store = &self->store;
+  const bool needs_planes = parsed->any_missing && store->codec == PG_CODEC_ALLELES;
+  if ((needs_planes || self->waiting.size + parsed->records.size > STORE_BYTES) &&
+      !flush_store(self))
+    return false;
+  if (parsed->any_missing) store->codec = PG_CODEC_PLANES;
+  const int64_t stride = pg_record_bytes(store), n = parsed->sites.n_snps;
+  uint8_t *end = pg_buffer_reserve(self->vcf->job, &self->waiting, n * stride);
+  if (end == NULL) return false;
+  for (int64_t i = 0; i < n; i++)
+    memcpy(end + i * stride, parsed->records.bytes + 2 * i * self->plane_bytes, (size_t)stride);
+  self->waiting.size += n * stride;
+  store->n_records += (int32_t)n;
+  return true;
+}
+
+static bool move_bytes(pg_job *job, pg_buffer *from, pg_buffer *to) {
+  const int64_t size = from->size;
+  from->size = 0;
+  return pg_buffer_append(job, to, from->bytes, size);
+}
+
+static bool collect_slice(void *context, int32_t index) {
+  reader *self = context;
+  pg_job *job = self->vcf->job;
+  parsed_slice *parsed = &self->slices[index];
+  self->sites->n_snps += parsed->sites.n_snps;
+  if (self->sites->n_snps > INT32_MAX) {
+    return pg_fail(job, PG_ERROR_LIMIT, "'%s' is past the limit of %d SNPs. Thin or split it.",
+                   self->vcf->path, INT32_MAX);
+  }
+  if (!add_records(self, parsed)) return false;
+  parsed->sites.n_snps = parsed->records.size = 0;
+  parsed->any_missing = false;
+  return move_bytes(job, &parsed->sites.positions, &self->sites->positions) &&
+         move_bytes(job, &parsed->sites.labels, &self->sites->labels);
+}
+
+bool pg_vcf_read_genotypes(pg_vcf *vcf, int32_t gt_key, pg_store_sink sink, pg_vcf_sites *sites,
+                           uint8_t *seen) {
+  pg_job *job = vcf->job;
+  reader self = {
+      .vcf = vcf,
+      .gt_key = gt_key,
+      .plane_bytes = PG_CEIL_DIV(vcf->n_samples, 4),
+      .workers = PG_NEW(job, worker, job->threads),
+      .slices = PG_NEW(job, parsed_slice, vcf->n_slices),
+      .sites = sites,
+      .sink = sink,
+      .store = {.codec = PG_CODEC_ALLELES, .n_slots = 2 * vcf->n_samples},
+  };
+  if (pg_failed(job) || pg_buffer_reserve(job, &self.waiting, STORE_BYTES) == NULL ||
+      !pg_vcf_scan(vcf, (pg_vcf_visitor){parse_record, collect_slice, &self}) ||
+      !flush_store(&self))
+    return false;
+  pg_free(job, self.waiting.bytes);
+  for (int32_t thread = 0; thread < job->threads; thread++) {
+    for (int32_t i = 0; i < vcf->n_samples && self.workers[thread].seen != NULL; i++)
+      seen[i] |= self.workers[thread].seen[i];
+  }
+  for (int32_t i = 0; i < vcf->n_slices; i++) {
+    for (int32_t reason = 0; reason < PG_VCF_N_REASONS; reason++)
+      sites->n_dropped[reason] += self.slices[i].sites.n_dropped[reason];
+  }
+  return true;
+}

@@ -1,0 +1,34 @@
+/* The genotypes of a VCF or BCF file, as packed records and a table of sites. */
+#ifndef PG_VCF_GENOTYPES_H
+#define PG_VCF_GENOTYPES_H
+
+#include "io/source.h"
+#include "io/vcf_scan.h"
+
+typedef enum {
+  PG_VCF_MULTIALLELIC,
+  PG_VCF_SYMBOLIC,
+  PG_VCF_NO_GENOTYPES,
+  PG_VCF_N_REASONS
+} pg_vcf_reason;
+
+typedef struct {
+  int64_t n_snps, n_dropped[PG_VCF_N_REASONS];
+  pg_buffer positions; /* doubles */
+  /* For each SNP, four C strings: the chromosome (its number in BCF; empty for "as before"), ID,
+   * ALT and REF. */
+  pg_buffer labels;
+} pg_vcf_sites;
+
+/* Takes the next records, in memory that lasts only for the call, to keep them in memory or in a
+ * file. It is called outside parallel regions, and returns false with the job failed. */
+typedef struct {
+  bool (*keep)(void *context, const pg_store *store);
+  void *context;
+} pg_store_sink;
+
+/* `gt_key` is the number of GT in a BCF header. `seen` gets the OR of each sample's calls. */
+bool pg_vcf_read_genotypes(pg_vcf *vcf, int32_t gt_key, pg_store_sink sink, pg_vcf_sites *sites,
+                           uint8_t *seen);
+
+#endif
