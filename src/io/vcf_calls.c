@@ -43,6 +43,7 @@ PG_INLINE bool classify(pg_cell_layout layout, const uint8_t *cells, int32_t n, 
   memset(calls + n, 0, GROUP);
   const int64_t end = in_groups(n);
   uint8_t any = 0;
+  PG_OMP(simd reduction(| : any))
   for (int64_t i = 0; i < end; i++)
     any |= calls[i];
   return any & PG_CALL_ODD;
@@ -64,6 +65,7 @@ PG_INLINE uint8_t pack(uint8_t *restrict calls, int32_t n, uint8_t *restrict see
   memset(calls + n, BOTH, GROUP);
   const int64_t end = in_groups(n);
   uint8_t any = 0;
+  PG_OMP(simd reduction(| : any))
   for (int64_t i = 0; i < end; i++) {
     seen[i] |= calls[i];
     any |= calls[i] ^ BOTH;

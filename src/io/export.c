@@ -1,0 +1,204 @@
+#include "io/export.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "io/bgzf.h"
+#include "io/byte_buffer.h"
+
+enum { TASK_BYTES = 1 << 20, SITE_BYTES = 64 };
+
+static const uint64_t LOW_BITS = 0x5555555555555555U;
+
+typedef struct {
+  _Alignas(64) pg_buffer plain;
+  pg_buffer compressed;
+  pg_cursor *cursor;
+  pg_bgzf *compressor;
+} worker;
+
+typedef struct {
+  pg_job *job;
+  const pg_export *plan;
+  bool one_slot_each;
+  uint8_t even_separator; /* that of every sample, or 1 if they differ */
+  uint8_t cells[256][8];  /* two samples' text, by their four allele bits and four called bits */
+  FILE *file;
+} writer;
+
+/* The bits of 32 samples, two each. A sample's only slot is doubled. */
+static uint64_t pairs_at(const writer *self, const uint64_t *plane, int32_t first_sample) {
+  if (!self->one_slot_each) return plane[first_sample / 32];
+  uint64_t bits = (uint32_t)(plane[first_sample / 64] >> first_sample % 64);
+  bits = (bits | bits << 16) & 0x0000ffff0000ffffU;
+  bits = (bits | bits << 8) & 0x00ff00ff00ff00ffU;
+  bits = (bits | bits << 4) & 0x0f0f0f0f0f0f0f0fU;
+  bits = (bits | bits << 2) & 0x3333333333333333U;
+  return ((bits | bits << 1) & LOW_BITS) * 3;
+}
+
+/* Two, one and no counted alleles are 00, 10 and 11; missing is 01. */
+static uint8_t *format_bed(const writer *self, const uint64_t *alleles, const uint64_t *called,
+                           uint8_t *out) {
+  const int32_t n = self->plan->n_samples;
+  for (int32_t first = 0; first < n; first += 32) {
+    const uint64_t a = pairs_at(self, alleles, first), c = pairs_at(self, called, first);
+    const uint64_t whole = c & c >> 1 & LOW_BITS;
+    uint64_t word = (~(whole & (a | a >> 1)) & LOW_BITS) | (whole & ~(a & a >> 1)) << 1;
+    if (n - first < 32) word &= ((uint64_t)1 << 2 * (n - first)) - 1;
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    memcpy(out + first / 4, &word, sizeof word);
+  }
+  return out + PG_CEIL_DIV(n, 4);
+}
+
+/* Half a call is written as phased, since it says which haplotype is known. */
+static uint8_t *format_call(uint64_t alleles, uint64_t called, uint8_t separator, uint8_t *out) {
+  *out++ = '\t';
+  *out++ = called & 1 ? (uint8_t)('0' + (alleles & 1)) : '.';
+  if (separator == 0) return out;
+  *out++ = (called ^ called >> 1) & 1 ? '|' : separator;
+  *out++ = called & 2 ? (uint8_t)('0' + (alleles >> 1 & 1)) : '.';
+  return out;
+}
+
+static void tabulate_cells(writer *self) {
+  const uint8_t *separators = self->plan->separators;
+  self->even_separator = separators[0];
+  for (int32_t i = 0; i < self->plan->n_samples; i++) {
+    if (separators[i] != separators[0]) self->even_separator = 1;
+  }
+  for (uint64_t bits = 0; bits < 256; bits++) {
+    uint8_t *second = format_call(bits, bits >> 4, separators[0], self->cells[bits]);
+    format_call(bits >> 2, bits >> 6, separators[0], second);
+  }
+}
+
+static uint8_t *format_calls(const writer *self, const uint64_t *alleles, const uint64_t *called,
+                             uint8_t *out) {
+  const int32_t n = self->plan->n_samples, pair_bytes = self->even_separator == 0 ? 4 : 8;
+  const bool even = self->even_separator != 1;
+  for (int32_t first = 0; first < n; first += 32) {
+    uint64_t a = pairs_at(self, alleles, first), c = pairs_at(self, called, first);
+    const int32_t end = PG_MIN(first + 32, n);
+    int32_t i = first;
+    for (; even && i + 1 < end; i += 2, a >>= 4, c >>= 4, out += pair_bytes)
+      memcpy(out, self->cells[(a & 15) | (c & 15) << 4], sizeof self->cells[0]);
+    for (; i < end; i++, a >>= 2, c >>= 2)
+      out = format_call(a, c, self->plan->separators[i], out);
+  }
+  *out++ = '\n';
+  return out;
+}
+
+static bool append_site(const writer *self, int32_t snp, pg_buffer *text) {
+  const pg_export *plan = self->plan;
+  char digits[24] = {0}, *pos = digits + sizeof digits - 1;
+  for (uint64_t rest = (uint64_t)plan->pos[snp]; rest > 0 || *pos == '\0'; rest /= 10)
+    *--pos = (char)('0' + rest % 10);
+  const char *columns[] = {plan->chr[snp], pos, plan->id[snp], plan->ref[snp], plan->alt[snp]};
+  for (int32_t i = 0; i < 5; i++) {
+    if (!pg_buffer_append(self->job, text, columns[i], (int64_t)strlen(columns[i]))) return false;
+    text->bytes[text->size++] = '\t';
+  }
+  return pg_buffer_append(self->job, text, ".\t.\t.\tGT", 8);
+}
+
+static void format_snps(const writer *self, worker *mine, int32_t first, int32_t n_snps) {
+  const pg_block *block = pg_cursor_read(mine->cursor, first, n_snps);
+  const bool is_bed = self->plan->format == PG_EXPORT_BED;
+  for (int32_t snp = 0; snp < n_snps && block != NULL; snp++) {
+    if (!is_bed && !append_site(self, first + snp, &mine->plain)) return;
+    uint8_t *out =
+        pg_buffer_reserve(self->job, &mine->plain, 4 * (int64_t)self->plan->n_samples + 1);
+    if (out == NULL) return;
+    const int64_t offset = (int64_t)snp * block->words;
+    out = (is_bed ? format_bed : format_calls)(self, block->alleles + offset,
+                                               block->called + offset, out);
+    mine->plain.size = out - mine->plain.bytes;
+  }
+}
+
+static void compress_text(const writer *self, worker *mine) {
+  for (int64_t done = 0; done < mine->plain.size && mine->compressor != NULL;
+       done += PG_BGZF_PAYLOAD) {
+    uint8_t *block = pg_buffer_reserve(self->job, &mine->compressed, PG_BGZF_MAX);
+    if (block == NULL) return;
+    const int32_t size = (int32_t)PG_MIN(PG_BGZF_PAYLOAD, mine->plain.size - done);
+    mine->compressed.size +=
+        pg_bgzf_deflate(mine->compressor, mine->plain.bytes + done, size, block);
+  }
+}
+
+static bool fail_to_write(const writer *self) {
+  return pg_fail(self->job, PG_ERROR_FILE, "Can't write '%s': %s.", self->plan->shown_path,
+                 strerror(errno));
+}
+
+static bool write_out(const writer *self, worker *mine) {
+  const pg_buffer ready = mine->compressor == NULL ? mine->plain : mine->compressed;
+  mine->plain.size = mine->compressed.size = 0;
+  if (pg_failed(self->job)) return false;
+  return ready.size == 0 || fwrite(ready.bytes, (size_t)ready.size, 1, self->file) == 1 ||
+         fail_to_write(self);
+}
+
+static void close_file(void *handle) {
+  const writer *self = handle;
+  if (self->file != NULL) (void)fclose(self->file);
+}
+
+static bool write_records(const writer *self, const pg_source *source, worker *workers,
+                          int32_t snps_per_task) {
+  const int32_t n_tasks = (int32_t)PG_CEIL_DIV((int64_t)source->n_snps, snps_per_task);
+  const int32_t threads = pg_threads(self->job, n_tasks), tasks_per_round = 32 * threads;
+  for (int32_t start = 0; start < n_tasks && !pg_failed(self->job); start += tasks_per_round) {
+    const int32_t end = PG_MIN(start + tasks_per_round, n_tasks);
+    PG_OMP(parallel for ordered schedule(dynamic) num_threads(threads))
+    for (int32_t task = start; task < end; task++) {
+      worker *mine = &workers[pg_thread_id()];
+      const int32_t first = task * snps_per_task;
+      if (pg_failed(self->job)) continue;
+      format_snps(self, mine, first, PG_MIN(snps_per_task, source->n_snps - first));
+      compress_text(self, mine);
+      PG_OMP(ordered)
+      write_out(self, mine);
+    }
+    pg_progress(self->job, (double)end / n_tasks);
+  }
+  return !pg_failed(self->job);
+}
+
+bool pg_export_source(pg_job *job, const pg_source *source, const pg_export *plan) {
+  const int32_t n = plan->n_samples;
+  if (n < 1 || (source->n_slots != n && source->n_slots != 2 * (int64_t)n))
+    return pg_fail(job, PG_ERROR_DATA,
+                   "The genotypes object is damaged. Read the genotypes again.");
+  const bool is_bed = plan->format == PG_EXPORT_BED;
+  const int64_t snp_bytes = SITE_BYTES + (is_bed ? n / 2 : 4 * (int64_t)n);
+  const int32_t snps_per_task = (int32_t)PG_CEIL_DIV(TASK_BYTES, snp_bytes);
+  const int32_t threads = pg_threads(job, PG_CEIL_DIV((int64_t)source->n_snps, snps_per_task));
+  writer *self = PG_NEW(job, writer, 1);
+  worker *workers = PG_NEW(job, worker, threads);
+  if (pg_failed(job) || !pg_defer(job, close_file, self)) return false;
+  *self = (writer){.job = job, .plan = plan, .one_slot_each = source->n_slots == n};
+  if (!is_bed) tabulate_cells(self);
+  for (int32_t i = 0; i < threads; i++) {
+    workers[i].cursor = pg_cursor_open(job, source, snps_per_task);
+    if (plan->format == PG_EXPORT_BGZF) workers[i].compressor = pg_bgzf_new(job, true);
+  }
+  const char *header = is_bed ? "\x6c\x1b\x01" : plan->header;
+  if (!pg_buffer_append(job, &workers->plain, header, (int64_t)strlen(header))) return false;
+  compress_text(self, workers);
+  self->file = fopen(plan->path, "wb");
+  if (self->file == NULL) return fail_to_write(self);
+  if (!write_out(self, workers) || !write_records(self, source, workers, snps_per_task))
+    return false;
+  if (plan->format == PG_EXPORT_BGZF && fwrite(pg_bgzf_end, PG_BGZF_END_SIZE, 1, self->file) != 1)
+    return fail_to_write(self);
+  const int status = fclose(self->file);
+  self->file = NULL;
+  return status == 0 || fail_to_write(self);
+}
