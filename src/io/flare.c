@@ -140,6 +140,9 @@ static bool parse_record(void *context, pg_vcf_slice *slice, pg_span line) {
     return false;
   if (!find_layout(self, site.format, &format))
     return pg_vcf_reject(slice, "FORMAT lacks AN1 or AN2. Use the .anc.vcf.gz file from FLARE.");
+  if (slice->lacks_line_break)
+    return pg_vcf_reject(slice,
+                         "the file stops within this line, so it is truncated. Copy it again.");
   marker here = {site.chr, site.pos, 0};
   for (int32_t sample = 0; sample < n; sample++) {
     call pair[2];
