@@ -7,7 +7,7 @@ JOBS ?= 2
 C_FILES = $(shell find . -name '*.[ch]' -not -path './build/*')
 TARBALL = popgeom_$(shell sed -n 's/^Version: //p' DESCRIPTION).tar.gz
 COPY = build/copy/popgeom
-NEED = Rscript scripts/install-missing.R
+NEED = MAKEFLAGS="-s -j$(JOBS)" Rscript scripts/install-missing.R
 # Sourcing the code spares a compilation, which would leave unoptimised objects in src/.
 ROXYGEN = Rscript -e 'roxygen2::roxygenise(commandArgs(TRUE), load_code = "source")'
 
@@ -21,41 +21,41 @@ demo: package ## Run both analyses on the simulated example, and write their plo
 	Rscript scripts/demo.R build
 
 test: package ## Run the tests (FILTER=regex picks files)
-	$(NEED) test
+	@$(NEED) test
 	NOT_CRAN=true Rscript scripts/test.R "$$FILTER"
 
 lint: lint-style lint-docs lint-c ## Check style, the help pages' currency, and C warnings
 
 lint-style:
-	$(NEED) lint
+	@$(NEED) lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	Rscript -e 'lints <- lintr::lint_dir(exclusions = list("build", "renv"))' \
 	  -e 'print(lints); quit(status = length(lints) > 0)'
 
 lint-docs: clean-copy
-	$(NEED) build docs
+	@$(NEED) build docs
 	$(ROXYGEN) $(COPY)
 	@diff -r man $(COPY)/man && diff NAMESPACE $(COPY)/NAMESPACE || \
 	  { echo 'man/ or NAMESPACE is out of date: run `make docs`.'; exit 1; }
 
 lint-c: clean-copy
-	$(NEED) build lint
+	@$(NEED) build lint
 	R_MAKEVARS_USER="$(CURDIR)/scripts/strict.mk" MAKEFLAGS='-s -k -j$(JOBS)' \
 	  R CMD INSTALL --libs-only --no-test-load -l build/copy/lib $(COPY)
 
 check: clean-copy ## Run R CMD check --as-cran; a note fails it too
-	$(NEED) build test check
+	@$(NEED) build test check
 	cd build && MAKEFLAGS=-j$(JOBS) R CMD build ../$(COPY)
 	R_CHECK_ENVIRON=scripts/check.Renviron MAKEFLAGS=-j$(JOBS) \
 	  R CMD check --as-cran --no-manual -o build build/$(TARBALL)
 	grep -x 'Status: OK' build/popgeom.Rcheck/00check.log
 
 bench: package ## Time popgeom beside the installed peers (ARGS=--help lists the options)
-	$(NEED) bench
+	@$(NEED) bench
 	Rscript bench/run.R $(ARGS)
 
 docs: ## Write man/ and NAMESPACE from the comments in R/
-	$(NEED) build docs
+	@$(NEED) build docs
 	$(ROXYGEN) .
 
 clean: ## Remove build/ and the object files
@@ -63,8 +63,8 @@ clean: ## Remove build/ and the object files
 	rm -rf build
 
 package: build/headers.stamp ## Install the package into build/lib
-	$(NEED) build
-	MAKEFLAGS=-j$(JOBS) R CMD INSTALL -l build/lib .
+	@$(NEED) build
+	MAKEFLAGS="-s -j$(JOBS)" R CMD INSTALL -l build/lib .
 
 # The sources without build/, which R CMD build would copy whole before ignoring it.
 clean-copy:
