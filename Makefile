@@ -73,7 +73,7 @@ clean-copy:
 	cd $(COPY) && ./cleanup
 
 # R rebuilds an object only when its own .c file changes.
-build/headers.stamp: $(wildcard src/*.h src/*/*.h) src/Makevars.in configure
+build/headers.stamp: $(wildcard src/*.h src/*/*.h src/Makevars* configure)
 	./cleanup
 	mkdir -p build
 	touch $@

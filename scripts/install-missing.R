@@ -15,7 +15,7 @@ for_vignettes <- names(suggests) %in% c("knitr", "rmarkdown")
 needs <- list(
   build = list(r = described("Imports"), debian = c("r-base-dev", "zlib1g-dev", "libdeflate-dev")),
   test = list(r = suggests[!for_vignettes]),
-  check = list(r = suggests[for_vignettes], debian = c("pandoc", "qpdf")),
+  check = list(r = suggests[for_vignettes], debian = c("devscripts", "pandoc", "qpdf")),
   docs = list(r = c(roxygen2 = "7.2")),
   lint = list(r = c(lintr = "3.0"), debian = c("clang-format", "clang-tidy", "libomp-dev")),
   bench = list(debian = c("tabix", "time"))
