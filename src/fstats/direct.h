@@ -1,0 +1,27 @@
+/* f3, f4 and D straight from allele frequencies: each row on the SNPs that its populations have. */
+#ifndef PG_DIRECT_H
+#define PG_DIRECT_H
+
+#include "fstats/sweep.h"
+
+/* In the order of R's direct_statistics. */
+typedef enum {
+  PG_DIRECT_F4,
+  PG_DIRECT_D,
+  PG_DIRECT_F3,
+  PG_DIRECT_F3_NORMALISED /* by twice the target's heterozygosity */
+} pg_direct_statistic;
+
+typedef struct {
+  pg_direct_statistic statistic;
+  int32_t poly_only;  /* 1: the row's frequencies must differ; 2: or be away from 0 and 1 */
+  int32_t correction; /* of f3. 1: for the target's sample size; 2: also for a repeated source's */
+  bool count_skipped; /* whether n_snps includes SNPs at which the correction is undefined */
+  int64_t n_rows;
+  const int32_t *pops;                        /* rows by 4; f3(a; b, c) is a, b, a, c */
+  double *numerators, *denominators, *n_snps; /* rows by blocks */
+} pg_direct;
+
+bool pg_sum_direct(pg_job *job, const pg_panel *panel, const pg_direct *direct);
+
+#endif

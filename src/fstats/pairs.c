@@ -1,0 +1,166 @@
+/* With c = p - 1/2 and q = c^2 less the sampling correction, both zero where p is missing, a SNP
+ * that i and j share gives f2 = q_i + q_j - 2 c_i c_j, the product c_i c_j + 1/4, and FST's
+ * denominator 1/2 - 2 c_i c_j. So one dense product serves all three. The sum of q_i over the
+ * shared SNPs is its total less what j lacks, which costs in proportion to the gaps. */
+#include "fstats/pairs.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/gram.h"
+
+typedef struct {
+  int64_t width;
+  double *centred, *squares; /* a tile: one row for each population */
+  pg_strip *strips;
+  uint64_t *gaps;      /* by population: the SNPs of the tile that it lacks */
+  double *totals;      /* by population: q over the block */
+  int64_t *n_gaps;     /* by population */
+  double *gram;        /* [i][j], j <= i */
+  double *gap_squares; /* [j][i]: q_i over the gaps of j */
+  int64_t *shared_gaps; /* [i][j], j <= i */
+} pair_sums;
+
+static int64_t width_of(const pg_panel *panel) {
+  return (int64_t)PG_CEIL_DIV(panel->n_pops, PG_STRIP) * PG_STRIP;
+}
+
+static int64_t scratch_bytes(int64_t width) {
+  return 8 * width * (3 * PG_TILE + 3 + 3 * width);
+}
+
+static pair_sums lay_out(void *scratch, int64_t width) {
+  pair_sums sums = {.width = width, .centred = scratch};
+  sums.squares = sums.centred + width * PG_TILE;
+  sums.strips = (pg_strip *)(sums.squares + width * PG_TILE);
+  sums.gaps = (uint64_t *)(sums.strips + width / PG_STRIP);
+  sums.totals = (double *)(sums.gaps + width);
+  sums.n_gaps = (int64_t *)(sums.totals + width);
+  sums.gram = (double *)(sums.n_gaps + width);
+  sums.gap_squares = sums.gram + width * width;
+  sums.shared_gaps = (int64_t *)(sums.gap_squares + width * width);
+  return sums;
+}
+
+static void clear(const pair_sums *sums) {
+  const size_t row = 8 * (size_t)sums->width;
+  for (int64_t pop = 0; pop < sums->width; pop++) {
+    if (sums->n_gaps[pop] == 0) continue;
+    memset(sums->gap_squares + pop * sums->width, 0, row);
+    memset(sums->shared_gaps + pop * sums->width, 0, row);
+  }
+  memset(sums->totals, 0, row);
+  memset(sums->n_gaps, 0, row);
+  memset(sums->gram, 0, row * (size_t)sums->width);
+}
+
+/* The square root of each SNP's weight. */
+PG_INLINE void find_scales(pg_simd simd, const pg_pairs *pairs, const pg_sweeper *sweeper,
+                           double *scales) {
+  pg_tile_counts counts;
+  pg_count_pop(simd, sweeper, pairs->outgroup, &counts);
+  for (int32_t snp = 0; snp < sweeper->n_snps; snp++)
+    scales[snp] = 1 / sqrt(counts.frequency[snp] * (1 - counts.frequency[snp]));
+}
+
+/* Returns the SNPs that the population lacks. */
+PG_INLINE uint64_t add_terms(const pg_pairs *pairs, const pg_tile_counts *counts,
+                             const double *scales, const pair_sums *sums, int64_t pop) {
+  const double min_count = pairs->min_counts[pop], corrected = pairs->corrected;
+  double *restrict centred = sums->centred + pop * PG_TILE;
+  double *restrict squares = sums->squares + pop * PG_TILE;
+  double total = 0;
+  uint64_t gaps = 0;
+  PG_OMP(simd reduction(+ : total) reduction(| : gaps))
+  for (int64_t snp = 0; snp < PG_TILE; snp++) {
+    const double p = counts->frequency[snp], n = counts->count[snp], full_scale = scales[snp];
+    const double scale = n < min_count ? 0 : full_scale;
+    const double bias = corrected * p * (1 - p) / (n - 1 + (n < 2 ? 2 : 0));
+    centred[snp] = (p - 0.5) * scale;
+    squares[snp] = ((p - 0.5) * (p - 0.5) - bias) * scale * scale;
+    total += squares[snp];
+    gaps |= (uint64_t)(n < min_count) << snp;
+  }
+  sums->totals[pop] += total;
+  return gaps;
+}
+
+PG_INLINE void add_gap_squares(const pair_sums *sums, int64_t pop) {
+  for (uint64_t gaps = sums->gaps[pop]; gaps != 0; gaps &= gaps - 1) {
+    double *restrict to = sums->gap_squares + pop * sums->width;
+    for (int64_t strip = 0; strip < sums->width / PG_STRIP; strip++, to += PG_STRIP) {
+      const double *from = sums->strips[strip].at[__builtin_ctzll(gaps)];
+      PG_OMP(simd)
+      for (int32_t other = 0; other < PG_STRIP; other++)
+        to[other] += from[other];
+    }
+  }
+}
+
+PG_INLINE void add_gaps(pg_simd simd, const pair_sums *sums, int32_t n_pops) {
+  pg_fill_strips(simd, sums->squares, PG_CEIL_DIV(n_pops, PG_STRIP), sums->strips);
+  for (int64_t pop = 0; pop < n_pops; pop++) {
+    const uint64_t gaps = sums->gaps[pop];
+    if (gaps == 0) continue;
+    add_gap_squares(sums, pop);
+    sums->n_gaps[pop] += (int64_t)pg_count_bits(simd, gaps);
+    int64_t *restrict shared = sums->shared_gaps + pop * sums->width;
+    const int64_t end = (pop / PG_STRIP + 1) * PG_STRIP;
+    PG_OMP(simd)
+    for (int64_t other = 0; other < end; other++)
+      shared[other] += (int64_t)pg_count_bits(simd, gaps & sums->gaps[other]);
+  }
+}
+
+static void store_block(const pg_pairs *pairs, const pair_sums *sums, const pg_sweeper *sweeper) {
+  const int64_t length = sweeper->panel->block_lengths[sweeper->block], width = sums->width;
+  for (int64_t pair = 0; pair < pairs->n_pairs; pair++) {
+    const int64_t i = PG_MAX(pairs->first[pair], pairs->second[pair]);
+    const int64_t j = PG_MIN(pairs->first[pair], pairs->second[pair]);
+    const int64_t at = sweeper->block * pairs->n_pairs + pair;
+    const double product = sums->gram[i * width + j];
+    double numerator = sums->totals[i] + sums->totals[j] - 2 * product;
+    int64_t n_snps = length - sums->n_gaps[i] - sums->n_gaps[j];
+    if (sums->n_gaps[j] > 0) numerator -= sums->gap_squares[j * width + i];
+    if (sums->n_gaps[i] > 0) {
+      numerator -= sums->gap_squares[i * width + j];
+      n_snps += sums->shared_gaps[i * width + j];
+    }
+    const double n = (double)n_snps;
+    const double denominator = pairs->statistic == PG_PAIR_FST ? n / 2 - 2 * product : n;
+    if (pairs->statistic == PG_PAIR_PRODUCT) numerator = product + n / 4;
+    pairs->values[at] = denominator > 0 ? numerator / denominator : pairs->unknown;
+    if (i == j && pairs->statistic != PG_PAIR_PRODUCT) pairs->values[at] = 0;
+    if (pairs->n_snps != NULL) pairs->n_snps[at] = n;
+    if (pairs->denominators != NULL) pairs->denominators[at] = denominator;
+  }
+}
+
+PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweeper) {
+  const int32_t n_pops = sweeper->panel->n_pops;
+  const pair_sums sums = lay_out(sweeper->scratch, width_of(sweeper->panel));
+  double scales[PG_TILE];
+  for (int32_t snp = 0; snp < PG_TILE; snp++)
+    scales[snp] = 1;
+  clear(&sums);
+  while (pg_next_tile(sweeper)) {
+    if (pairs->outgroup >= 0) find_scales(simd, pairs, sweeper, scales);
+    const uint64_t in_tile = UINT64_MAX >> (PG_TILE - sweeper->n_snps);
+    uint64_t any_gap = 0;
+    for (int32_t pop = 0; pop < n_pops; pop++) {
+      pg_tile_counts counts;
+      pg_count_pop(simd, sweeper, pop, &counts);
+      sums.gaps[pop] = add_terms(pairs, &counts, scales, &sums, pop) & in_tile;
+      any_gap |= sums.gaps[pop];
+    }
+    pg_fill_strips(simd, sums.centred, PG_CEIL_DIV(n_pops, PG_STRIP), sums.strips);
+    pg_add_gram(simd, sums.strips, n_pops, sweeper->n_snps, sums.gram);
+    if (any_gap != 0) add_gaps(simd, &sums, n_pops);
+  }
+  store_block(pairs, &sums, sweeper);
+}
+PG_BLOCK_TASK(pair_task, sum_block);
+
+bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs) {
+  return pg_sweep_blocks(job, panel, pair_task, pairs, scratch_bytes(width_of(panel)));
+}

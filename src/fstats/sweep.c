@@ -1,0 +1,110 @@
+#include "fstats/sweep.h"
+
+#include <string.h>
+
+/* A read stays in cache. A round of blocks is long enough to balance the threads. */
+enum { READ_WORDS = 1 << 13, MAX_TILES_PER_READ = 16, BLOCKS_PER_ROUND = 32 };
+
+/* Lists each population's segments, leaving room for one per slot until they are known. */
+static bool plan_segments(pg_job *job, const pg_panel *panel, pg_sweeper *sweeper) {
+  const int32_t n_slots = panel->source->n_slots;
+  pg_segment *segments = PG_NEW(job, pg_segment, n_slots);
+  int32_t *starts = PG_NEW(job, int32_t, panel->n_pops + 1);
+  int32_t *ends = PG_NEW(job, int32_t, panel->n_pops);
+  if (pg_failed(job)) return false;
+  for (int32_t slot = 0; slot < n_slots; slot++)
+    if (panel->slot_pops[slot] >= 0) starts[panel->slot_pops[slot] + 1]++;
+  for (int32_t pop = 0; pop < panel->n_pops; pop++) {
+    ends[pop] = starts[pop];
+    starts[pop + 1] += starts[pop];
+  }
+  for (int32_t slot = 0; slot < n_slots; slot++) {
+    const int32_t pop = panel->slot_pops[slot];
+    if (pop < 0) continue;
+    if (ends[pop] == starts[pop] || segments[ends[pop] - 1].word != slot / 64)
+      segments[ends[pop]++].word = slot / 64;
+    segments[ends[pop] - 1].bits |= (uint64_t)1 << (slot % 64);
+  }
+  int32_t n_segments = 0;
+  for (int32_t pop = 0; pop < panel->n_pops; pop++) {
+    const int32_t length = ends[pop] - starts[pop];
+    memmove(segments + n_segments, segments + starts[pop], (size_t)length * sizeof *segments);
+    starts[pop] = n_segments;
+    n_segments += length;
+  }
+  starts[panel->n_pops] = n_segments;
+  sweeper->segments = segments;
+  sweeper->pop_segments = starts;
+  return true;
+}
+
+static pg_sweeper *new_sweeper(pg_job *job, const pg_sweeper *model, int64_t scratch_bytes) {
+  const pg_source *source = model->panel->source;
+  const int32_t words = PG_MAX(1, PG_CEIL_DIV(source->n_slots, 64));
+  pg_sweeper *sweeper = PG_NEW(job, pg_sweeper, 1);
+  if (sweeper == NULL) return NULL;
+  *sweeper = *model;
+  sweeper->capacity = PG_TILE * PG_MAX(1, PG_MIN(MAX_TILES_PER_READ, READ_WORDS / PG_TILE / words));
+  sweeper->cursor = pg_cursor_open(job, source, sweeper->capacity);
+  sweeper->words = PG_NEW(job, pg_tile_word, words);
+  sweeper->scratch = pg_alloc(job, scratch_bytes, 1);
+  return sweeper;
+}
+
+bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, const pg_block_task *variants,
+                     const void *context, int64_t scratch_bytes) {
+  const int32_t threads = pg_threads(job, panel->n_blocks);
+  pg_sweeper model = {.panel = panel};
+  pg_sweeper **sweepers = PG_NEW(job, pg_sweeper *, threads);
+  int32_t *starts = PG_NEW(job, int32_t, panel->n_blocks + 1);
+  if (pg_failed(job) || !plan_segments(job, panel, &model)) return false;
+  for (int32_t block = 0; block < panel->n_blocks; block++)
+    starts[block + 1] = starts[block] + panel->block_lengths[block];
+  for (int32_t thread = 0; thread < threads; thread++)
+    sweepers[thread] = new_sweeper(job, &model, scratch_bytes);
+
+  for (int32_t done = 0; done < panel->n_blocks && !pg_failed(job);) {
+    const int32_t end = PG_MIN(panel->n_blocks, done + threads * BLOCKS_PER_ROUND);
+    PG_OMP(parallel for num_threads(threads) schedule(dynamic))
+    for (int32_t block = done; block < end; block++) {
+      pg_sweeper *sweeper = sweepers[pg_thread_id()];
+      sweeper->block = block;
+      sweeper->first = sweeper->next_read = starts[block];
+      sweeper->n_snps = 0;
+      sweeper->block_end = starts[block + 1];
+      variants[job->simd](context, sweeper);
+    }
+    done = end;
+    pg_progress(job, (double)done / panel->n_blocks);
+  }
+  return !pg_failed(job);
+}
+
+const pg_block *pg_sweeper_read(pg_sweeper *sweeper) {
+  const int32_t n_snps = PG_MIN(sweeper->capacity, sweeper->block_end - sweeper->next_read);
+  if (n_snps == 0) return NULL;
+  sweeper->read_first = sweeper->next_read;
+  sweeper->next_read += n_snps;
+  sweeper->read = pg_cursor_read(sweeper->cursor, sweeper->read_first, n_snps);
+  return sweeper->read;
+}
+
+bool pg_next_tile(pg_sweeper *sweeper) {
+  sweeper->first += sweeper->n_snps;
+  if (sweeper->first == sweeper->next_read && pg_sweeper_read(sweeper) == NULL) return false;
+  const int32_t n_snps = PG_MIN(PG_TILE, sweeper->next_read - sweeper->first);
+  const int64_t words = sweeper->read->words;
+  const int64_t offset = (sweeper->first - sweeper->read_first) * words;
+  const uint64_t *alleles = sweeper->read->alleles + offset;
+  const uint64_t *called = sweeper->read->called + offset;
+  if (n_snps < PG_TILE) memset(sweeper->words, 0, (size_t)words * sizeof *sweeper->words);
+  for (int64_t word = 0; word < words; word++) {
+    pg_tile_word *restrict to = &sweeper->words[word];
+    for (int32_t snp = 0; snp < n_snps; snp++) {
+      to->alleles[snp] = alleles[snp * words + word];
+      to->called[snp] = called[snp * words + word];
+    }
+  }
+  sweeper->n_snps = n_snps;
+  return true;
+}

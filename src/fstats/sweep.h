@@ -1,0 +1,64 @@
+/* One pass over the SNP blocks of a panel of populations. A block is summed by one thread, in SNP
+ * order, so no result depends on the number of threads or on which other blocks are in the pass. */
+#ifndef PG_SWEEP_H
+#define PG_SWEEP_H
+
+#include "io/source.h"
+#include "kernels/count.h"
+
+typedef struct {
+  const pg_source *source;
+  int32_t n_pops, n_blocks;
+  const int32_t *slot_pops;     /* each slot's population, or -1 if it is not counted */
+  const int32_t *block_lengths; /* the source's SNPs, in order */
+} pg_panel;
+
+/* What one thread has of its current block. */
+typedef struct {
+  const pg_panel *panel;
+  int32_t block;
+  int32_t first, n_snps; /* the tile */
+  pg_tile_word *words;   /* uncalled past n_snps */
+  void *scratch;         /* the task's own; zero at first, and kept between blocks */
+
+  const pg_segment *segments;
+  const int32_t *pop_segments;
+  pg_cursor *cursor;
+  const pg_block *read;
+  int32_t capacity, read_first, next_read, block_end;
+} pg_sweeper;
+
+typedef void (*pg_block_task)(const void *context, pg_sweeper *sweeper);
+
+/* Defines `name`, a table by pg_simd of the task `body(simd, context, sweeper)`. */
+#define PG_BLOCK_TASK_VARIANT(target, name, body, simd)                                            \
+  target static void name(const void *context, pg_sweeper *sweeper) {                              \
+    body(simd, context, sweeper);                                                                  \
+  }
+#ifdef PG_HAVE_X86_SIMD
+#define PG_BLOCK_TASK(name, body)                                                                  \
+  PG_BLOCK_TASK_VARIANT(, body##_portable, body, PG_SIMD_PORTABLE)                                 \
+  PG_BLOCK_TASK_VARIANT(PG_TARGET_AVX2, body##_avx2, body, PG_SIMD_AVX2)                           \
+  PG_BLOCK_TASK_VARIANT(PG_TARGET_AVX512, body##_avx512, body, PG_SIMD_AVX512)                     \
+  static const pg_block_task name[] = {body##_portable, body##_avx2, body##_avx512}
+#else
+#define PG_BLOCK_TASK(name, body)                                                                  \
+  PG_BLOCK_TASK_VARIANT(, body##_portable, body, PG_SIMD_PORTABLE)                                 \
+  static const pg_block_task name[] = {body##_portable}
+#endif
+
+/* Runs the job's variant of a task once for each block. */
+bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, const pg_block_task *variants,
+                     const void *context, int64_t scratch_bytes);
+
+/* A task walks its block with one of these two. They give NULL or false at its end. */
+const pg_block *pg_sweeper_read(pg_sweeper *sweeper);
+bool pg_next_tile(pg_sweeper *sweeper);
+
+PG_INLINE void pg_count_pop(pg_simd simd, const pg_sweeper *sweeper, int32_t pop,
+                            pg_tile_counts *counts) {
+  pg_count_alleles(simd, sweeper->words, sweeper->segments + sweeper->pop_segments[pop],
+                   sweeper->segments + sweeper->pop_segments[pop + 1], counts);
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* Blocks, and estimates from values by block. Indices of rows and columns count from 0. */
+#include <string.h>
+
+#include "fstats/blocks.h"
+#include "fstats/jackknife.h"
+#include "glue.h"
+
+PG_ROUTINE(cut_blocks) {
+  SEXP snps = pg_vector(args, "snps", INTSXP, PG_ANY_LENGTH);
+  SEXP chromosomes = pg_vector(args, "chromosomes", INTSXP, PG_ANY_LENGTH);
+  int32_t *lengths = PG_NEW(job, int32_t, Rf_length(snps));
+  if (lengths == NULL) return R_NilValue;
+  const int32_t n_blocks = pg_cut_blocks(INTEGER(snps), Rf_length(snps), INTEGER(chromosomes),
+                                         pg_doubles(args, "coordinates", Rf_xlength(chromosomes)),
+                                         pg_doubles(args, "widths", PG_ANY_LENGTH), lengths);
+  SEXP result = Rf_allocVector(INTSXP, n_blocks);
+  if (n_blocks > 0) memcpy(INTEGER(result), lengths, (size_t)n_blocks * sizeof *lengths);
+  return result;
+}
+
+PG_ROUTINE(leave_one_out) {
+  SEXP values = pg_vector(args, "values", REALSXP, PG_ANY_LENGTH);
+  SEXP weights = pg_vector(args, "weights", REALSXP, PG_ANY_LENGTH);
+  SEXP rows = pg_vector(args, "rows", INTSXP, PG_ANY_LENGTH);
+  const int32_t n_blocks = Rf_length(weights);
+  SEXP means = PROTECT(Rf_allocMatrix(REALSXP, n_blocks, Rf_length(rows)));
+  pg_leave_one_out(job, REAL(values), Rf_xlength(values) / PG_MAX(n_blocks, 1), n_blocks,
+                   REAL(weights), INTEGER(rows), Rf_length(rows), REAL(means));
+  UNPROTECT(1);
+  return means;
+}
+
+static SEXP new_estimates(int64_t n_rows, pg_estimates *estimates) {
+  SEXP list = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"est", "se", "n_blocks", "n_snps", ""}));
+  estimates->est = REAL(pg_set(list, "est", Rf_allocVector(REALSXP, n_rows)));
+  estimates->se = REAL(pg_set(list, "se", Rf_allocVector(REALSXP, n_rows)));
+  estimates->n_blocks = REAL(pg_set(list, "n_blocks", Rf_allocVector(REALSXP, n_rows)));
+  estimates->n_snps = REAL(pg_set(list, "n_snps", Rf_allocVector(REALSXP, n_rows)));
+  UNPROTECT(1);
+  return list;
+}
+
+PG_ROUTINE(estimate_contrasts) {
+  SEXP replicates = pg_vector(args, "replicates", REALSXP, PG_ANY_LENGTH);
+  SEXP columns = pg_vector(args, "columns", INTSXP, PG_ANY_LENGTH);
+  const bool is_jackknife = !Rf_isNull(pg_element(args, "weights"));
+  const pg_contrasts contrasts = {
+      .n_rows = Rf_nrows(columns),
+      .n_terms = Rf_ncols(columns),
+      .n_replicates = Rf_nrows(replicates),
+      .columns = INTEGER(columns),
+      .factors = pg_doubles(args, "factors", Rf_ncols(columns)),
+      .replicates = REAL(replicates),
+      .weights = is_jackknife ? pg_doubles(args, "weights", Rf_nrows(replicates)) : NULL};
+  pg_estimates estimates;
+  SEXP result = PROTECT(new_estimates(contrasts.n_rows, &estimates));
+  pg_estimate_contrasts(job, &contrasts, &estimates);
+  UNPROTECT(1);
+  return result;
+}
+
+PG_ROUTINE(estimate_ratios) {
+  SEXP weights = pg_vector(args, "n_snps", REALSXP, PG_ANY_LENGTH);
+  const pg_ratios ratios = {.n_rows = Rf_nrows(weights),
+                            .n_blocks = Rf_ncols(weights),
+                            .numerators = pg_doubles(args, "numerators", Rf_xlength(weights)),
+                            .denominators = pg_doubles(args, "denominators", Rf_xlength(weights)),
+                            .weights = REAL(weights)};
+  pg_estimates estimates;
+  SEXP result = PROTECT(new_estimates(ratios.n_rows, &estimates));
+  pg_estimate_ratios(job, &ratios, &estimates);
+  UNPROTECT(1);
+  return result;
+}

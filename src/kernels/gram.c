@@ -1,0 +1,84 @@
+#include "kernels/gram.h"
+
+#ifdef PG_HAVE_X86_SIMD
+#include <immintrin.h>
+#endif
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
+/* Keeps ROWS by two vectors of sums in registers while it runs over the SNPs. */
+#define DEFINE_ADD_GRAM(name, LANES, ROWS)                                                         \
+  static void name(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram) {         \
+    typedef double vector __attribute__((vector_size(8 * (LANES)), aligned(8), may_alias));        \
+    const int64_t width = (int64_t)PG_CEIL_DIV(n_pops, PG_STRIP) * PG_STRIP;                       \
+    for (int32_t i = 0; i < n_pops; i += (ROWS)) {                                                 \
+      for (int32_t j = 0; j < i + (ROWS); j += 2 * (LANES)) {                                      \
+        vector sums[ROWS][2] = {{{0}}};                                                            \
+        UNROLLED for (int32_t row = 0; row < (ROWS); row++) {                                      \
+          __builtin_prefetch(&gram[(i + row) * width + j]);                                        \
+          __builtin_prefetch(&gram[(i + row) * width + j + (LANES)]);                              \
+        }                                                                                          \
+        for (int32_t snp = 0; snp < n_snps; snp++) {                                               \
+          const double *left = &strips[i / PG_STRIP].at[snp][i % PG_STRIP];                        \
+          const vector *right = (const vector *)&strips[j / PG_STRIP].at[snp][j % PG_STRIP];       \
+          UNROLLED for (int32_t row = 0; row < (ROWS); row++) {                                    \
+            sums[row][0] += left[row] * right[0];                                                  \
+            sums[row][1] += left[row] * right[1];                                                  \
+          }                                                                                        \
+        }                                                                                          \
+        UNROLLED for (int32_t row = 0; row < (ROWS); row++) {                                      \
+          vector *total = (vector *)&gram[(i + row) * width + j];                                  \
+          total[0] += sums[row][0];                                                                \
+          total[1] += sums[row][1];                                                                \
+        }                                                                                          \
+      }                                                                                            \
+    }                                                                                              \
+  }
+
+DEFINE_ADD_GRAM(add_gram_portable, 2, 4)
+
+static void fill_strip_portable(const double *rows, pg_strip *strip) {
+  for (int32_t snp = 0; snp < PG_TILE; snp++) {
+    UNROLLED for (int32_t pop = 0; pop < PG_STRIP; pop++) {
+      strip->at[snp][pop] = rows[pop * PG_TILE + snp];
+    }
+  }
+}
+
+#ifdef PG_HAVE_X86_SIMD
+PG_TARGET_AVX2 DEFINE_ADD_GRAM(add_gram_avx2, 4, 4)
+PG_TARGET_AVX512 DEFINE_ADD_GRAM(add_gram_avx512, 8, 8)
+
+PG_TARGET_AVX2 static void fill_strip_avx2(const double *rows, pg_strip *strip) {
+  for (int64_t snp = 0; snp < PG_TILE; snp += 2) {
+    UNROLLED for (int64_t pop = 0; pop < PG_STRIP; pop += 4) {
+      const double(*row)[PG_TILE] = (const double(*)[PG_TILE])(rows + pop * PG_TILE);
+      const __m256d even = _mm256_loadu2_m128d(&row[2][snp], &row[0][snp]);
+      const __m256d odd = _mm256_loadu2_m128d(&row[3][snp], &row[1][snp]);
+      _mm256_storeu_pd(&strip->at[snp][pop], _mm256_unpacklo_pd(even, odd));
+      _mm256_storeu_pd(&strip->at[snp + 1][pop], _mm256_unpackhi_pd(even, odd));
+    }
+  }
+}
+#endif
+
+static const struct {
+  void (*fill_strip)(const double *rows, pg_strip *strip);
+  void (*add_gram)(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram);
+} kernels[] = {
+    {fill_strip_portable, add_gram_portable},
+#ifdef PG_HAVE_X86_SIMD
+    {fill_strip_avx2, add_gram_avx2},
+    {fill_strip_avx2, add_gram_avx512},
+#endif
+};
+
+void pg_fill_strips(pg_simd simd, const double *rows, int32_t n_strips, pg_strip *strips) {
+  for (int64_t strip = 0; strip < n_strips; strip++)
+    kernels[simd].fill_strip(rows + strip * PG_STRIP * PG_TILE, &strips[strip]);
+}
+
+void pg_add_gram(pg_simd simd, const pg_strip *strips, int32_t n_pops, int32_t n_snps,
+                 double *gram) {
+  kernels[simd].add_gram(strips, n_pops, n_snps, gram);
+}
