@@ -5,6 +5,22 @@
 #include "fstats/jackknife.h"
 #include "glue.h"
 
+PG_ROUTINE(survey_map) {
+  (void)job;
+  SEXP codes = pg_vector(args, "chromosomes", INTSXP, PG_ANY_LENGTH);
+  const int32_t *chromosomes = INTEGER(codes), n_snps = Rf_length(codes);
+  const int32_t n = pg_integer(args, "n_chromosomes");
+  const double *pos = pg_doubles(args, "pos", n_snps), *cm = pg_doubles(args, "cm", n_snps);
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"pos", "cm", "sorted", ""}));
+  double *pos_range = REAL(pg_set(result, "pos", Rf_allocMatrix(REALSXP, n, 2)));
+  double *cm_range = REAL(pg_set(result, "cm", Rf_allocMatrix(REALSXP, n, 2)));
+  pg_find_ranges(pos, chromosomes, n_snps, n, pos_range, pos_range + n);
+  pg_find_ranges(cm, chromosomes, n_snps, n, cm_range, cm_range + n);
+  pg_set(result, "sorted", Rf_ScalarLogical(pg_in_map_order(chromosomes, pos, cm, n_snps)));
+  UNPROTECT(1);
+  return result;
+}
+
 PG_ROUTINE(cut_blocks) {
   SEXP snps = pg_vector(args, "snps", INTSXP, PG_ANY_LENGTH);
   SEXP chromosomes = pg_vector(args, "chromosomes", INTSXP, PG_ANY_LENGTH);

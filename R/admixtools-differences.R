@@ -1,0 +1,41 @@
+#' How popgeom differs from admixtools
+#'
+#' The F-statistics take the arguments of admixtools 2.0.10 and return its shapes. On sound input
+#' they give its numbers. The table lists the cases in which they do not, on purpose.
+#'
+#' | Case | What popgeom does |
+#' |---|---|
+#' | A genetic map in centimorgans | Tells it from Morgans, says so, and cuts 5 cM blocks. |
+#' | A TGENO file | Reads it. |
+#' | A packed header that disagrees with `.ind` or `.snp` | Stops with an error. |
+#' | Chromosomes such as `2L` and `2R`; scaffolds | Compares labels as text; `chr2` equals `2`. |
+#' | Unsorted SNPs | Cuts blocks in order of position within each chromosome. |
+#' | One chromosome without a map | Cuts it into blocks of 2 Mb. |
+#' | `auto_only` | Drops X, Y, XY, MT, Z and W by name, and says so. |
+#' | Chromosomes 23 to 26, 90 and 91 | Drops them only where the numbering is human (see below). |
+#' | Ploidy | Finds it from all of a sample's calls, by one rule for every route and format. |
+#' | f4 with a population on both sides, from a directory | Gives the f2 or f3 that it is. |
+#' | The same, or f2 or f3, from an array of allele-frequency products | Gives `NA`, and says why. |
+#' | `fst()` from genotypes | Takes a ratio of sums over each pair's SNPs, as `plink2 --fst` does. |
+#' | `fst()` of an f2 array | Stops with an error. |
+#' | A filter or `f4mode = FALSE` with an array or directory | Stops with an error. |
+#' | `keepsnps` | Combines with the other filters. |
+#' | `inds` without `pops` | Keeps the file's labels, as admixtools does. |
+#' | The label `Ignore` | Leaves those samples out, as AdmixTools does. |
+#' | `overwrite = TRUE` | Replaces all f2 files, so no stale pair survives, and no other file. |
+#' | Duplicate rows; self-pairs with `pops2` | Gives the value of the definition. |
+#' | `outpop` or the D statistic with `poly_only` | Gives the value of the definition. |
+#' | `n_cores` above 1 without `outdir` | Returns the arrays. |
+#' | Bootstrap | Gives `NA` blocks no weight; resamples both parts of a ratio together. |
+#' | `qpf4ratio()` with several rows | Drops a row's unusable blocks from that row alone. |
+#' | A statistic that cannot be estimated; one block | Gives `NA`, with the cause and the remedy. |
+#'
+#' The numbering is taken to be human unless it goes on past 26, or the data have chromosomes 1 to
+#' 23 and either an X or Z by name, or a chromosome 25 or 26 as long as an autosome. For other
+#' species with 23 or more autosomes, use `auto_only = FALSE`.
+#'
+#' Not implemented, and an error: `qpfstats`, `snpwt`, `cm_file` and per-individual directories. For
+#' `qpadm()`, `qpwave()` and `qpgraph()`, give popgeom's arrays or directories to admixtools.
+#'
+#' @name admixtools-differences
+NULL

@@ -1,0 +1,115 @@
+#' Write an f2 directory
+#'
+#' Computes f2, allele-frequency products and FST by block, as [f2_from_geno()] does, and stores
+#' them in admixtools' layout. [f2()], [fst()], [f3()], [f4()] and [qpf4ratio()] take the directory
+#' as their data, and so do admixtools' `qpadm()` and `qpgraph()`.
+#'
+#' All files are written beside `outdir` and then moved in, so a call that fails or is killed while
+#' writing leaves the earlier directory as it was. Populations become folder names: a label that
+#' cannot be one, such as `a/b`, is an error.
+#'
+#' @inheritParams f2_from_geno
+#' @param outdir The directory, or `NULL` to return the arrays instead.
+#' @param minac2 `TRUE` keeps only SNPs with two alleles in every population. 2 exempts populations
+#'   that never have two.
+#' @param pops2 If given, only pairs with one of these populations are stored.
+#' @param overwrite Whether `outdir` may already have files. All its f2, product and FST files are
+#'   then replaced, including those of other populations. No other file is touched.
+#' @param fst,afprod Whether to store FST and allele-frequency products too.
+#' @param maxmem,cols_per_chunk,n_cores Ignored. See `threads`.
+#' @param ... Not used.
+#' @return Invisibly, a tibble of the SNPs that passed the filters; `poly` says which are
+#'   polymorphic. With `outdir = NULL`, a list of `f2_blocks`, `ap_blocks`, `fst_blocks` and
+#'   `block_lengths_f2`.
+#' @inheritSection f2_from_geno Masked genotypes
+#' @inherit f2_from_precomp examples
+#' @seealso [f2_from_precomp()], [admixtools-differences]
+#' @export
+extract_f2 <- function(pref, outdir, inds = NULL, pops = NULL, blgsize = 0.05, maxmem = 8000,
+                       maxmiss = 0, minmaf = 0, maxmaf = 0.5, minac2 = FALSE, pops2 = NULL,
+                       outpop = NULL, outpop_scale = TRUE, transitions = TRUE, transversions = TRUE,
+                       auto_only = TRUE, keepsnps = NULL, overwrite = FALSE, format = NULL,
+                       adjust_pseudohaploid = TRUE, cols_per_chunk = NULL, fst = TRUE,
+                       afprod = TRUE, poly_only = "f2", apply_corr = TRUE, qpfstats = FALSE,
+                       n_cores = 1, verbose = TRUE, ..., threads = NULL) {
+  check_flag(fst)
+  check_flag(afprod)
+  check_flag(overwrite)
+  if (!is.null(outdir)) check_outdir(outdir, overwrite)
+  given <- given_options(except = c("pref", "outdir", "overwrite", "fst", "afprod"))
+  plan <- f2_plan(pref, given)
+  statistics <- pair_statistics[c(TRUE, afprod, fst)]
+  selection <- plan_snps(plan)
+  if (verbose) say_panel(plan$panel, selection$lengths)
+  plan$options$verbose <- FALSE
+  if (is.null(outdir)) {
+    arrays <- lapply(pair_statistics, function(s) if (s %in% statistics) plan_array(plan, s))
+    names(arrays) <- paste0(pair_statistics, "_blocks")
+    return(c(arrays, list(block_lengths_f2 = selection$lengths)))
+  }
+  check_folder_names(plan$panel$pops)
+  replace_f2_files(outdir, function(staging) write_tables(staging, plan, statistics))
+  in_file_order <- order(plan$selection$snps)
+  snps <- as_snpfile(select_genotypes(plan$panel$genotypes, snps = sort(plan$selection$snps)))
+  snps$poly <- !has_flaw(plan$selection$flaws, "uniform")[in_file_order]
+  invisible(snps)
+}
+
+check_outdir <- function(outdir, overwrite) {
+  check_string(outdir)
+  if (!nzchar(outdir) || (file.exists(outdir) && !dir.exists(outdir))) {
+    fail("file", "{.arg outdir} must be a directory, and {.file {outdir}} can't be one.")
+  }
+  if (!overwrite && length(list.files(outdir))) {
+    fail("file", c(
+      "The directory {.file {outdir}} is not empty.",
+      i = "Use {.code overwrite = TRUE} to replace its f2 files."
+    ))
+  }
+}
+
+check_folder_names <- function(pops) {
+  unfit <- grepl("^$|^[.]|[/\\\\[:cntrl:]]|^indivs$", pops) | nchar(pops, "bytes") > 240
+  if (any(unfit)) fail_folder_names(pops[unfit])
+}
+
+fail_folder_names <- function(pops) {
+  fail("file", c(
+    "Can't make a folder for the population{?s} {.val {pops}}.",
+    i = "A label can't have a slash, start with a dot, or be {.val indivs}. On some systems, labels
+         must differ by more than case.",
+    i = "Give other labels with {.arg inds} and {.arg pops}, or use {.fn f2_from_geno}."
+  ))
+}
+
+write_tables <- function(dir, plan, statistics) {
+  grid <- plan_grid(plan)
+  made <- vapply(file.path(dir, grid$rows), dir.create, NA, showWarnings = FALSE)
+  if (!all(made)) fail_folder_names(grid$rows[!made])
+  for (statistic in statistics) {
+    selection <- plan_snps(plan, statistic)
+    paths <- pair_paths(grid$rows[grid$pairs[, 1]], grid$rows[grid$pairs[, 2]], statistic)
+    pairs <- grid$pairs[!duplicated(paths), , drop = FALSE]
+    paths <- file.path(dir, unique(paths))
+    sums <- plan_blocks(plan, selection, statistic, pairs, with_counts = TRUE)
+    save_checked(selection$lengths, file.path(dir, lengths_file(statistic)))
+    names <- list(NULL, c(statistic, "counts"))
+    for (pair in cli::cli_progress_along(paths, paste("Writing", statistic))) {
+      columns <- c(sums$values[pair, ], sums$n_snps[pair, ] / selection$lengths)
+      save_checked(matrix(columns, ncol = 2, dimnames = names), paths[[pair]])
+    }
+  }
+}
+
+# The bytes of saveRDS(compress = FALSE). R does not always report a full disk, so the size is checked.
+save_checked <- function(x, path) {
+  bytes <- serialize(x, NULL)
+  problem <- tryCatch(writeBin(bytes, path), error = conditionMessage, warning = conditionMessage)
+  if (!is.null(problem) || file.size(path) != length(bytes)) {
+    fail("file", c(
+      "Can't write {.file {path}}.",
+      x = if (!is.null(problem)) "{problem}",
+      i = "The disk may be full. The earlier f2 files, if any, are unchanged."
+    ))
+  }
+}

@@ -1,0 +1,109 @@
+# Applies `inds` and `pops`. Returns the `genotypes`, whose other rows have lost their labels but
+# are still there, and the `pops` in order.
+label_populations <- function(data, inds = NULL, pops = NULL, format = NULL, threads = NULL) {
+  is_table <- is.data.frame(pops) || (rlang::is_string(pops) && utils::file_test("-f", pops))
+  x <- if (is.null(format) || !is.character(data)) {
+    genotypes_from(data, threads = threads)
+  } else {
+    genotypes_from(data, format = format, threads = threads)
+  }
+  if (is_table && is.null(inds) && !(is.character(pops) && pops %in% x$rows$pop)) {
+    x <- genotypes_from(x, pops)
+    pops <- NULL
+  }
+  if (!is.null(inds)) {
+    x$rows$pop <- labels_of_inds(x$rows, as.character(inds), pops)
+  } else if (is.null(pops)) {
+    x <- drop_rows(x, x$rows$pop %in% "Ignore", "labelled Ignore")
+    x <- drop_rows(x, is.na(x$rows$pop), "no population label")
+  }
+  known <- unique(x$rows$pop[!is.na(x$rows$pop)])
+  if (!length(known)) {
+    fail("data", c(
+      "The samples have no population labels.",
+      i = "Give them with {.code read_genotypes(path, pops = )}."
+    ))
+  }
+  list(genotypes = x, pops = if (is.null(pops)) known else unique(known[match_pops(pops, known)]))
+}
+
+labels_of_inds <- function(rows, inds, pops) {
+  match_known(inds, rows$id, "sample")
+  if (anyDuplicated(inds)) {
+    fail("argument", "{.arg inds} repeats {.val {unique(inds[duplicated(inds)])}}.")
+  }
+  if (is.null(pops)) {
+    return(replace(rows$pop, !rows$id %in% inds, NA))
+  }
+  if (length(pops) != length(inds) || anyNA(pops)) {
+    fail("argument", "With {.arg inds}, {.arg pops} must give one label for each sample.")
+  }
+  as.character(pops)[match(rows$id, inds)]
+}
+
+#' Populations as sets of slots, ready for passes over the SNPs
+#'
+#' A pseudo-haploid sample has the same allele in both of its slots, so only the first is counted.
+#'
+#' @param x Genotypes. Rows of other populations than `pops` are not counted.
+#' @noRd
+new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE, threads = NULL) {
+  wanted <- x$rows$pop %in% pops
+  # Gathering many scattered samples costs more than reading past the others.
+  if (!all(wanted) && sum(diff(c(FALSE, wanted)) == 1) <= nrow(x$rows) / 32 + 1) {
+    x <- select_genotypes(x, rows = which(wanted))
+  }
+  rows <- x$rows
+  pop <- match(rows$pop, pops, nomatch = 0L)
+  panel <- list(
+    genotypes = x, pops = pops, slot_pops = rep(pop, row_ploidy(rows)) - 1L, threads = threads,
+    masked = any(rows$masked[pop > 0]), n_samples = length(unique(rows$id[pop > 0])),
+    n_pseudohaploid = 0
+  )
+  if (!adjust_pseudohaploid) {
+    return(panel)
+  }
+  slots <- (cumsum(row_ploidy(rows)) - row_ploidy(rows))[pop > 0 & starts_diploid(rows)]
+  haploid <- slots[sweep_panel(C_never_heterozygous, "Finding ploidy", panel, list(slots = slots))]
+  panel$slot_pops[haploid + 2L] <- -1L
+  panel$n_pseudohaploid <- length(haploid)
+  panel
+}
+
+# Whether a row's first slot and the next are the two copies of a sample that has no ancestry calls.
+starts_diploid <- function(rows) {
+  following <- rows[seq_len(nrow(rows)) + 1L, ]
+  is_split <- rows$haplotype == 1 & following$haplotype == 2 & rows$id == following$id
+  !rows$masked & (is.na(rows$haplotype) | is_split %in% TRUE)
+}
+
+#' One pass of a C routine over some SNPs of a panel
+#'
+#' Each block's result depends on that block alone, so a pass may be split at any block.
+#'
+#' @param snps Positions of SNPs, in the order of their blocks; NULL for all.
+#' @param lengths The number of SNPs in each block; NULL where the routine has no use for blocks.
+#' @noRd
+sweep_panel <- function(routine, label, panel, args, snps = NULL, lengths = NULL) {
+  x <- panel$genotypes
+  x$snps <- x$snps[0]
+  x <- select_genotypes(x, snps = snps)
+  .Call(routine, core_job(label, panel$threads), c(args, list(
+    source = block_source(x), n_pops = length(panel$pops), slot_pops = panel$slot_pops,
+    block_lengths = as.integer(lengths %||% diff(c(seq(0, ncol(x), by = 2048), ncol(x))))
+  )))
+}
+
+# A list of `afs` and `counts`: SNPs-by-populations matrices.
+allele_frequencies <- function(panel, snps = NULL) {
+  sweep_panel(C_tabulate_alleles, "Counting alleles", panel, list(), snps)
+}
+
+say_panel <- function(panel, lengths) {
+  haploid <- if (panel$n_pseudohaploid) sprintf(" (%d pseudo-haploid)", panel$n_pseudohaploid)
+  rlang::inform(c(i = paste0(
+    count_of(sum(lengths), "SNP"), " in ", count_of(length(lengths), "block"), "; ",
+    count_of(panel$n_samples, "sample"), haploid, " in ",
+    count_of(length(panel$pops), "population"), "."
+  )))
+}

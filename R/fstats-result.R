@@ -1,0 +1,78 @@
+#' A tibble in admixtools' shape that knows what it rests on
+#'
+#' @param estimates As from jackknife().
+#' @param columns Which of `z`, `p` and `n` follow `est` and `se`.
+#' @param cause Why an estimate can be missing, and the remedy.
+#' @noRd
+new_fstats <- function(rows, known, estimates, columns = NULL, cause = no_shared_snps) {
+  est <- replace(estimates$est, !is.finite(estimates$est), NA)
+  se <- replace(estimates$se, is.na(est) | is.na(estimates$se), NA)
+  values <- list(est = est, se = se)
+  if ("z" %in% columns) values$z <- est / se
+  if ("p" %in% columns) values$p <- 2 * stats::pnorm(-abs(values$z))
+  if ("n" %in% columns) values$n <- estimates$n_snps
+  pops <- lapply(seq_len(ncol(rows)), function(column) known[rows[, column]])
+  names(pops) <- paste0("pop", seq_along(pops))
+  warn_unknown(pops, is.na(est), "estimate", cause)
+  warn_unknown(pops, is.na(se) & !is.na(est), "standard error", too_few_blocks)
+  tibble::new_tibble(
+    c(pops, values),
+    support = list(est = est, n_snps = estimates$n_snps, n_blocks = estimates$n_blocks),
+    nrow = nrow(rows), class = "popgeom_fstats"
+  )
+}
+
+no_shared_snps <- "Its populations have no usable SNP in common. Add samples, or join populations."
+
+too_few_blocks <- "That takes SNPs in at least two blocks. Use more SNPs or a smaller `blgsize`."
+
+warn_unknown <- function(pops, is_unknown, what, cause) {
+  if (any(is_unknown)) {
+    first <- paste(vapply(pops, `[[`, "", which.max(is_unknown)), collapse = ", ")
+    n <- count_of(sum(is_unknown), "row")
+    cli::cli_warn(c("The {what} is NA in {n}, such as ({first}).", i = "{cause}"))
+  }
+}
+
+# Rows are found again by their estimates, as the tibble may since have been sorted or filtered.
+# NULL if it has rows from elsewhere.
+support_of <- function(x) {
+  support <- attr(x, "support", exact = TRUE)
+  est <- x[["est"]] %||% x[["alpha"]]
+  if (identical(est, support$est)) {
+    return(support)
+  }
+  at <- match(est, support$est)
+  if (length(at) && !anyNA(at)) lapply(support, `[`, at)
+}
+
+#' @exportS3Method tibble::tbl_sum
+tbl_sum.popgeom_fstats <- function(x, ...) { # nolint: object_name_linter.
+  support <- support_of(x)
+  span <- function(n, noun) {
+    lowest <- if (min(n) < max(n)) paste(format(min(n), big.mark = ",", scientific = FALSE), "to ")
+    paste0(lowest, count_of(max(n), noun))
+  }
+  c(NextMethod(), `Based on` = if (length(support$est)) {
+    paste(span(support$n_snps, "SNP"), "in", span(support$n_blocks, "block"))
+  })
+}
+
+#' The number of SNPs behind an array or a result
+#'
+#' @param f2_blocks An array from [f2_from_geno()] or [f2_from_precomp()], or a result of [f2()],
+#'   [fst()], [f3()], [f4()] or [qpf4ratio()].
+#' @return For an array, the SNPs in its blocks. For a result, that number for each row. An array
+#'   counts every SNP of a block, including those that a pair lacks when `maxmiss` is above 0.
+#' @examples
+#' blocks <- f2_from_geno(popgeom_example("plink"), verbose = FALSE)
+#' count_snps(blocks)
+#' count_snps(f2(blocks, "Alder", c("Birch", "Flint")))
+#' @export
+count_snps <- function(f2_blocks) {
+  if (!is.data.frame(f2_blocks)) {
+    return(sum(lengths_of_blocks(f2_blocks)))
+  }
+  support_of(f2_blocks)$n_snps %||%
+    fail("argument", "{.arg f2_blocks} must be an f2 array, or rows of a single result.")
+}

@@ -1,0 +1,173 @@
+#' f2 and FST of pairs of populations
+#'
+#' `f2()` is the mean squared difference in allele frequency, corrected for sample size as in
+#' [f2_from_geno()]. `fst()` is Hudson's estimator (Bhatia et al. 2013): that difference over the
+#' chance that two alleles, one from each population, differ.
+#'
+#' From genotypes, `fst()` is a ratio of sums over all SNPs at which both populations have two
+#' alleles, so `maxmiss` defaults to 1. For diploid samples it equals `plink2 --fst`. From an array
+#' or a directory, which keep only each block's ratio, it is the weighted mean of those.
+#'
+#' Standard errors come from the weighted block jackknife (Busing et al. 1999).
+#'
+#' @param data An array from [f2_from_geno()], a directory from [extract_f2()], or genotypes: a
+#'   prefix, paths or an object, masked or not.
+#' @param pop1,pop2 Populations. Two vectors give every combination. `pop1` alone gives the
+#'   statistics among its populations, or, as a matrix, data frame or file, one statistic per row.
+#'   `NULL` is all populations.
+#' @param boot `TRUE` or a number of replicates, to resample blocks instead of leaving them out.
+#'   There are at least as many replicates as blocks.
+#' @param sure Must be `TRUE` for more than about a million rows.
+#' @param unique_only For `pop1` alone: whether to leave out rows that repeat a population or only
+#'   reorder another row.
+#' @param verbose Whether to report the numbers of SNPs, blocks and samples read from genotypes.
+#' @param ... With genotypes, arguments of [f2_from_geno()]. With a directory, `remove_na`. Always,
+#'   `threads`.
+#' @return A tibble of `pop1`, `pop2`, `est` and `se`, sorted by population. It prints the numbers
+#'   of SNPs and blocks that it rests on; see also [count_snps()].
+#' @references Bhatia, G. et al. (2013). Estimating and interpreting FST: the impact of rare
+#'   variants. *Genome Research* 23, 1514-1521.
+#'
+#'   Busing, F. et al. (1999). Delete-m jackknife for unequal m. *Statistics and Computing* 9, 3-8.
+#' @seealso [admixtools-differences]
+#' @examples
+#' f2(popgeom_example("plink"), "Alder", c("Birch", "Flint", "Heron"))
+#' fst(popgeom_example("plink"), c("Alder", "Flint", "Heron"))
+#' @export
+f2 <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, sure = FALSE, unique_only = TRUE,
+               verbose = FALSE, ...) {
+  check_boot(boot)
+  input <- open_route(data, list(verbose = verbose, ...))
+  rows <- route_combinations(input, list(pop1, pop2), unique_only, sure)
+  rows <- sort_combinations(rows, input$known)
+  array_result(input, route_array(input, rows), rows, boot)
+}
+
+#' @rdname f2
+#' @export
+fst <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, verbose = FALSE, ...) {
+  check_boot(boot)
+  input <- open_route(data, list(verbose = verbose, ...))
+  rows <- sort_combinations(route_combinations(input, list(pop1, pop2), sure = TRUE), input$known)
+  if (input$route == "genotypes") {
+    return(genotype_fst(input, rows, boot))
+  }
+  sides <- if (is.null(pop2)) list(1:2, 1:2) else list(1, 2)
+  blocks <- route_array(input, rows, "fst", sides)
+  if (array_statistic(blocks) != "fst") {
+    fail("argument", c(
+      "{.arg data} is not an array of FST.",
+      i = "Use the genotypes, or {.code f2_from_geno(fst = TRUE)}.",
+      i = "For an FST array that has been subset or came from elsewhere, {.fn f2} gives the means."
+    ))
+  }
+  array_result(input, blocks, rows, boot)
+}
+
+#' f3: admixture and shared drift
+#'
+#' \eqn{f_3(A; B, C)} is the mean of \eqn{(a - b)(a - c)}, corrected for the sample size of the
+#' target \eqn{A} (Patterson et al. 2012). A negative value shows that the target is admixed. With
+#' an outgroup as the target, it measures the drift that \eqn{B} and \eqn{C} share.
+#'
+#' From an array or directory, it is \eqn{(f_2(A, B) + f_2(A, C) - f_2(B, C)) / 2}. From genotypes,
+#' each row uses the SNPs at which its own populations have calls, and, as in AdmixTools, is
+#' **divided by the target's heterozygosity** unless `outgroupmode = TRUE`. Only the undivided value
+#' is on the scale of f2 and of the geometry.
+#'
+#' With masked genotypes, each haplotype counts one allele where it has the kept ancestry, and each
+#' block weighs by the SNPs that the row can use there.
+#'
+#' @inheritParams f2
+#' @param pop1,pop2,pop3 The target and the two sources. Three vectors give every combination.
+#'   `pop1` alone gives the statistics among its populations, or, as a matrix, data frame or file,
+#'   one statistic per row. `NULL` is all populations.
+#' @param blgsize For genotypes, the width of a block; `NULL` is 0.05 Morgans. See
+#'   [get_block_lengths()].
+#' @param block_lengths For genotypes, the number of SNPs in each block, in place of `blgsize`. For
+#'   an array or directory, other weights for the jackknife.
+#' @param ... `threads`; with a directory, `remove_na`; and with genotypes:
+#' * `allsnps = TRUE`: `FALSE` uses only SNPs at which all populations of the call have calls.
+#' * `poly_only = FALSE`: `TRUE` skips SNPs at which a row's populations have one frequency, and 2
+#'   only those where it is 0 or 1. With `allsnps = FALSE`, both skip SNPs that are fixed in all.
+#' * `apply_corr = TRUE`: 2 also corrects for a source that is given twice, which makes f3 an f2.
+#' * `outgroupmode = FALSE`.
+#' * `auto_only`, `keepsnps`, `adjust_pseudohaploid`, `inds`, `pops` and `format`, as in
+#'   [f2_from_geno()].
+#' @return A tibble of `pop1` to `pop3`, `est`, `se`, `z` and the two-sided `p`. From genotypes,
+#'   `n` is the row's number of SNPs; otherwise rows are sorted by population.
+#' @inherit f2_from_geno references seealso
+#' @examples
+#' f3(popgeom_example("plink"), "Harbor", c("Alder", "Fir"), "Granite")
+#' @export
+f3 <- function(data, pop1 = NULL, pop2 = NULL, pop3 = NULL, boot = FALSE, sure = FALSE,
+               unique_only = TRUE, blgsize = NULL, block_lengths = NULL, verbose = FALSE, ...) {
+  check_boot(boot)
+  input <- open_route(data, list(verbose = verbose, blgsize = blgsize, ...))
+  rows <- route_combinations(input, list(pop1, pop2, pop3), unique_only, sure)
+  if (input$route == "genotypes") {
+    input$given$block_lengths <- block_lengths
+    return(direct_f3(input, rows, boot))
+  }
+  rows <- sort_combinations(rows, input$known)
+  array_result(input, route_array(input, rows), rows, boot, c("z", "p"), block_lengths)
+}
+
+#' @rdname f3
+#' @export
+qp3pop <- f3
+
+#' f4 and the D statistic
+#'
+#' \eqn{f_4(A, B; C, D)} is the mean of \eqn{(a - b)(c - d)} (Patterson et al. 2012). It is zero if
+#' \eqn{(A, B)} and \eqn{(C, D)} are clades of an unrooted tree, and positive if \eqn{A} and \eqn{C}
+#' or \eqn{B} and \eqn{D} share more drift than the other pairs. The D statistic divides its sum by
+#' that of \eqn{(a + b - 2ab)(c + d - 2cd)}.
+#'
+#' From an array or directory, it is \eqn{(f_2(A, D) + f_2(B, C) - f_2(A, C) - f_2(B, D)) / 2}. From
+#' genotypes, each row uses the SNPs at which its own populations have calls, without a correction
+#' for sample size: for a population on both sides, use [f2()] or [f3()].
+#'
+#' With masked genotypes, each haplotype counts one allele where it has the kept ancestry, and each
+#' block weighs by the SNPs that the row can use there.
+#'
+#' @inheritParams f3
+#' @param pop1,pop2,pop3,pop4 Populations. Four vectors give every combination. `pop1` alone gives
+#'   the statistics among its populations, or, as a matrix, data frame or file, one statistic per
+#'   row. `NULL` is all populations.
+#' @param boot `TRUE` or a number of replicates, to resample blocks instead of leaving them out.
+#'   There are at least as many replicates as blocks; from genotypes, always 1,000.
+#' @param comb `FALSE` takes the four vectors side by side instead of combining them.
+#' @param block_lengths For genotypes, the number of SNPs in each block, in place of `blgsize`.
+#' @param f4mode `FALSE` gives the D statistic, which needs genotypes.
+#' @param afprod For a directory, whether to use its allele-frequency products instead of its f2.
+#' @param cpp Ignored.
+#' @param ... As in [f3()], without `apply_corr` and `outgroupmode`.
+#' @return A tibble of `pop1` to `pop4`, `est`, `se`, `z` and the two-sided `p`. From genotypes,
+#'   `n` is the row's number of SNPs.
+#' @inherit f2_from_geno references seealso
+#' @examples
+#' f4(popgeom_example("plink"), "Marble", "Comet", c("Harbor", "Birch"), "Alder")
+#' @export
+f4 <- function(data, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, boot = FALSE, sure = FALSE,
+               unique_only = TRUE, comb = TRUE, blgsize = NULL, block_lengths = NULL, f4mode = TRUE,
+               afprod = TRUE, cpp = TRUE, verbose = is.character(data), ...) {
+  check_boot(boot)
+  check_flag(f4mode)
+  check_flag(afprod)
+  input <- open_route(data, list(verbose = verbose, blgsize = blgsize, ...))
+  rows <- route_combinations(input, list(pop1, pop2, pop3, pop4), unique_only, sure, comb)
+  if (input$route == "genotypes") {
+    input$given$block_lengths <- block_lengths
+    return(direct_f4(input, rows, boot, f4mode))
+  }
+  if (!f4mode) input$given$f4mode <- FALSE
+  if (input$route == "directory") {
+    return(directory_f4(input, rows, boot, afprod))
+  }
+  array_result(input, route_array(input, rows), rows, boot, c("z", "p"))
+}
+
+#' @rdname f4
+#' @export
+qpdstat <- f4

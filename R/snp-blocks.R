@@ -1,0 +1,83 @@
+#' Jackknife blocks along the genome
+#'
+#' Cuts SNPs into the blocks that every standard error in popgeom rests on. Within each chromosome,
+#' in order of position, a block ends where a SNP is `blgsize` or more past the block's first SNP.
+#'
+#' The genetic map may be in Morgans or centimorgans: popgeom tells which from its length against
+#' the physical positions. A chromosome without a map gets blocks of 2 Mb, and one without any
+#' positions is one block. SNPs without even a chromosome are cut into 100 runs in their own order.
+#'
+#' @param dat A data frame with the columns `CHR`, `cm` and `POS`.
+#' @param blgsize The width of a block: Morgans, so 0.05 is 5 cM, or base pairs if 100 or more. On a
+#'   map in centimorgans, a value from 1 to 100 is in centimorgans.
+#' @param cpp Ignored.
+#' @param verbose Whether to say how a map that is not in Morgans was used.
+#' @return An integer vector: the number of SNPs in each block.
+#' @examples
+#' snps <- data.frame(CHR = "1", cm = (1:100) / 500, POS = (1:100) * 2e5)
+#' get_block_lengths(snps)
+#' @export
+get_block_lengths <- function(dat, blgsize = 0.05, cpp = TRUE, verbose = TRUE) {
+  if (!is.data.frame(dat) || !"CHR" %in% names(dat)) {
+    fail("argument", "{.arg dat} must be a data frame with the columns CHR, cm and POS.")
+  }
+  check_flag(verbose)
+  column <- function(name) dat[[name]] %||% rep(NA, nrow(dat))
+  map <- snp_map(list(chr = dat[["CHR"]], cm = column("cm"), pos = column("POS")))
+  rule <- block_rule(map, blgsize)
+  if (verbose) say_block_rule(rule)
+  cut_blocks(rule, map$order)
+}
+
+# Each SNP's block, from 1. Blocks are runs of SNPs wherever the table is sorted.
+snp_blocks <- function(snps, blgsize = 0.05) {
+  map <- snp_map(snps)
+  lengths <- cut_blocks(block_rule(map, blgsize), map$order)
+  replace(integer(length(map$order)), map$order, rep(seq_along(lengths), lengths))
+}
+
+unmapped_width <- 2e6
+
+# A coordinate for each SNP and a width for each chromosome, with a `note` for the user on those
+# chromosomes that are `used`.
+block_rule <- function(map, blgsize, used = TRUE) {
+  check_number(blgsize, min = 1e-12)
+  rule <- function(coordinates, widths, note = NULL) {
+    widths <- rep_len(as.double(widths), map$n_chromosomes)
+    list(chromosomes = map$chromosomes, coordinates = coordinates, widths = widths, note = note)
+  }
+  mapped <- map$cm_span > 0
+  if (all(is.na(map$keys)) && !any(mapped | map$pos_span > 0)) {
+    note <- "The SNPs have no positions, so blocks are 100 runs of them, in their own order."
+    return(rule(as.double(seq_along(map$pos)), ceiling(length(map$pos) / 100), note))
+  }
+  if (blgsize >= 100 && any(map$pos_span > 0)) {
+    return(rule(map$pos, blgsize))
+  }
+  if (!any(mapped)) {
+    blocks <- if (any(map$pos_span > 0)) "blocks are 2 Mb" else "each chromosome is one block"
+    return(rule(map$pos, unmapped_width, paste0("There is no genetic map, so ", blocks, ".")))
+  }
+  in_cm <- map_is_in_cm(map)
+  width <- if (in_cm && blgsize < 1) signif(100 * blgsize, 12) else blgsize
+  unmapped <- map$labels[used & !mapped & map$pos_span >= unmapped_width]
+  rule(
+    if (all(mapped)) map$cm else ifelse(mapped[map$chromosomes], map$cm, map$pos),
+    ifelse(mapped, width, unmapped_width),
+    c(
+      if (in_cm) sprintf("The genetic map is in centimorgans; blocks are %g cM.", width),
+      if (length(unmapped)) {
+        cli::format_inline("Blocks are 2 Mb on {.val {unmapped}}, for want of a genetic map.")
+      }
+    )
+  )
+}
+
+say_block_rule <- function(rule) {
+  for (note in rule$note) cli::cli_inform(c(i = "{note}"))
+}
+
+# The lengths of the blocks of `snps`, which are positions in the map, in its order.
+cut_blocks <- function(rule, snps) {
+  .Call(C_cut_blocks, core_job("Cutting blocks"), c(rule, list(snps = snps)))
+}

@@ -1,0 +1,72 @@
+#' Where the SNPs are
+#'
+#' @param snps The SNP table of a genotypes object.
+#' @return A list. By SNP: `chromosomes` (positions in `labels`), `pos`, `cm`, and `order`, which
+#'   sorts the SNPs. By chromosome: `labels`, `keys`, `pos_span`, `cm_span` and `pos_max`, which are
+#'   0 where the table does not say.
+#' @noRd
+snp_map <- function(snps) {
+  chr <- as.character(snps$chr)
+  spellings <- chr[data.table::chmatch(chr, chr) == seq_along(chr)]
+  keys <- chromosome_key(spellings)
+  map <- list(
+    chromosomes = match(keys, unique(keys))[data.table::chmatch(chr, spellings)],
+    labels = spellings[!duplicated(keys)], keys = unique(keys), n_chromosomes = sum(!duplicated(keys)),
+    pos = as.double(snps$pos), cm = as.double(snps$cm)
+  )
+  ranges <- .Call(C_survey_map, core_job("Reading the map"), map)
+  known <- function(x) replace(x, !is.finite(x), 0)
+  c(map, list(
+    order = if (ranges$sorted) seq_along(chr) else order(map$chromosomes, map$pos, map$cm),
+    pos_span = known(ranges$pos[, 2] - ranges$pos[, 1]), pos_max = known(ranges$pos[, 2]),
+    cm_span = known(ranges$cm[, 2] - ranges$cm[, 1])
+  ))
+}
+
+# No chromosome is 10 Morgans long, and few genomes recombine at 25 cM per Mb or at a quarter of one.
+map_is_in_cm <- function(map) {
+  both <- map$cm_span > 0 & map$pos_span > 0
+  any(map$cm_span > 10) || sum(map$cm_span[both]) > 2.5e-7 * sum(map$pos_span[both])
+}
+
+# The genetic map in cM, whatever the file's unit. NA on chromosomes that have no map.
+centimorgans <- function(snps) {
+  map <- snp_map(snps)
+  scale <- ifelse(map$cm_span > 0, if (map_is_in_cm(map)) 1 else 100, NA)
+  map$cm * scale[map$chromosomes]
+}
+
+human_codes <- c("23", "24", "25", "26", "90", "91")
+
+# Where 23 to 26 follow 22 other chromosomes, they are autosomes if the numbers go on, if the sex
+# chromosomes have names, or if 25 and 26 are not where human XY and MT can be.
+has_human_numbering <- function(map) {
+  if (any(as.character(27:89) %in% map$keys)) {
+    return(FALSE)
+  }
+  if (!all(as.character(1:23) %in% map$keys)) {
+    return(TRUE)
+  }
+  end <- function(key) sum(map$pos_max[map$keys %in% key])
+  !(any(c("X", "Z") %in% map$keys) || end("26") > 1e7 || (end("25") > 1e7 && end("25") < 8e7))
+}
+
+# By chromosome. Says which are not autosomes, as the caller is about to drop them.
+find_autosomes <- function(map) {
+  others <- c("X", "Y", "XY", "PAR1", "PAR2", "MT", "Z", "W")
+  is_autosome <- !map$keys %in% c(others, if (has_human_numbering(map)) human_codes)
+  if (!all(is_autosome)) {
+    dropped <- map$labels[!is_autosome]
+    n <- count_of(sum(!is_autosome[map$chromosomes]), "SNP")
+    cli::cli_inform(c(i = paste(
+      "Left out {n} on {cli::qty(length(dropped))}chromosome{?s} {.val {dropped}}.",
+      "Use {.code auto_only = FALSE} to keep them."
+    )))
+  }
+  is_autosome
+}
+
+keep_autosomes <- function(x) {
+  map <- snp_map(x$snps)
+  drop_snps(x, !find_autosomes(map)[map$chromosomes], "not on an autosome")
+}
