@@ -1,0 +1,189 @@
+#' The tract table
+#'
+#' A strand is one haplotype on one chromosome. Its tracts are consecutive, sorted and disjoint.
+#'
+#' @param ancestries The names that `tracts$ancestry` counts.
+#' @param strands A list: `id`, `haplotype`, `chr`, `size` (its number of tracts) and `gaps` (its
+#'   set in `gaps`, or 0). Calls that know only the order of their SNPs have `chr` NA, and count
+#'   SNPs in `start` and `end`.
+#' @param tracts A list of integers: `start` and `end` (inclusive), `ancestry` (NA if unknown) and,
+#'   if the calls have posteriors, `permille`.
+#' @param gaps A list of integers, sorted: `set`, `start`, `end`. Nothing is called there although
+#'   tracts run across, so that gaps between windows are stored once and not once per haplotype.
+#' @param map Points of the genetic map: `chr`, `pos`, `cm`.
+#' @param anonymous TRUE if the file names no samples, so that only their order is known.
+#' @param markers The ids of the SNPs that `start` and `end` count, if known.
+#' @noRd
+new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, anonymous = FALSE,
+                         markers = NULL) {
+  strands$gaps <- strands$gaps %||% integer(length(strands$size))
+  calls <- list(
+    version = 1L, ancestries = ancestries, strands = strands, tracts = tracts, gaps = gaps,
+    map = map, anonymous = anonymous, markers = markers
+  )
+  class(calls) <- "popgeom_ancestry"
+  calls
+}
+
+#' Local-ancestry calls from a table
+#'
+#' Builds calls from a table of tracts, for programs that [read_ancestry()] does not know and for
+#' calls that you have edited. `as.data.frame()` is its inverse.
+#'
+#' @param x For `as_ancestry()`, a data frame with one row per tract, in any order:
+#' * `id`: the sample.
+#' * `haplotype`: 1 for the allele left of `|` in a VCF, 2 for the right one.
+#' * `chr`, `start`, `end`: the place in base pairs, both ends included. Tracts of one haplotype
+#'   must not overlap.
+#' * `ancestry`: a name, or `NA` if unknown.
+#' * `posterior` (optional): the probability of that ancestry.
+#' @param ... Not used.
+#' @return `as_ancestry()` gives calls for [mask_ancestry()]; `as.data.frame()` gives the table.
+#' @examples
+#' tracts <- data.frame(
+#'   id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1), end = c(500, 900, 900),
+#'   ancestry = c("AFR", "EUR", "EUR")
+#' )
+#' calls <- as_ancestry(tracts)
+#' calls
+#' as.data.frame(calls)
+#' @export
+as_ancestry <- function(x) {
+  if (inherits(x, "popgeom_ancestry")) {
+    return(x)
+  }
+  check_class(x, "data.frame", "a data frame of tracts")
+  calls_from_table(x, "`x`")
+}
+
+tract_columns <- c("id", "haplotype", "chr", "start", "end", "ancestry")
+
+# `table` is a list of columns, and `where` names it in errors.
+calls_from_table <- function(table, where) {
+  check_tract_table(table, where)
+  ancestries <- levels(table$ancestry) %||% sort(unique(as_text(table$ancestry)), method = "radix")
+  id <- as_text(table$id)
+  chr <- one_spelling(as_text(table$chr))
+  haplotype <- as.integer(as_text(table$haplotype))
+  strand <- strand_keys(list(id = id, haplotype = haplotype, chr = chr))
+  sorted <- order(strand, table$start, method = "radix")
+  first <- which(changes(strand[sorted]))
+  lead <- sorted[first]
+  tracts <- list(
+    start = as.integer(table$start[sorted]), end = as.integer(table$end[sorted]),
+    ancestry = match(as_text(table$ancestry), ancestries)[sorted]
+  )
+  tracts$permille <- if (!is.null(table[["posterior"]])) as_permille(table$posterior[sorted])
+  overlaps <- setdiff(which(tracts$start[-1] <= tracts$end[-length(sorted)]) + 1L, first)
+  if (length(overlaps)) {
+    at <- sorted[[overlaps[[1]]]]
+    fail("format", c(
+      "{where} gives haplotype {haplotype[at]} of {.val {id[at]}} two calls at position
+       {as.integer(table$start[at])} of chromosome {.val {chr[at]}}.",
+      i = "Give each call once. A tract includes both its start and its end."
+    ))
+  }
+  new_ancestry(ancestries, list(
+    id = id[lead], haplotype = haplotype[lead], chr = chr[lead],
+    size = diff(c(first, length(sorted) + 1L))
+  ), tracts)
+}
+
+check_tract_table <- function(table, where) {
+  absent <- setdiff(tract_columns, names(table))
+  if (length(absent)) fail("argument", "{where} lacks the column{?s} {.field {absent}}.")
+  if (!length(table$id)) fail("format", "{where} holds no calls.")
+  insist <- function(valid, rule) {
+    if (!isTRUE(all(valid))) {
+      fail("format", "{where} has a bad tract (number {which.min(valid %in% TRUE)}): {rule}.")
+    }
+  }
+  insist(!is.na(table$id) & !is.na(table$chr), "the id and the chromosome must not be missing")
+  insist(table$haplotype %in% 1:2, "the haplotype must be 1 or 2")
+  insist(
+    is_position(table$start) & is_position(table$end),
+    "the start and the end must be whole numbers from 0 to 2147483647"
+  )
+  insist(table$start <= table$end, "the start must not lie after the end")
+  posterior <- table[["posterior"]]
+  if (!is.null(posterior)) {
+    valid <- if (is.numeric(posterior)) posterior >= 0 & posterior <= 1.01 else FALSE
+    insist(is.na(posterior) | valid, "the posterior must be a number from 0 to 1")
+  }
+}
+
+is_position <- function(x) {
+  if (is.numeric(x)) !is.na(x) & x >= 0 & x <= .Machine$integer.max & x == trunc(x) else FALSE
+}
+
+as_permille <- function(posterior) as.integer(pmin(1000, posterior * 1000 + 1e-4))
+
+# as.character() would write the id 100000 as "1e+05".
+as_text <- function(x) {
+  if (!is.numeric(x)) {
+    return(as.character(x))
+  }
+  values <- unique(x[!is.na(x)])
+  sprintf("%.15g", as.double(values))[match(x, values)]
+}
+
+one_spelling <- function(chr) {
+  labels <- unique(chr)
+  keys <- chromosome_key(labels)
+  labels[match(keys, keys)][match(chr, labels)]
+}
+
+# A number per strand that sorts by sample, haplotype and chromosome, each as first seen.
+strand_keys <- function(strands) {
+  chromosomes <- unique(strands$chr)
+  haplotypes <- 2 * match(strands$id, unique(strands$id)) + strands$haplotype
+  haplotypes * length(chromosomes) + match(strands$chr, chromosomes)
+}
+
+#' @rdname as_ancestry
+#' @export
+as.data.frame.popgeom_ancestry <- function(x, ...) {
+  x <- cut_at_gaps(x)
+  sorted <- order(strand_keys(x$strands))
+  size <- x$strands$size[sorted]
+  tracts <- lapply(x$tracts, `[`, sequence(size, strand_offsets(x)[sorted] + 1L))
+  tracts$ancestry <- x$ancestries[tracts$ancestry]
+  tracts$posterior <- if (!is.null(tracts$permille)) tracts$permille / 1000
+  tracts$permille <- NULL
+  list2DF(c(lapply(x$strands[c("id", "haplotype", "chr")], function(column) {
+    rep(column[sorted], size)
+  }), tracts))
+}
+
+#' @export
+print.popgeom_ancestry <- function(x, ...) {
+  chromosomes <- unique(x$strands$chr)
+  span <- x$tracts$end - as.double(x$tracts$start) + 1
+  span[x$tracts$end == .Machine$integer.max] <- 0
+  share <- vapply(seq_along(x$ancestries), function(a) sum(span[which(x$tracts$ancestry == a)]), 0)
+  place <- if (is_unplaced(x)) {
+    paste(count_of(max(x$tracts$end), "SNP"), "without positions")
+  } else {
+    count_of(length(chromosomes), "chromosome")
+  }
+  names <- c(x$ancestries, if (anyNA(x$tracts$ancestry)) "unknown")
+  share <- c(share, sum(span) - sum(share))[seq_along(names)] / max(1, sum(span))
+  writeLines(c(
+    paste0(
+      "Local ancestry of ", count_of(length(unique(x$strands$id)), "sample"), " on ", place, ": ",
+      count_of(length(span), "tract"), if (!is.null(x$tracts$permille)) ", with posteriors"
+    ),
+    strwrap(paste("Share of the length:", toString(paste(names, percent(share)))), exdent = 2)
+  ))
+  invisible(x)
+}
+
+is_unplaced <- function(calls) anyNA(calls$strands$chr)
+
+# The number of tracts before each strand, and their total.
+strand_offsets <- function(calls) c(0L, cumsum(calls$strands$size))
+
+tract_strands <- function(calls) rep.int(seq_along(calls$strands$size), calls$strands$size)
+
+# TRUE where a value differs from the one before it. There must be no NA.
+changes <- function(x) c(TRUE, x[-1] != x[-length(x)])[seq_along(x)]

@@ -1,0 +1,194 @@
+#' Mask haplotypes by local ancestry
+#'
+#' Splits phased samples into haplotypes, and hides each haplotype wherever its ancestry is not one
+#' of those to keep, or is unknown. The result goes into [aspca()] and into every F-statistic.
+#'
+#' Samples are matched to calls by name. Every sample with calls is masked, those of reference
+#' populations too. Samples without calls are references and stay whole; one that is unphased has no
+#' haplotypes to give, and stays one diploid row. Masking masked genotypes hides what either mask
+#' hides.
+#'
+#' @section Checks:
+#' These mistakes would otherwise give plausible results:
+#' * The calls share no sample or no position with the genotypes: an error. A warning tells of
+#'   autosomes without any calls, and of calls that span less than half of the SNPs.
+#' * A sample has calls on only some of the autosomes that others have calls on: an error.
+#' * A sample has no calls although others of its population do, or although the calls have an id
+#'   that differs from its own only in case or punctuation. It would pass as a reference, so it is
+#'   dropped with a warning, and listed by [exclusions()].
+#' * The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
+#'   either was phased again: an error. The test learns the allele-frequency difference between the
+#'   ancestries from the leading PCs of the references, without using phase. Where a sample's two
+#'   haplotypes differ in ancestry, their alleles must follow that difference. It uses up to 100
+#'   masked samples and 4,000 SNPs, and stays silent if the references can't tell the ancestries
+#'   apart.
+#'
+#' @param x Phased genotypes: a path, a prefix, several paths or a genotypes object.
+#' @param ancestry Calls: what [read_ancestry()] or [as_ancestry()] takes or returns.
+#' @param keep The ancestry to keep. Several are kept together, as one.
+#' @param pops Population labels, as in [read_genotypes()].
+#' @param ... Passed to [read_genotypes()] if `x` is a path.
+#' @param side_by_side In place of `keep`: ancestries to set side by side as separate populations.
+#'   Masked samples appear once for each, labelled like `PUR_EUR` and `PUR_NAT`; references appear
+#'   once. A named list joins ancestries: `list(West = c("EUR", "MID"), AFR = "AFR")`.
+#' @param min_posterior Hide calls with a lower posterior probability. The calls must have
+#'   posteriors; for paths, they are looked for beside the calls.
+#' @param trim How much to hide on the kept side of each switch to another ancestry, with its unit:
+#'   `"2 cM"`, `"1 Mb"`, `"500 kb"` or `"100 bp"`. Nothing is trimmed at the ends of chromosomes, or
+#'   between kept ancestries. Centimorgans come from the genotypes' map, or else from the calls.
+#' @param references Samples or populations to leave whole, whether or not they have calls.
+#' @param allow_partial If `TRUE`, a sample's chromosomes without calls are hidden, and no error.
+#' @param check_phase If `FALSE`, skip the test of the haplotypes' order.
+#' @param threads The number of threads; see [popgeom-package].
+#' @return A genotypes object with one row per haplotype, in the order of the samples in `x`.
+#' @examples
+#' genotypes <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
+#' calls <- read_ancestry(popgeom_example("msp"))
+#' mask_ancestry(genotypes, calls, keep = "Forest", trim = "1 cM")
+#' mask_ancestry(genotypes, calls, side_by_side = c("Forest", "Stone"))
+#' @export
+mask_ancestry <- function(x, ancestry, keep, pops = NULL, ..., side_by_side = NULL,
+                          min_posterior = 0, trim = NULL, references = NULL,
+                          allow_partial = FALSE, check_phase = TRUE, threads = NULL) {
+  check_number(min_posterior, min = 0, max = 1)
+  check_flag(allow_partial)
+  check_flag(check_phase)
+  trim <- parse_trim(trim)
+  calls <- ancestry_from(if (!missing(ancestry)) ancestry, min_posterior > 0, threads)
+  kept <- kept_ancestries(if (!missing(keep)) keep, side_by_side, calls$ancestries)
+  x <- genotypes_from(x, pops, ..., threads = threads)
+  calls <- fit_calls(calls, x)
+  x <- drop_uncalled(x, calls, references)
+  called <- has_calls(x$rows, calls, references)
+  check_maskable(x, calls, called, allow_partial)
+  if (min_posterior > 0) check_posteriors(calls)
+  if (check_phase) check_haplotype_order(x, calls, called, kept[[1]], threads)
+  if (isTRUE(trim$genetic)) calls$map <- genotype_map(x$snps) %||% calls$map
+
+  side <- haplotype_rows(x$rows, ifelse(called, length(kept), 1L))
+  x <- split_haplotypes(x, side)
+  called <- called[side$row]
+  hidden <- lapply(seq_along(kept), function(i) {
+    trimmed <- if (is.null(trim)) calls else trim_tracts(calls, kept[[i]], trim)
+    hidden_ranges(x, which(called & side$copy == i), trimmed, kept[[i]], min_posterior, threads)
+  })
+  x$mask <- join_masks(x$mask, if (length(hidden) == 1) hidden[[1]] else do.call(Map, c(c, hidden)))
+  x$rows$masked <- x$rows$masked | called
+  if (!is.null(side_by_side)) {
+    pop <- x$rows$pop[called]
+    x$rows$pop[called] <- paste0(ifelse(is.na(pop), "", paste0(pop, "_")), names(kept)[side$copy[called]])
+  }
+  x
+}
+
+# For each mask to make, whether it keeps each ancestry.
+kept_ancestries <- function(keep, side_by_side, ancestries) {
+  if (is.null(keep) == is.null(side_by_side) || is.list(keep)) {
+    fail("argument", c(
+      "Give either {.arg keep}, the ancestries to keep together, or {.arg side_by_side}, those to
+       set apart as populations.",
+      i = "The calls have {.val {ancestries}}."
+    ))
+  }
+  sets <- if (is.null(keep)) as.list(side_by_side) else list(keep)
+  if (!length(sets) || !all(lengths(sets) > 0, vapply(sets, is.atomic, NA))) {
+    fail("argument", "Name at least one of the ancestries {.val {ancestries}}.")
+  }
+  labels <- vapply(sets, paste, "", collapse = "+")
+  labels <- ifelse(nzchar(rlang::names2(sets)), rlang::names2(sets), labels)
+  if (anyDuplicated(labels)) fail("argument", "{.arg side_by_side} must not repeat an ancestry.")
+  stats::setNames(lapply(sets, function(set) {
+    seq_along(ancestries) %in% match_known(as_text(set), ancestries, "ancestry")
+  }), labels)
+}
+
+# The calls with the names and positions that their file lacks, and without the gaps that hold SNPs.
+fit_calls <- function(calls, x) {
+  if (!all(is_position(x$snps$pos))) {
+    fail("data", "Can't mask: every SNP needs a position from 0 to 2147483647.")
+  }
+  if (calls$anonymous) calls <- name_samples(calls, unique(x$rows$id[order(x$rows$slot)]))
+  if (is_unplaced(calls)) calls <- place_calls(calls, snp_places(x))
+  if (!length(calls$gaps$set)) {
+    return(calls)
+  }
+  keys <- unique(chromosome_key(x$snps$chr))
+  chr <- match(chromosome_key(x$snps$chr), keys)
+  sorted <- order(chr, x$snps$pos)
+  gap_chr <- calls$strands$chr[match(calls$gaps$set, calls$strands$gaps)]
+  gap_chr <- match(chromosome_key(gap_chr), keys, 0L)
+  snps_up_to <- function(pos) count_up_to(gap_chr, pos, chr[sorted], x$snps$pos[sorted])
+  cut_at_gaps(calls, snps_up_to(calls$gaps$end) > snps_up_to(calls$gaps$start - 1L))
+}
+
+genotype_map <- function(snps) {
+  if (any(snps$cm > 0, na.rm = TRUE)) tidy_map(list(chr = snps$chr, pos = snps$pos, cm = centimorgans(snps)))
+}
+
+# The rows to come: each one's `row` in `rows`, which `copy` of it, and its `haplotype`.
+haplotype_rows <- function(rows, copies = 1L) {
+  splits <- is.na(rows$haplotype) & rows$phased
+  size <- 1L + splits
+  row <- rep.int(seq_along(size), size * copies)
+  within <- sequence(size * copies) - 1L
+  list(
+    row = row, copy = within %/% size[row] + 1L,
+    haplotype = ifelse(splits[row], within %% 2L + 1L, rows$haplotype[row])
+  )
+}
+
+split_haplotypes <- function(x, rows = haplotype_rows(x$rows)) {
+  x <- select_genotypes(x, rows = rows$row)
+  x$rows$slot <- x$rows$slot + (is.na(x$rows$haplotype) & rows$haplotype %in% 2L)
+  x$rows$haplotype <- rows$haplotype
+  x
+}
+
+# A chromosomes-by-rows matrix of each haplotype's strands, with 0 for none.
+strand_matrix <- function(calls, id, haplotype) {
+  chromosomes <- unique(calls$strands$chr)
+  ids <- unique(id)
+  column <- 2L * match(calls$strands$id, ids) + calls$strands$haplotype - 2L
+  wanted <- which(!is.na(column))
+  strands <- matrix(0L, length(chromosomes), 2 * length(ids), dimnames = list(chromosomes, NULL))
+  strands[cbind(match(calls$strands$chr[wanted], chromosomes), column[wanted])] <- wanted
+  strands[, 2L * match(id, ids) + haplotype - 2L, drop = FALSE]
+}
+
+# For each SNP, its row in strand_matrix(), or 0.
+called_chromosomes <- function(snps, calls) {
+  labels <- unique(snps$chr)
+  match(chromosome_key(labels), chromosome_key(unique(calls$strands$chr)), 0L)[match(snps$chr, labels)]
+}
+
+# The mask that hides, in these haplotype rows of `x`, all but the kept ancestries.
+hidden_ranges <- function(x, rows, calls, kept, min_posterior = 0, threads = NULL) {
+  sorted <- order(x$records)
+  chr <- called_chromosomes(x$snps, calls)[sorted]
+  pos <- as.integer(x$snps$pos)[sorted]
+  first <- which(changes(chr) | c(FALSE, diff(pos) < 0))
+  .Call(C_hidden_ranges, core_job("Masking", threads), list(
+    tracts = calls$tracts, offsets = strand_offsets(calls), kept = kept,
+    min_permille = as.integer(ceiling(1000 * min_posterior - 1e-6)), rows = rows,
+    strands = strand_matrix(calls, x$rows$id[rows], x$rows$haplotype[rows]),
+    sites = list(
+      records = x$records[sorted], positions = pos, offsets = c(first - 1L, length(pos)),
+      chromosomes = chr[first]
+    )
+  ))
+}
+
+# Hides what either mask hides.
+join_masks <- function(old, new) {
+  if (!length(old$row)) {
+    return(new)
+  }
+  both <- Map(c, old[names(new)], new)
+  row <- c(both$row, both$row)
+  edge <- c(both$from, both$to)
+  sorted <- order(row, edge, method = "radix")
+  opens <- sorted <= length(both$row)
+  depth <- cumsum(2L * opens - 1L)
+  first <- sorted[opens & depth == 1]
+  list(row = row[first], from = edge[first], to = edge[sorted[depth == 0]])
+}

@@ -1,0 +1,96 @@
+/* The fields of a line of text, as programs and spreadsheets write them: between blanks or a
+ * separator, maybe quoted, maybe with a decimal comma. */
+#ifndef PG_FIELDS_H
+#define PG_FIELDS_H
+
+#include <math.h>
+#include <string.h>
+
+#include "base/job.h"
+
+typedef struct {
+  const char *at; /* the next field, or the NUL that ends the line */
+  char separator;
+} pg_fields;
+
+static inline bool pg_is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+static inline const char *pg_skip_blanks(const char *at) {
+  while (*at == ' ' || *at == '\t')
+    at++;
+  return at;
+}
+
+static inline pg_fields pg_fields_of(const char *line, char separator) {
+  return (pg_fields){pg_skip_blanks(line), separator};
+}
+
+static inline bool pg_field_ends(const pg_fields *fields, char c, bool quoted) {
+  return c == '\0' || (quoted ? c == '"' : c == ' ' || c == '\t' || c == fields->separator);
+}
+
+/* Moves on from the end of a field's content. */
+static inline void pg_field_leave(pg_fields *fields, const char *end) {
+  end = pg_skip_blanks(end + (*end == '"'));
+  fields->at = *end == fields->separator ? pg_skip_blanks(end + 1) : end;
+}
+
+/* Takes the next field. False, with `text` cut short, if it does not fit. */
+static inline bool pg_field_text(pg_fields *fields, char *text, size_t room) {
+  const bool quoted = *fields->at == '"';
+  const char *start = fields->at + quoted;
+  size_t length = 0;
+  while (!pg_field_ends(fields, start[length], quoted))
+    length++;
+  memcpy(text, start, PG_MIN(length, room - 1));
+  text[PG_MIN(length, room - 1)] = '\0';
+  pg_field_leave(fields, start + length);
+  return length < room;
+}
+
+/* Appends digits to `number`, and returns how many. */
+static inline int32_t pg_take_digits(const char **at, double *number) {
+  int32_t n = 0;
+  for (; pg_is_digit(**at); ++*at, n++)
+    *number = *number * 10 + (**at - '0');
+  return n;
+}
+
+/* Takes the next field; "NA", "nan" and "." are NaN. False if it is no number. */
+static inline bool pg_field_number(pg_fields *fields, double *number) {
+  static const double tens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
+  const bool quoted = *fields->at == '"', negative = fields->at[quoted] == '-';
+  const char *at = fields->at + quoted + negative;
+  double value = 0, exponent = 0;
+  const int32_t whole = pg_take_digits(&at, &value);
+  int32_t decimals = 0;
+  if (*at == '.' || (*at == ',' && (quoted || fields->separator != ','))) {
+    at++;
+    decimals = pg_take_digits(&at, &value);
+  }
+  if ((*at == 'e' || *at == 'E') && (at[1] == '-' || at[1] == '+')) {
+    const double sign = at[1] == '-' ? -1 : 1;
+    at += 2;
+    pg_take_digits(&at, &exponent);
+    exponent *= sign;
+  }
+  if (whole + decimals == 0 || !pg_field_ends(fields, *at, quoted)) {
+    char text[5];
+    pg_field_text(fields, text, sizeof text);
+    *number = NAN;
+    return strcmp(text, "NA") == 0 || strcmp(text, "nan") == 0 || strcmp(text, ".") == 0;
+  }
+  if (exponent != 0 || decimals > 8) {
+    value = exponent > decimals ? value * pow(10, exponent - decimals)
+                                : value / pow(10, decimals - exponent);
+  } else if (decimals > 0) {
+    value /= tens[decimals];
+  }
+  *number = negative ? -value : value;
+  pg_field_leave(fields, at);
+  return true;
+}
+
+#endif
