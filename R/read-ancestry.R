@@ -84,7 +84,7 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
     lapply(files$path[files$format == "bp"], read_breakpoints),
     lapply(files$path[files$format == "lanc"], read_lanc, samples, snps),
     lapply(files$path[files$format == "flare"], function(path) {
-      calls_from_table(read_flare_calls(path, threads = threads), quoted_path(path))
+      calls_from_table(read_flare_calls(path, posteriors, threads), quoted_path(path))
     })
   )
   parts <- lapply(parts, identify_calls, samples, snps, alone = length(parts) == 1)
