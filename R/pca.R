@@ -27,11 +27,17 @@ pc_signs <- function(scores, names) {
   by_name <- order(names, method = "radix")
   vapply(seq_len(ncol(scores)), function(pc) {
     x <- scores[by_name, pc]
-    skew <- sum(x^3)
-    clear <- c(skew[abs(skew) > 1e-4 * sum(abs(x)^3)], x[abs(x) > 1e-2 * max(abs(x))], 1)
-    sign(clear[[1]])
+    cubes <- x * x * x
+    if (abs(sum(cubes)) > 1e-4 * sum(abs(cubes))) {
+      return(sign(sum(cubes)))
+    }
+    sign(c(x[abs(x) > 1e-2 * max(abs(x))], 1)[[1]])
   }, numeric(1))
 }
+
+scale_columns <- function(x, factors) x * rep(factors, each = nrow(x))
+
+centre_columns <- function(x) x - rep(colMeans(x), each = nrow(x))
 
 axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
 
@@ -96,6 +102,26 @@ plot.popgeom_pca <- function(x, ...) {
   print(figure)
   invisible(figure)
 }
+
+#' SNP loadings of a PCA
+#'
+#' How much each SNP's `a1` allele weighs on each PC. Centred allele frequencies times the loadings,
+#' over the root of the number of SNPs, are the scores.
+#'
+#' For [f2_pca()], the fit must come from genotypes that are still in place. With
+#' `apply_corr = FALSE` and no missing population, the loadings are the right singular vectors of the
+#' centred frequencies, of length 1. The correction for sample size takes sampling noise out of the
+#' scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak PCs.
+#' A missing frequency counts as the SNP's mean.
+#'
+#' @param pca A `popgeom_pca`.
+#' @param k The number of leading PCs.
+#' @param ... Unused.
+#' @return A tibble with one row per SNP of the fit: `chr`, `id`, `pos`, `a1`, `a2`, `PC1`, `PC2`, ...
+#' @examples
+#' snp_loadings(f2_pca(popgeom_example("plink")), k = 2)
+#' @export
+snp_loadings <- function(pca, ...) UseMethod("snp_loadings")
 
 # For print methods: "PC1 41.3%, PC2 20.0%, ...".
 variance_line <- function(pca, n_pcs = 5) {

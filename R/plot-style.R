@@ -43,6 +43,8 @@ group_scales <- function(groups, name = NULL, guide = NULL) {
 
 percent <- function(share) sprintf("%.1f%%", 100 * share)
 
+percent_ticks <- function(share) paste0(100 * share, "%")
+
 # "PC1 (41.3%)"
 pc_titles <- function(pca, pcs) {
   sprintf("%s (%s)", axis_names(pca)[pcs], percent(pca$variance[pcs] / pca$total_variance))
@@ -104,7 +106,7 @@ scree_plot <- function(pca, n_pcs = 20) {
     pc_axis(nrow(shown)) +
     ggplot2::scale_y_continuous(
       "Variance explained",
-      labels = function(share) paste0(100 * share, "%"), expand = ggplot2::expansion(c(0, 0.05))
+      labels = percent_ticks, expand = ggplot2::expansion(c(0, 0.05))
     ) +
     theme_popgeom()
 }

@@ -1,0 +1,136 @@
+# F2 values in whatever shape users hold them, as one labelled square matrix.
+
+# A square matrix over every label in `data`, with NA for the pairs that it lacks.
+as_f2_matrix <- function(data) {
+  if (rlang::is_string(data)) data <- read_table(data)
+  if (inherits(data, "dist")) {
+    data <- if (is.null(labels(data))) unname(as.matrix(data)) else as.matrix(data)
+  }
+  if (is.data.frame(data)) data <- table_cells(data)
+  if (!is.matrix(data) || !is.numeric(data)) {
+    fail("argument", c(
+      "Can't find F2 values in {.obj_type_friendly {data}}.",
+      i = "Give genotypes, an f2 array or directory, a matrix, a {.cls dist}, or a table."
+    ))
+  }
+  symmetrised(squared_up(data))
+}
+
+# A long table (pop1, pop2, est), or a matrix that was read as a table.
+table_cells <- function(table) {
+  columns <- match(c("pop1", "pop2", "est"), sub("^f2$", "est", tolower(names(table))))
+  if (!anyNA(columns)) {
+    if ("pop3" %in% tolower(names(table))) {
+      fail("argument", "The table has a column {.field pop3}, so it holds F3 or F4, not F2.")
+    }
+    return(pair_cells(table[[columns[[1]]]], table[[columns[[2]]]], table[[columns[[3]]]]))
+  }
+  is_labels <- function(labels) any(labels %in% names(table)) || any(syntactic(labels))
+  syntactic <- function(labels) make.names(labels) %in% names(table)
+  labels <- rownames(table)
+  if (length(table) > 1 && is_labels(table[[1]])) {
+    labels <- as.character(table[[1]])
+    table <- table[-1]
+  } else if (!is_labels(labels)) {
+    fail("argument", c(
+      "The F2 table has the column{?s} {.field {names(table)}}.",
+      i = "It needs {.field pop1}, {.field pop2} and {.field est}, or one column per population
+           and the same labels on its rows."
+    ))
+  }
+  # read.csv() rewrites labels in the header, but not in the rows.
+  header <- if (all(syntactic(labels))) labels[match(names(table), make.names(labels))]
+  if (is.null(header) || anyNA(header) || all(labels %in% names(table))) header <- names(table)
+  values <- unlist(lapply(table, f2_numbers), use.names = FALSE)
+  matrix(values, length(labels), dimnames = list(labels, header))
+}
+
+f2_numbers <- function(column) {
+  as_numbers(if (is.numeric(column)) column else as.character(column), "The F2 table")
+}
+
+pair_cells <- function(pop1, pop2, est) {
+  pop1 <- as.character(pop1)
+  pop2 <- as.character(pop2)
+  est <- f2_numbers(est)
+  pops <- unique(c(pop1, pop2))
+  at <- cbind(match(pop1, pops), match(pop2, pops))[!is.na(est), , drop = FALSE]
+  est <- est[!is.na(est)]
+  cells <- matrix(NA_real_, length(pops), length(pops), dimnames = list(pops, pops))
+  cells[at] <- est
+  clash <- which(differs(cells[at], est, est))
+  if (length(clash)) {
+    pair <- pops[at[clash[[1]], ]]
+    fail("data", c(
+      "The F2 table has different values for the pair {.val {pair}}.",
+      i = "Keep one row for each pair."
+    ))
+  }
+  cells
+}
+
+# Beyond what rounding in a file explains, on the scale of `values`.
+differs <- function(x, y, values) abs(x - y) > 1e-6 * max(0, abs(values), na.rm = TRUE)
+
+# Gives rows and columns the same labels, in the same order.
+squared_up <- function(cells) {
+  is_square <- nrow(cells) == ncol(cells)
+  rows <- rownames(cells) %||% if (is_square) colnames(cells)
+  columns <- colnames(cells) %||% if (is_square) rows
+  if (is.null(rows) || is.null(columns) || anyNA(c(rows, columns)) || "" %in% c(rows, columns)) {
+    fail("argument", c(
+      "The F2 values are not all labelled.",
+      i = "Name the populations, for a matrix with {.code dimnames(x) <- list(pops, pops)}."
+    ))
+  }
+  repeated <- unique(c(rows[duplicated(rows)], columns[duplicated(columns)]))
+  if (length(repeated)) fail("argument", "The F2 matrix repeats the label{?s} {.val {repeated}}.")
+  pops <- union(rows, columns)
+  square <- cells[match(pops, rows), match(pops, columns), drop = FALSE]
+  storage.mode(square) <- "double"
+  dimnames(square) <- list(pops, pops)
+  square
+}
+
+# Fills each gap from the other triangle, and refuses triangles that disagree.
+symmetrised <- function(f2) {
+  f2[is.infinite(f2)] <- NA
+  diag(f2)[is.na(diag(f2))] <- 0
+  off_zero <- which(differs(diag(f2), 0, f2))
+  if (length(off_zero)) {
+    fail("data", c(
+      "The F2 of {.val {rownames(f2)[off_zero[[1]]]}} with itself is not 0.",
+      i = "F2 is a squared distance. This looks like a matrix of similarities, such as F3."
+    ))
+  }
+  mirrored <- t(f2)
+  clash <- which(differs(f2, mirrored, f2), arr.ind = TRUE)
+  if (length(clash)) {
+    at <- clash[1, , drop = FALSE]
+    fail("data", c(
+      "The F2 matrix is not symmetric.",
+      x = "The pair {.val {rownames(f2)[at]}} has both {f2[at]} and {mirrored[at]}.",
+      i = "If one triangle holds something else, or zeros, set it to {.code NA}."
+    ))
+  }
+  if (anyNA(f2)) {
+    f2[is.na(f2)] <- mirrored[is.na(f2)]
+    mirrored <- t(f2)
+  }
+  f2 <- (f2 + mirrored) / 2
+  diag(f2) <- 0
+  f2
+}
+
+check_complete_f2 <- function(f2) {
+  if (!anyNA(f2)) {
+    return(invisible())
+  }
+  n_gaps <- rowSums(is.na(f2))
+  worst <- which.max(n_gaps)
+  fail("data", c(
+    "The F2 matrix is incomplete: it has no value for {count_of(sum(n_gaps) / 2, 'pair')}.",
+    x = "{.val {names(worst)}} has none with {.or {.val {colnames(f2)[is.na(f2[worst, ])]}}}.",
+    i = "A PCA needs every pair. Add them, or leave populations out with {.arg pops}."
+  ))
+}

@@ -1,0 +1,157 @@
+#' Place new populations on an F2 PCA
+#'
+#' Projects populations on the fitted axes, and says how much of each lies off them (Peter 2022,
+#' eq. 2.12). The F2 between a new and a fitted population is their squared distance on the PCs plus
+#' the projection error.
+#'
+#' From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed by
+#' least squares on the SNPs at which it has a call, so missing data widen its errors but do not pull
+#' it to the origin. The sampling noise of the fitted populations is taken out of the loadings, so
+#' projections do not shrink either. The fit must come from genotypes that are still in place.
+#'
+#' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
+#' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
+#'
+#' @param object A fit from [f2_pca()].
+#' @param newdata Genotypes or F2 values, in any form that [f2_pca()] takes. A matrix may be new by
+#'   fitted populations. Without it, the fit's own scores are returned.
+#' @param pops The populations to place or, with genotypes, the samples' labels. By default, all
+#'   populations of the genotypes, or those in the F2 values that are not in the fit.
+#' @param individuals If `TRUE`, each sample of the genotypes is placed on its own.
+#' @param ... Unused.
+#' @return A data frame with the columns of `as.data.frame(object)`, and:
+#' * `error`: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
+#'   smaller than the largest clipped one are noise, and do not count as part of that space. The
+#'   error is an estimate and can be slightly negative. For a single pseudo-haploid sample it
+#'   includes sampling variance, as F2 does.
+#' * `n_snps`, from genotypes: the SNPs used. A population without any has `NA` scores.
+#'
+#' Standard errors need genotypes, or an array or directory that includes the fitted populations.
+#' They are of the position relative to the fitted populations.
+#' @seealso The argument `projected` of [autoplot.popgeom_f2_pca()].
+#' @examples
+#' prefix <- popgeom_example("plink")
+#' pca <- f2_pca(prefix, pops = c("Alder", "Cedar", "Fir", "Willow", "Flint", "Granite", "Heron"))
+#' admixed <- predict(pca, prefix, pops = c("Harbor", "Market", "Bridge"))
+#' admixed[c("pop", "PC1", "PC2", "se_PC1", "error")]
+#' autoplot(pca, projected = admixed, ellipses = TRUE)
+#' @export
+predict.popgeom_f2_pca <- function(object, newdata, pops = NULL, ..., individuals = FALSE) {
+  rlang::check_dots_empty()
+  check_flag(individuals)
+  if (missing(newdata)) {
+    return(as.data.frame(object))
+  }
+  axes <- projection_axes(object)
+  moments <- if (holds_genotypes(newdata)) {
+    genotype_moments(object, axes, labelled_genotypes(newdata, pops, individuals))
+  } else {
+    f2_moments(object, axes, f2_input(newdata, NULL, individuals = individuals), pops)
+  }
+  placed <- lapply(seq_along(moments$pops), function(i) place_population(moments$of(i), axes))
+  scores <- matrix(0, length(placed), ncol(object$scores))
+  scores[, axes$rows$products] <- do.call(rbind, lapply(placed, `[[`, "scores"))
+  scores[is.na(scores[, 1]), ] <- NA
+  cells <- unlist(lapply(placed, `[[`, "covariance"))
+  covariance <- if (!all(is.na(cells))) {
+    array(cells, c(dim(axes$pair_rows), length(placed)), list(NULL, NULL, moments$pops))
+  }
+  frame <- score_frame(data.frame(pop = moments$pops), scores, covariance)
+  frame$error <- vapply(placed, `[[`, 0, "error")
+  frame$n_snps <- moments[["n_snps"]]
+  attr(frame, "covariance") <- covariance
+  frame
+}
+
+# A population is placed from a few means over its SNPs, with y its centred frequencies and l the
+# loadings: the `products` l y, the `overlaps` of pairs of leading loadings, the `spread` of the
+# fitted populations, and the `norm` y^2. `rows` says where each is in a vector of moments.
+projection_axes <- function(fit) {
+  values <- fit$eigenvalues[fit$eigenvalues > 0]
+  n_leading <- min(10, length(values))
+  pairs <- which(upper.tri(diag(n_leading), diag = TRUE), arr.ind = TRUE)
+  sizes <- c(products = length(values), overlaps = nrow(pairs), spread = 1, norm = 1)
+  rows <- split(seq_len(sum(sizes)), rep(names(sizes), sizes))
+  pair_rows <- matrix(0L, n_leading, n_leading)
+  pair_rows[rbind(pairs, pairs[, 2:1])] <- rows$overlaps
+  list(
+    weights = scale_columns(fit$scores[, seq_along(values), drop = FALSE], 1 / values),
+    pairs = pairs, pair_rows = pair_rows, rows = rows, size = sum(sizes),
+    spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
+  )
+}
+
+# `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
+place_population <- function(moments, axes) {
+  means <- moments$means
+  rows <- axes$rows
+  n_leading <- nrow(axes$pair_rows)
+  leading <- seq_len(n_leading)
+  scale <- positive(means[[rows$spread]] / axes$spread)
+  covariance <- rep(NA_real_, n_leading^2)
+  if (is.na(scale)) {
+    return(list(scores = NA * rows$products, covariance = covariance, error = NA_real_))
+  }
+  # On all SNPs the loadings are orthonormal. Where few SNPs leave their overlaps far from that, the
+  # overlaps are noise, and only their common scale is used.
+  misfit <- (matrix(means[axes$pair_rows], n_leading) / scale - diag(n_leading))^2
+  solved <- seq_len(sum(cumsum(2 * colSums(misfit * upper.tri(misfit)) + diag(misfit)) < 0.25))
+  # The overlaps times the vector `x`, for each column of moments.
+  overlaps_times <- function(moments, x) {
+    product <- outer(x, moments[rows$spread, ] / axes$spread)
+    for (pc in solved) product[pc, ] <- x[solved] %*% moments[axes$pair_rows[pc, solved], , drop = FALSE]
+    product
+  }
+  inverse <- solve(apply(diag(n_leading), 2, overlaps_times, moments = cbind(means)))
+  scores <- means[rows$products] / scale
+  scores[leading] <- inverse %*% means[leading]
+  deviations <- moments$deviations
+  if (NCOL(deviations) > 1) {
+    residuals <- deviations[leading, , drop = FALSE] - overlaps_times(deviations, scores[leading])
+    covariance <- tcrossprod(inverse %*% residuals)
+  }
+  error <- means[[rows$norm]] / scale - sum(scores[axes$is_clear]^2)
+  list(scores = scores, covariance = covariance, error = error)
+}
+
+f2_moments <- function(fit, axes, input, pops) {
+  known <- rownames(input$f2)
+  old <- match_known(fit$rows$pop, known, "fitted population")
+  new <- if (is.null(pops)) setdiff(seq_along(known), old) else match_pops(pops, known)
+  if (!length(new)) {
+    fail("argument", c("{.arg newdata} has no new population.", i = "Name some in {.arg pops}."))
+  }
+  lacking <- which(is.na(input$f2[old, new, drop = FALSE]), arr.ind = TRUE)
+  if (length(lacking)) {
+    fail("data", c(
+      "There is no F2 between {.val {known[new[lacking[1, 2]]]}} and {.val {known[old[lacking[1, 1]]]}}.",
+      i = "A new population needs its F2 with every fitted one."
+    ))
+  }
+  f2 <- input$f2[old, c(old, new), drop = FALSE]
+  has_own <- !anyNA(f2)
+  if (!has_own) f2[, seq_along(old)] <- fit$f2
+  means <- moments_of_f2(f2, axes)
+  blocks <- if (has_own) square_blocks(input[["blocks"]], known)
+  deviations <- if (!is.null(blocks)) {
+    by_block <- block_deviations(blocks, old, c(old, new)) * jackknife_scales(lengths_of_blocks(blocks))
+    apply(by_block, 1, function(cells) moments_of_f2(matrix(cells, length(old)), axes))
+  }
+  of <- function(i) {
+    list(means = means[, i], deviations = deviations[(i - 1) * axes$size + seq_len(axes$size), ])
+  }
+  list(pops = known[new], of = of)
+}
+
+# Gower's (1968) formula for adding points. `f2` is fitted by fitted and new populations.
+moments_of_f2 <- function(f2, axes) {
+  old <- seq_len(nrow(f2))
+  gram <- double_centred(f2[, old])
+  to_new <- f2[, -old, drop = FALSE]
+  leading <- axes$weights[, seq_len(nrow(axes$pair_rows)), drop = FALSE]
+  shared <- c(crossprod(leading, gram %*% leading)[axes$pairs], sum(diag(gram)))
+  unname(rbind(
+    crossprod(axes$weights, diag(gram) - to_new) / 2, matrix(shared, length(shared), ncol(to_new)),
+    colMeans(to_new) - mean(diag(gram))
+  ))
+}

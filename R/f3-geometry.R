@@ -1,0 +1,209 @@
+#' Where admixture F3 is negative
+#'
+#' \eqn{F_3(X; A, B)} is negative exactly when X lies inside the ball that has the segment from A to
+#' B as its diameter (Peter 2022, eq. 4.1). On a plane of two PCs that ball casts a circular shadow.
+#' The shadow contains the smaller circle that is drawn through A and B within the plane.
+#'
+#' A population outside the shadow has `est - clipped > 0`, and so a positive F3 when nothing was
+#' clipped. Inside it, either sign is possible: other PCs may take the population out of the ball.
+#'
+#' @inheritParams pc_f2
+#' @param pop2,pop3 The two sources. Vectors give every pair, and a panel for each.
+#' @param pcs The two PCs of the plane.
+#' @return A tibble with a row for each other population `pop1`:
+#' * `est`: the exact F3(`pop1`; `pop2`, `pop3`); `se` and `z` where the fit has blocks.
+#' * `approx`, `clipped`: its parts in the plane, and in the negative eigenvalues.
+#' * `in_shadow`, `in_circle`: whether `pop1` lies inside the shadow, and inside the smaller circle.
+#' * `x`, `y`: its position in the plane.
+#'
+#' `autoplot()` draws both circles, and marks each population by the sign of its exact F3 and by
+#' whether `abs(z)` exceeds `threshold`.
+#' @references Peter (2022) \doi{10.1098/rstb.2020.0413}, figures 3 and 4a.
+#' @family geometry
+#' @examples
+#' circle <- f3_circle(f2_pca(popgeom_example("plink")), "Alder", "Granite")
+#' circle[circle$in_shadow, ]
+#' autoplot(circle)
+#' @export
+f3_circle <- function(pca, pop2, pop3, pcs = 1:2) {
+  space <- pc_space(pca)
+  pcs <- check_pcs(pcs, pca)
+  triples <- with_each_other(space, pop2, pop3)[, c(3, 1, 2), drop = FALSE]
+  quartets <- as_quartets(triples)
+  labels <- combination_labels(space, triples)
+  points <- plane_points(space, pcs, labels$pop1)
+  circles <- f3_circles(space, pcs, labels$pop2, labels$pop3)
+  distance <- sqrt((points$x - circles$x)^2 + (points$y - circles$y)^2)
+  geometry_frame(c(labels, statistic_columns(space, triples), list(
+    approx = pc_products(space, quartets, pcs), clipped = clipped_part(space, quartets),
+    in_shadow = distance < circles$shadow, in_circle = distance < circles$circle,
+    x = points$x, y = points$y
+  )), "f3_circle", space, pcs = pcs)
+}
+
+# Each pair of different populations from `first` and `second`, with each of the others.
+with_each_other <- function(space, first, second) {
+  ends <- lapply(list(first, second), function(pops) unique(match_pops(pops, space$pops)))
+  triples <- cross_sets(c(ends, list(seq_along(space$pops))), sure = TRUE)
+  differ <- function(i, j) triples[, i] != triples[, j]
+  triples <- triples[differ(1, 2) & differ(1, 3) & differ(2, 3), , drop = FALSE]
+  if (!nrow(triples)) {
+    fail("argument", "F3 needs two different populations here, and a third in the fit.")
+  }
+  triples
+}
+
+# The centre, and the radii of the `shadow` and of the `circle`, for each pair of sources.
+f3_circles <- function(space, pcs, pop2, pop3) {
+  from <- plane_points(space, pcs, pop2)
+  to <- plane_points(space, pcs, pop3)
+  pairs <- as_quartets(cbind(match(pop2, space$pops), match(pop3, space$pops)))
+  in_plane <- (from$x - to$x)^2 + (from$y - to$y)^2
+  over_all_pcs <- exact_statistics(space, pairs) - clipped_part(space, pairs)
+  tibble::tibble(
+    x = (from$x + to$x) / 2, y = (from$y + to$y) / 2,
+    shadow = sqrt(pmax(over_all_pcs, in_plane)) / 2, circle = sqrt(in_plane) / 2
+  )
+}
+
+#' @rdname f3_circle
+#' @param object A result of `f3_circle()`.
+#' @param threshold The `abs(z)` above which F3 counts as significant.
+#' @inheritParams autoplot.popgeom_f2_pca
+#' @export
+autoplot.popgeom_f3_circle <- function(object, threshold = 3, labels = NULL, ...) {
+  rlang::check_dots_empty()
+  check_number(threshold, min = 0)
+  figure <- f3_figure(object, "pop1", c("pop2", "pop3"))
+  space <- attr(object, "space")
+  pcs <- attr(object, "pcs")
+  marks <- f3_marks(object[["z"]], object$est, threshold)
+  figure$points$mark <- marks$of_rows
+  circles <- f3_circles(space, pcs, figure$from$pop, figure$to$pop)
+  outline <- unit_circle()
+  pair <- rep(seq_len(nrow(circles)), each = nrow(outline))
+  disc <- function(radius, ...) {
+    edge <- data.frame(
+      x = circles$x[pair] + radius[pair] * outline[, 1],
+      y = circles$y[pair] + radius[pair] * outline[, 2], panel = figure$from$panel[pair]
+    )
+    ggplot2::geom_polygon(data = edge, linewidth = 0.25, ...)
+  }
+  ggplot2::ggplot(figure$points, ggplot2::aes(.data$x, .data$y)) +
+    disc(circles$shadow, fill = "grey95", colour = "grey60", linetype = "22") +
+    disc(circles$circle, fill = "grey87", colour = "grey60") +
+    sample_layer(sample_points(space, pcs)) +
+    segment_layer(segments_between(figure$from, figure$to), colour = "grey40", linewidth = 0.3) +
+    ggplot2::geom_point(ggplot2::aes(colour = .data$mark, shape = .data$mark), size = 1.9) +
+    marks$scales +
+    f3_figure_frame(figure, space, pcs, labels)
+}
+
+# Colour gives the sign of F3, and a solid point its significance.
+f3_marks <- function(z, est, threshold) {
+  names <- c("Negative", "Negative, not significant", "Positive, not significant", "Positive")
+  is_clear <- if (is.null(z)) TRUE else !is.na(z) & abs(z) > threshold
+  if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(", z < -", ", z > "), threshold)
+  named <- function(values) stats::setNames(values, names)
+  colours <- named(plot_colours[c("red", "red", "blue", "blue")])
+  list(
+    of_rows = droplevels(factor(names[ifelse(est < 0, 2 - is_clear, 3 + is_clear)], names)),
+    scales = list(
+      ggplot2::scale_colour_manual(name = "Exact F3", values = colours, na.value = "grey60"),
+      ggplot2::scale_shape_manual(name = "Exact F3", values = named(c(17, 2, 1, 16)), na.value = 4)
+    )
+  )
+}
+
+# The `points` of an F3 plot, and the two fixed populations of each panel, `from` and `to`.
+f3_figure <- function(frame, varying, fixed) {
+  check_plottable(frame, c(paste0("pop", 1:3), "est", "x", "y"), has_space = TRUE)
+  pops <- pop_columns(frame)
+  panel <- in_order(statistic_names(replace(pops, varying, "X")))
+  first <- !duplicated(panel)
+  anchors <- lapply(pops[fixed], function(pop) {
+    points <- plane_points(attr(frame, "space"), attr(frame, "pcs"), pop[first])
+    tibble::add_column(points, panel = panel[first], bold = TRUE)
+  })
+  points <- tibble::tibble(pop = pops[[varying]], x = frame$x, y = frame$y, panel, bold = FALSE)
+  list(points = points, from = anchors[[1]], to = anchors[[2]])
+}
+
+f3_figure_frame <- function(figure, space, pcs, labels) {
+  anchors <- rbind(figure$from, figure$to)
+  list(
+    anchor_layer(anchors),
+    population_labels(rbind(figure$points[names(anchors)], anchors), labels, space$pops),
+    panel_facets(anchors$panel), population_plane(space, pcs)
+  )
+}
+
+#' Outgroup F3 as a projection
+#'
+#' \eqn{F_3(O; U, X)} is proportional to how far X projects along the axis from the outgroup O to
+#' the target U (Peter 2022, section 4d). The population that projects furthest shares most drift
+#' with the target.
+#'
+#' The foot of each projection comes from the full space. So the line from a population to its foot
+#' meets the axis at a right angle on the page only if the two PCs hold the whole statistic.
+#'
+#' @inheritParams f3_circle
+#' @param outgroup,target The ends of the axis. Vectors give every pair, and a panel for each.
+#' @return A tibble with a row for each other population `pop3`; `pop1` is the outgroup and `pop2`
+#'   the target:
+#' * `est`: the exact F3(`pop1`; `pop2`, `pop3`); `se` and `z` where the fit has blocks.
+#' * `approx`: its part in the plane.
+#' * `position`: `est` over F2(`pop1`, `pop2`), which is 0 at the outgroup and 1 at the target.
+#' * `x`, `y`, `foot_x`, `foot_y`: the population and its foot, in the plane.
+#'
+#' `autoplot()` draws the axis and the feet, and colours the populations by F3.
+#' @references Peter (2022) \doi{10.1098/rstb.2020.0413}, figures 5 and 6a.
+#' @family geometry
+#' @examples
+#' shared <- f3_projection(f2_pca(popgeom_example("plink")), "Comet", "Granite")
+#' head(shared[order(-shared$est), ])
+#' autoplot(shared)
+#' @export
+f3_projection <- function(pca, outgroup, target, pcs = 1:2) {
+  space <- pc_space(pca)
+  pcs <- check_pcs(pcs, pca)
+  triples <- with_each_other(space, outgroup, target)
+  quartets <- as_quartets(triples)
+  labels <- combination_labels(space, triples)
+  exact <- statistic_columns(space, triples)
+  position <- exact$est / positive(space$f2[triples[, 1:2, drop = FALSE]])
+  points <- lapply(labels, plane_points, space = space, pcs = pcs)
+  foot <- function(axis) (1 - position) * points$pop1[[axis]] + position * points$pop2[[axis]]
+  geometry_frame(c(labels, exact, list(
+    approx = pc_products(space, quartets, pcs), position = position,
+    x = points$pop3$x, y = points$pop3$y, foot_x = foot("x"), foot_y = foot("y")
+  )), "f3_projection", space, pcs = pcs)
+}
+
+# An estimate of F2 that is not positive gives no length and no direction.
+positive <- function(f2) replace(f2, which(f2 <= 0), NA)
+
+#' @rdname f3_projection
+#' @param object A result of `f3_projection()`.
+#' @inheritParams autoplot.popgeom_f2_pca
+#' @export
+autoplot.popgeom_f3_projection <- function(object, labels = NULL, ...) {
+  rlang::check_dots_empty()
+  check_plottable(object, c("foot_x", "foot_y"))
+  figure <- f3_figure(object, "pop3", c("pop1", "pop2"))
+  space <- attr(object, "space")
+  pcs <- attr(object, "pcs")
+  figure$points$value <- object$est
+  drops <- segments_between(figure$points, list(x = object$foot_x, y = object$foot_y))
+  drops <- drops[!is.na(drops$xend), ]
+  # Feet can fall beyond the target, so the axis is continued to each.
+  beyond <- segments_between(figure$to[as.integer(drops$panel), ], list(x = drops$xend, y = drops$yend))
+  ggplot2::ggplot(figure$points, ggplot2::aes(.data$x, .data$y)) +
+    sample_layer(sample_points(space, pcs)) +
+    segment_layer(drops, colour = "grey75", linewidth = 0.2) +
+    segment_layer(beyond, colour = "grey50", linewidth = 0.2) +
+    segment_layer(segments_between(figure$from, figure$to), linewidth = 0.45) +
+    ggplot2::geom_point(ggplot2::aes(.data$xend, .data$yend), drops, size = 0.5) +
+    filled_points(figure$points, "Exact F3") +
+    f3_figure_frame(figure, space, pcs, labels)
+}

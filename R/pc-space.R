@@ -1,0 +1,138 @@
+#' The one step from a fit to what the geometry needs
+#'
+#' @param statistics FALSE leaves out `f2` and `blocks` where they would have to be computed.
+#' @return A list:
+#' * `pops`, and their `scores`, populations by PCs.
+#' * `noise`: the sampling variance of each score, or NULL if the scores are free of it.
+#' * `clipped`: scores whose squared distances count negatively.
+#' * `f2`: the exact F2 matrix; `blocks`: its f2 array, or NULL.
+#' * `samples`: the scores of the points to draw underneath, or NULL.
+#' * `variance`, `total_variance` and `axis_names`, as in a fit.
+#' @noRd
+pc_space <- function(pca, statistics = TRUE) {
+  check_class(pca, "popgeom_pca", "a fit from `f2_pca()` or `aspca()`")
+  fit <- pca[["source"]] %||% pca
+  space <- if (inherits(fit, "popgeom_f2_pca")) {
+    list(
+      pops = fit$rows$pop, scores = pca$scores, clipped = fit$clipped, f2 = fit$f2,
+      blocks = fit[["blocks"]]
+    )
+  } else {
+    sample_space(fit, pca$scores, statistics)
+  }
+  space$axis_names <- axis_names(pca)
+  c(space, pca[c("variance", "total_variance")])
+}
+
+# A population lies at the mean of its rows, each weighted by how much of it was observed.
+sample_space <- function(fit, scores, statistics) {
+  pops <- unique(fit$rows$pop[!is.na(fit$rows$pop)])
+  if (length(pops) < 2) {
+    fail("argument", c(
+      "The geometry needs at least two populations, but the fit has {length(pops)}.",
+      i = "Label the samples with the argument {.arg pops} of {.fn aspca}."
+    ))
+  }
+  labelled <- which(!is.na(fit$rows$pop))
+  group <- match(fit$rows$pop[labelled], pops)
+  weight <- fit$rows$fraction[labelled]
+  group_mean <- function(values) unname(rowsum(weight * values, group) / c(rowsum(weight, group)))
+  centres <- group_mean(scores[labelled, , drop = FALSE])
+  spread <- group_mean((scores[labelled, , drop = FALSE] - centres[group, , drop = FALSE])^2)
+  space <- list(
+    pops = pops, scores = centres, noise = spread / pmax(tabulate(group) - 1, 1),
+    clipped = centres[, 0], samples = scores
+  )
+  if (statistics) c(space, sample_statistics(fit, pops)) else space
+}
+
+# The exact statistics of an aspca() fit, on all of its SNPs, so that they have the scores' unit.
+sample_statistics <- function(fit, pops) {
+  if (isTRUE(fit$settings$scale)) {
+    fail("argument", c(
+      "The fit scales each SNP, so its distances are not F2.",
+      i = "Fit it again with {.code scale = FALSE}."
+    ))
+  }
+  blocks <- suppressMessages(f2_from_geno(
+    fit$genotypes,
+    pops = pops, maxmiss = 1, poly_only = FALSE, auto_only = FALSE, remove_na = FALSE
+  ))
+  list(f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops))
+}
+
+# Rows of positions in `space$pops`, in the order in which f2(), f3() and f4() give them.
+space_combinations <- function(space, pops, unique_only = TRUE, sure = FALSE, comb = TRUE) {
+  rows <- pop_combinations(pops, space$pops, unique_only, sure, comb)
+  if (length(pops) < 4) sort_combinations(rows, space$pops) else rows
+}
+
+# Every F-statistic is an inner product <a - b, c - d>. This gives a, b, c and d as columns.
+as_quartets <- function(combinations) {
+  combinations[, list(c(1, 2, 1, 2), c(1, 2, 1, 3), 1:4)[[ncol(combinations) - 1]], drop = FALSE]
+}
+
+quartet_products <- function(gram, quartets) {
+  at <- function(i, j) gram[quartets[, i] + nrow(gram) * (quartets[, j] - 1)]
+  (at(1, 3) - at(1, 4)) - (at(2, 3) - at(2, 4))
+}
+
+exact_statistics <- function(space, quartets) -quartet_products(space$f2, quartets) / 2
+
+# The part of each statistic that lies in the columns `pcs` of `scores`, less its sampling `noise`.
+score_products <- function(scores, quartets, pcs = seq_len(ncol(scores)), noise = NULL) {
+  is_used <- tabulate(quartets, nrow(scores)) > 0
+  gram <- tcrossprod(scores[is_used, pcs, drop = FALSE])
+  if (!is.null(noise)) diag(gram) <- diag(gram) - rowSums(noise[is_used, pcs, drop = FALSE])
+  if (!all(is_used)) quartets[] <- cumsum(is_used)[quartets]
+  quartet_products(gram, quartets)
+}
+
+pc_products <- function(space, quartets, pcs) {
+  score_products(space$scores, quartets, pcs, space[["noise"]])
+}
+
+clipped_part <- function(space, quartets) -score_products(space$clipped, quartets)
+
+leading_pcs <- function(space, k) seq_len(min(k, ncol(space$scores)))
+
+check_k <- function(k) {
+  if (!is.numeric(k) || !length(k) || anyNA(k) || any(k < 1 | k != round(k))) {
+    fail("argument", "{.arg k} must hold numbers of PCs: whole numbers, at least 1.")
+  }
+}
+
+# The columns pop1, pop2, ...
+combination_labels <- function(space, combinations) {
+  columns <- seq_len(ncol(combinations))
+  stats::setNames(lapply(columns, function(i) space$pops[combinations[, i]]), paste0("pop", columns))
+}
+
+# `est`, and its `se` and `z` where blocks are known.
+statistic_columns <- function(space, combinations) {
+  est <- exact_statistics(space, as_quartets(combinations))
+  if (is.null(space[["blocks"]])) {
+    return(list(est = est))
+  }
+  se <- array_estimates(space$blocks, combinations)$se
+  list(est = est, se = se, z = est / se)
+}
+
+# A result: a tibble that carries what its plot needs.
+geometry_frame <- function(columns, class, space = NULL, ...) {
+  space$blocks <- NULL
+  tibble::new_tibble(
+    lapply(columns, unname), space = space, ...,
+    nrow = length(columns[[1]]), class = paste0("popgeom_", class)
+  )
+}
+
+# Users may keep some rows of a result, but its plot needs these columns.
+check_plottable <- function(frame, columns, has_space = FALSE) {
+  absent <- setdiff(columns, names(frame))
+  if (length(absent)) fail("argument", "The plot needs the column{?s} {.field {absent}}.")
+  if (!nrow(frame)) fail("argument", "There are no rows to plot.")
+  if (has_space && is.null(attr(frame, "space"))) {
+    fail("argument", "The frame has lost its fit. Plot it before joining or reshaping it.")
+  }
+}

@@ -1,0 +1,171 @@
+#' F-statistics, split between the leading PCs and the rest
+#'
+#' An F-statistic is an inner product of differences between populations, so it is a sum over PCs
+#' (Peter 2022, eq. 2.9 and 2.10):
+#' \deqn{F_4(A, B; C, D) = \sum_k (a_k - b_k)(c_k - d_k),}
+#' with \eqn{F_2(A, B) = F_4(A, B; A, B)} and \eqn{F_3(A; B, C) = F_4(A, B; A, C)}. These functions
+#' say how much of it the first `k` PCs hold.
+#'
+#' @section Fits from `aspca()`:
+#' A population lies at the mean of its haplotypes or samples, each weighted by its observed
+#' fraction. The exact statistic comes from the fit's own masked genotypes. What is read from the
+#' PCs is corrected for sampling noise: on each PC, the squared standard error of a population's
+#' mean is taken off wherever that population is on both sides of the product. So a contribution to
+#' F2 can be slightly negative. Nothing is clipped.
+#'
+#' @param pca A fit from [f2_pca()] or [rotate_pca()], or from [aspca()] with population labels.
+#' @param pop1,pop2,pop3,pop4 Populations, combined as in [f2()], [f3()] and [f4()]: every
+#'   combination of the vectors; or the rows of a matrix or data frame in `pop1`; or all distinct
+#'   statistics among `pop1` alone, by default among all populations. `pop1` is the target of F3.
+#' @param k The number of leading PCs. A vector repeats each statistic for each number. A number
+#'   beyond the fit's PCs means all of them.
+#' @param ... `unique_only`, `comb` and `sure`, as in [f4()].
+#' @return A tibble with the populations and:
+#' * `k`.
+#' * `est`: the statistic; `se` and `z`, by block jackknife, where the fit has blocks.
+#' * `approx`: its part in the first `k` PCs.
+#' * `truncated`: its part in all other directions.
+#' * `clipped`: its part in the negative eigenvalues that [f2_pca()] set to zero.
+#'
+#' The three parts sum to `est`. `autoplot()` draws `approx` against `est`, for each `k`.
+#' @references Peter (2022) \doi{10.1098/rstb.2020.0413}, figures 4b and 6c.
+#' @family geometry
+#' @examples
+#' pca <- f2_pca(popgeom_example("plink"))
+#' pc_f3(pca, "Harbor", "Alder", "Granite", k = 1:4)
+#' autoplot(pc_f4(pca, k = c(2, 5)))
+#' @export
+pc_f2 <- function(pca, pop1 = NULL, pop2 = NULL, k = 2, ...) {
+  split_statistics(pca, list(pop1, pop2), k, ...)
+}
+
+#' @rdname pc_f2
+#' @export
+pc_f3 <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, k = 2, ...) {
+  split_statistics(pca, list(pop1, pop2, pop3), k, ...)
+}
+
+#' @rdname pc_f2
+#' @export
+pc_f4 <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = 2, ...) {
+  split_statistics(pca, list(pop1, pop2, pop3, pop4), k, ...)
+}
+
+split_statistics <- function(pca, pops, k, ...) {
+  check_k(k)
+  space <- pc_space(pca)
+  combinations <- space_combinations(space, pops, ...)
+  quartets <- as_quartets(combinations)
+  each_k <- function(columns) if (length(k) > 1) lapply(columns, rep, each = length(k)) else columns
+  exact <- each_k(c(statistic_columns(space, combinations), list(clipped = clipped_part(space, quartets))))
+  approx <- interleave(lapply(k, function(k) pc_products(space, quartets, leading_pcs(space, k))))
+  geometry_frame(c(
+    each_k(combination_labels(space, combinations)), list(k = rep(k, nrow(quartets))),
+    exact[names(exact) != "clipped"],
+    list(approx = approx, truncated = exact$est - approx - exact$clipped, clipped = exact$clipped)
+  ), "pc_statistics")
+}
+
+# The first element of each vector, then the second of each, and so on.
+interleave <- function(vectors) c(do.call(rbind, as.list(vectors)))
+
+#' @export
+autoplot.popgeom_pc_statistics <- function(object, ...) {
+  rlang::check_dots_empty()
+  check_plottable(object, c("pop1", "pop2", "k", "est", "approx"))
+  name <- family_name(pop_columns(object))
+  object$pcs <- k_labels(object$k)
+  limits <- range(object$est, object$approx, na.rm = TRUE)
+  is_crowded <- nrow(object) > 1000
+  ggplot2::ggplot(object, ggplot2::aes(.data$est, .data$approx)) +
+    zero_line("x", limits) +
+    zero_line("y", limits) +
+    ggplot2::geom_abline(colour = "grey30", linewidth = 0.3) +
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$pcs, shape = .data$pcs),
+      size = if (is_crowded) 0.6 else 1.6, alpha = if (is_crowded) 0.4 else 0.85
+    ) +
+    group_scales(object$pcs) +
+    ggplot2::coord_fixed(xlim = limits, ylim = limits) +
+    ggplot2::labs(x = name, y = "Its part in the leading PCs") +
+    theme_popgeom()
+}
+
+k_labels <- function(k) {
+  known <- sort(unique(k))
+  factor(k, known, ifelse(is.finite(known), count_of(pmin(known, 1e9), "PC"), "Full space"))
+}
+
+# A line at zero, if zero is among the `values`.
+zero_line <- function(axis, values = 0) {
+  if (min(values, na.rm = TRUE) > 0 || max(values, na.rm = TRUE) < 0) {
+    return(NULL)
+  }
+  switch(axis,
+    x = ggplot2::geom_vline(xintercept = 0, colour = "grey75", linewidth = 0.3),
+    y = ggplot2::geom_hline(yintercept = 0, colour = "grey75", linewidth = 0.3)
+  )
+}
+
+#' How well k PCs give the whole F2 matrix
+#'
+#' The leading PCs of [f2_pca()] are the best approximation of their rank to the double-centred F2
+#' matrix. They need not be the best for F2 itself, as eq. 2.11 of Peter (2022) has it, so both
+#' errors are given.
+#'
+#' @inheritParams pc_f2
+#' @return A tibble with one row for each number of PCs:
+#' * `k`.
+#' * `rmse`: the root mean squared error of F2, over pairs of populations.
+#' * `f2_error`: the Frobenius norm of the error in the F2 matrix, over that of the matrix.
+#' * `centred_error`: the same for the double-centred matrix.
+#'
+#' What remains at the last `k` was clipped or, in an [aspca()] fit, lies beyond its PCs.
+#' `autoplot()` draws the two relative errors.
+#' @family geometry
+#' @examples
+#' errors <- pc_error(f2_pca(popgeom_example("plink")))
+#' head(errors)
+#' autoplot(errors)
+#' @export
+pc_error <- function(pca) {
+  space <- pc_space(pca)
+  check_complete_f2(space$f2)
+  n <- length(space$pops)
+  by_k <- function(terms) terms %*% upper.tri(diag(ncol(terms)), diag = TRUE)
+  gram <- double_centred(space$f2)
+  scores <- centre_columns(space$scores)
+  noise <- by_k(space[["noise"]] %||% (0 * scores))
+  # The error in the inner products is E = gram - scores scores' + diag(noise). The norms of E, of
+  # its centred form and of its distances follow from these sums, with no matrix for each k.
+  rest <- diag(gram) - by_k(scores^2)
+  overlap <- crossprod(scores)^2
+  growth <- 2 * colSums(overlap * upper.tri(overlap)) + diag(overlap) -
+    2 * colSums(scores * (gram %*% scores))
+  squares <- sum(gram^2) + cumsum(growth) + colSums(noise * (2 * rest + noise))
+  own <- rest + noise
+  in_f2 <- 2 * n * colSums(own^2) + 2 * colSums(own)^2 + 4 * squares - 8 * colSums(own * noise)
+  centred <- squares - 2 * colSums(noise^2) / n + (colSums(noise) / n)^2
+  geometry_frame(list(
+    k = seq_along(in_f2), rmse = sqrt(pmax(in_f2, 0) / (n * (n - 1))),
+    f2_error = sqrt(pmax(in_f2, 0) / sum(space$f2^2)),
+    centred_error = sqrt(pmax(centred, 0) / sum(gram^2))
+  ), "pc_error")
+}
+
+#' @export
+autoplot.popgeom_pc_error <- function(object, ...) {
+  rlang::check_dots_empty()
+  check_plottable(object, c("k", "f2_error", "centred_error"))
+  errors <- tibble::tibble(
+    k = rep(object$k, 2), error = c(object$f2_error, object$centred_error),
+    of = rep(c("F2 matrix", "Double-centred"), each = nrow(object))
+  )
+  ggplot2::ggplot(errors, ggplot2::aes(.data$k, .data$error, colour = .data$of)) +
+    ggplot2::geom_line(linewidth = 0.4) +
+    ggplot2::geom_point(ggplot2::aes(shape = .data$of), size = if (nrow(object) > 30) 1 else 1.6) +
+    group_scales(errors$of) +
+    pc_axis(max(object$k), "Number of PCs") +
+    ggplot2::scale_y_continuous("Relative error", limits = c(0, NA), labels = percent_ticks) +
+    theme_popgeom()
+}

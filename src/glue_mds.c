@@ -1,0 +1,17 @@
+#include <string.h>
+
+#include "glue.h"
+#include "pca/mds.h"
+
+PG_ROUTINE(mds) {
+  const int32_t n = pg_integer(args, "n");
+  pg_mds mds;
+  if (!pg_mds_fit(job, n, pg_doubles(args, "f2", (int64_t)n * n), &mds)) return R_NilValue;
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"values", "scores", "clipped", ""}));
+  memcpy(REAL(pg_set(result, "values", Rf_allocVector(REALSXP, n))), mds.values,
+         sizeof(double) * (size_t)n);
+  pg_mds_scores(&mds, REAL(pg_set(result, "scores", Rf_allocMatrix(REALSXP, n, n - 1))));
+  pg_mds_clipped(&mds, REAL(pg_set(result, "clipped", Rf_allocMatrix(REALSXP, n, mds.n_negative))));
+  UNPROTECT(1);
+  return result;
+}

@@ -1,0 +1,64 @@
+test_that("projection from F2 is least squares, and its error completes F2", {
+  withr::local_seed(1)
+  points <- random_points(9)
+  f2 <- squared_distances(points)
+  pca <- f2_pca(f2[1:6, 1:6])
+  centred <- sweep(points, 2, colMeans(points[1:6, ]))
+  expected <- centred[7:9, ] %*% svd(centred[1:6, ])$v[, 1:5]
+  table <- stats::setNames(as.data.frame(as.table(f2[7:9, 1:6])), c("pop1", "pop2", "est"))
+  for (newdata in list(f2, f2[7:9, 6:1], f2[1:6, 7:9], table, 1.3 * f2)) {
+    placed <- predict(pca, newdata)
+    scores <- as.matrix(placed[pc_names(5)])
+    expect_equal(abs(scores), abs(expected), ignore_attr = TRUE)
+    between <- squared_distances(rbind(scores, pca$scores))[1:3, -(1:3)]
+    expect_equal(between + placed$error, f2[7:9, 1:6], ignore_attr = TRUE)
+  }
+  turned <- rotate_pca(pca, "A", "B")
+  expect_equal(predict(turned, f2, pops = LETTERS[1:6])[1:6], as.data.frame(turned))
+  expect_error(predict(pca, f2[1:6, 1:6]), "no new", class = "popgeom_error_argument")
+  expect_error(predict(pca, replace(f2[7:9, 1:6], 1, NA)), "no F2", class = "popgeom_error_data")
+})
+
+test_that("complete genotypes are placed where their F2 values put them", {
+  withr::local_seed(2)
+  genotypes <- sampled_genotypes(tree_frequencies(3000), 5)
+  for (outpop in list(NULL, "A")) {
+    pca <- f2_pca(genotypes, LETTERS[1:6], poly_only = FALSE, outpop = outpop)
+    blocks <- f2_from_geno(genotypes, poly_only = FALSE, outpop = outpop, verbose = FALSE)
+    direct <- predict(pca, genotypes, pops = "M")
+    expect_equal(direct[names(direct) != "n_snps"], predict(pca, blocks), ignore_attr = TRUE)
+  }
+  expect_error(predict(f2_pca(blocks), genotypes), "genotypes", class = "popgeom_error_argument")
+})
+
+test_that("the errors of a projection are those of replicates that are refitted and aligned", {
+  withr::local_seed(3)
+  blocks <- f2_pca(sampled_genotypes(tree_frequencies(6000), 10), poly_only = FALSE)$blocks
+  pca <- f2_pca(blocks, LETTERS[1:6])
+  expected <- slow_jackknife_errors(blocks, function(f2) {
+    replicate <- f2_pca(f2[1:6, 1:6])
+    predict(replicate, f2)[pc_names(5)] |> as.matrix() %*% qr.solve(replicate$scores, pca$scores)
+  })
+  placed <- predict(pca, blocks)
+  expect_equal(c(placed$se_PC1, placed$se_PC2), expected[1:2], tolerance = 0.01)
+  expect_equal(nrow(layer_with(autoplot(pca, projected = placed, ellipses = TRUE), "GeomPolygon", 2)), 49)
+})
+
+test_that("missing calls, swapped alleles and small references do not shrink a projection", {
+  withr::local_seed(4)
+  frequencies <- tree_frequencies(8000)
+  new <- as.matrix(sampled_genotypes(frequencies[c("B", "E"), ], 30, missing = 0.9))
+  new[1, ] <- NA
+  swapped <- mapped_genotypes(2 - new[, 8000:1], NULL, 8000:1)
+  swapped$snps[c("a1", "a2")] <- swapped$snps[c("a2", "a1")]
+  for (missing in c(0, 0.5)) {
+    pca <- f2_pca(sampled_genotypes(frequencies[1:6, ], 2, missing), maxmiss = 1, poly_only = FALSE)
+    placed <- predict(pca, mapped_genotypes(new, NULL), individuals = TRUE)
+    expect_equal(predict(pca, swapped, individuals = TRUE), placed)
+    expect_equal(placed$PC1[[1]], NA_real_)
+    gap <- mean(placed$PC1[2:30]) - mean(placed$PC1[31:60])
+    expect_equal(gap, pca$scores[[2, 1]] - pca$scores[[5, 1]], tolerance = 0.05)
+    expect_equal(sd(placed$PC1[31:60]) / mean(placed$se_PC1[31:60]), 1, tolerance = 0.3)
+  }
+  expect_equal(predict(pca, mapped_genotypes(new, NULL), individuals = TRUE)$n_snps[[1]], 0L)
+})
