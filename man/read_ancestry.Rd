@@ -92,7 +92,7 @@ pipelines that prepare PCAmask's input.
 
 \section{Limits}{
 
-Positions go up to 2,147,483,647, and so does the number of tracts. A line may have 512 MB.
+Positions go up to 2,147,483,647, and so does the number of tracts. A line may have 256 MB.
 Posteriors of wide files are rounded down to 0.01, or to 0.001 above 0.99, so thresholds such as
 0.9, 0.95 and 0.999 are exact and others are rounded up.
 }

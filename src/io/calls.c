@@ -1,13 +1,9 @@
 #include "io/calls.h"
 
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-#include <zlib.h>
+#include "io/text_fields.h"
+#include "io/text_lines.h"
 
-#include "io/fields.h"
-
-enum { STEP_BYTES = 1 << 25, MAX_LINE_BYTES = 1 << 29, WORD = sizeof(uint64_t) };
+enum { STEP_BYTES = 1 << 25, WORD = sizeof(uint64_t) };
 
 typedef struct {
   int32_t code, permille;
@@ -15,10 +11,10 @@ typedef struct {
 
 struct pg_calls_reader {
   pg_job *job;
-  gzFile file;
-  char *line, *previous_line;
-  int64_t line_number, line_room, previous_room, number_room, group_room, change_room;
-  const char *previous_digits; /* the last row's calls, if they were single digits */
+  pg_lines *lines;
+  int64_t number_room, group_room, change_room;
+  char *digits; /* the calls of the row above as text, if `has_digits` */
+  bool has_digits;
   call *current;
 };
 
@@ -32,51 +28,19 @@ static void *reserve(pg_job *job, void *memory, int64_t *room, int64_t count, si
 }
 
 static bool fail_line(const pg_calls *calls, pg_status status, const char *problem) {
-  return pg_fail(calls->reader->job, status, "Line %.0f of '%s' %s",
-                 (double)calls->reader->line_number, calls->layout.path, problem);
-}
-
-static void close_file(void *handle) {
-  pg_calls_reader *reader = handle;
-  if (reader->file != NULL) (void)gzclose(reader->file);
-  reader->file = NULL;
+  return pg_lines_fail(calls->reader->lines, status, problem);
 }
 
 static bool open_reader(pg_job *job, pg_calls *calls) {
-  pg_calls_reader *reader = calls->reader = PG_NEW(job, pg_calls_reader, 1);
-  if (reader == NULL || !pg_defer(job, close_file, reader)) return false;
-  reader->job = job;
-  reader->current = PG_NEW(job, call, calls->layout.n_columns);
-  reader->file = gzopen(calls->layout.path, "rb");
-  if (reader->file == NULL)
-    return pg_fail(job, PG_ERROR_FILE, "Can't open '%s': %s.", calls->layout.path, strerror(errno));
-  (void)gzbuffer(reader->file, 1 << 15);
+  calls->reader = PG_NEW(job, pg_calls_reader, 1);
+  if (calls->reader == NULL) return false;
+  *calls->reader = (pg_calls_reader){
+      .job = job,
+      .lines = pg_lines_open(job, calls->layout.path),
+      .digits = PG_NEW(job, char, 2LL * calls->layout.n_columns + WORD),
+      .current = PG_NEW(job, call, calls->layout.n_columns),
+  };
   return !pg_failed(job);
-}
-
-/* The next line's length without its trailing blanks, or -1 at the end or on failure. */
-static int64_t read_line(const pg_calls *calls) {
-  pg_calls_reader *reader = calls->reader;
-  int64_t length = 0;
-  reader->line_number++;
-  while (length == 0 || reader->line[length - 1] != '\n') {
-    if (length > MAX_LINE_BYTES) fail_line(calls, PG_ERROR_LIMIT, "is longer than 512 MB.");
-    reader->line = reserve(reader->job, reader->line, &reader->line_room, length + 256, 1);
-    if (pg_failed(reader->job)) return -1;
-    char *rest = reader->line + length;
-    if (gzgets(reader->file, rest, (int)(reader->line_room - length - WORD)) == NULL) break;
-    if (*rest == '\0') fail_line(calls, PG_ERROR_FORMAT, "is not text. Save the file as UTF-8.");
-    length += (int64_t)strlen(rest);
-  }
-  int status = Z_OK;
-  (void)gzerror(reader->file, &status);
-  if (status != Z_OK) fail_line(calls, PG_ERROR_FORMAT, "is cut short or corrupt.");
-  if (status != Z_OK || length == 0) return -1;
-  while (length > 0 && ((uint8_t)reader->line[length - 1] <= ' ' ||
-                        reader->line[length - 1] == calls->layout.separator))
-    length--;
-  reader->line[length] = '\0';
-  return length;
 }
 
 static void record(pg_calls *calls, int32_t column, call value) {
@@ -99,7 +63,7 @@ static inline void set_call(pg_calls *calls, int32_t column, call value, bool op
 /* Rows mostly repeat the row above, so single digits are compared with it a word at a time.
  * False if they are not single digits; the calls set until then are right. */
 static bool compare_digits(pg_calls *calls, const char *digits, int64_t length) {
-  const char *above = calls->reader->previous_digits;
+  const char *above = calls->reader->digits;
   for (int64_t word = 0; word < length; word += WORD) {
     if (memcmp(digits + word, above + word, WORD) == 0) continue;
     for (int64_t at = word; at < PG_MIN(word + WORD, length); at += 2) {
@@ -167,51 +131,42 @@ static bool read_leading(pg_calls *calls, pg_fields *fields) {
   return true;
 }
 
-static void keep_as_previous(pg_calls_reader *reader) {
-  char *line = reader->line;
-  const int64_t room = reader->line_room;
-  reader->line = reader->previous_line;
-  reader->line_room = reader->previous_room;
-  reader->previous_line = line;
-  reader->previous_room = room;
-}
-
-static bool read_row(pg_calls *calls, int64_t length) {
+static bool read_row(pg_calls *calls, const char *line, int64_t length) {
   pg_calls_reader *reader = calls->reader;
   const int64_t most_changes = calls->n_changes + calls->layout.n_columns;
   if (PG_MAX(most_changes, calls->n_rows) >= INT32_MAX)
     return fail_line(calls, PG_ERROR_LIMIT, "passes the limit of 2 billion rows or tracts.");
   calls->changes =
       reserve(reader->job, calls->changes, &reader->change_room, most_changes, sizeof(pg_change));
-  pg_fields fields = pg_fields_of(reader->line, calls->layout.separator);
+  pg_fields fields = pg_fields_of(line, calls->layout.separator);
   if (pg_failed(reader->job) || !read_leading(calls, &fields)) return false;
 
   const bool opens_group = calls->groups[calls->n_groups - 1].first_row == calls->n_rows;
-  const int64_t rest = reader->line + length - fields.at;
+  const int64_t rest = line + length - fields.at;
   const bool digits =
       calls->layout.n_classes == 0 && rest == 2 * (int64_t)calls->layout.n_columns - 1;
-  const bool comparable = digits && !opens_group && reader->previous_digits != NULL;
+  const bool comparable = digits && !opens_group && reader->has_digits;
   if (!(comparable && compare_digits(calls, fields.at, rest)) &&
       !read_calls(calls, fields, opens_group))
     return false;
-  reader->previous_digits = digits ? fields.at : NULL;
-  keep_as_previous(reader);
+  reader->has_digits = digits;
+  if (digits) memcpy(reader->digits, fields.at, (size_t)rest + 1);
   calls->n_rows++;
   return true;
 }
 
 bool pg_calls_advance(pg_job *job, pg_calls *calls) {
   if (calls->reader == NULL && !open_reader(job, calls)) return false;
-  pg_calls_reader *reader = calls->reader;
-  for (int64_t bytes = 0; bytes < STEP_BYTES && !calls->finished;) {
-    const int64_t length = read_line(calls);
-    calls->finished = length < 0;
-    bytes += length + 1;
-    const bool is_row = length > 0 && reader->line_number > calls->layout.skip &&
-                        reader->line[strspn(reader->line, "\",; \t")] != '\0';
-    if (is_row && !read_row(calls, length)) return false;
+  pg_lines *lines = calls->reader->lines;
+  for (int64_t bytes = 0, length = 0; bytes < STEP_BYTES; bytes += length + 1) {
+    char *line = pg_lines_next(lines, &length);
+    calls->finished = line == NULL;
+    if (calls->finished) break;
+    while (length > 0 && line[length - 1] == calls->layout.separator)
+      line[--length] = '\0';
+    const bool is_row = lines->number > calls->layout.skip && line[strspn(line, "\",; \t")] != '\0';
+    if (is_row && !read_row(calls, line, length)) return false;
   }
-  if (calls->finished) close_file(reader);
   return !pg_failed(job);
 }
 
@@ -248,6 +203,8 @@ bool pg_calls_runs(pg_job *job, pg_calls *calls, const pg_runs *runs) {
     runs->last[run] = last_row_of(calls, strand);
   }
   pg_free(job, next);
+  pg_free(job, calls->reader->digits);
+  pg_free(job, calls->reader->current);
   pg_free(job, calls->changes);
   calls->changes = NULL;
   return true;

@@ -1,0 +1,96 @@
+#' Plot tracts along the chromosomes
+#'
+#' Draws each haplotype as a bar, coloured by ancestry, with haplotype 1 above haplotype 2. Places
+#' without a call are blank. One sample is drawn with a row for each chromosome; several are drawn
+#' with a row each and the chromosomes side by side.
+#'
+#' @param object,x Calls from [read_ancestry()] or [as_ancestry()].
+#' @param samples The samples to draw, in this order. By default, the first 30.
+#' @param chromosomes The chromosomes to draw. By default, all.
+#' @param min_posterior Calls with a lower posterior are drawn as unknown, in grey.
+#' @param ... Passed from `plot()` to `autoplot()`.
+#' @return A ggplot.
+#' @examples
+#' calls <- read_ancestry(popgeom_example("msp"))
+#' autoplot(calls)
+#' autoplot(calls, samples = as.data.frame(calls)$id[1])
+#' @exportS3Method ggplot2::autoplot
+autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL,
+                                      min_posterior = 0, ...) {
+  check_number(min_posterior, min = 0, max = 1)
+  if (min_posterior > 0) check_posteriors(object)
+  ids <- unique(object$strands$id)
+  shown <- ids[match_known(unique(as_text(samples %||% utils::head(ids, 30))), ids, "sample")]
+  labels <- unique(object$strands$chr)
+  keys <- chromosome_key(labels)
+  labels <- labels[match_known(
+    chromosome_key(as_text(chromosomes %||% keys[order(strtoi(keys, 10L))])), keys, "chromosome"
+  )]
+  bars <- tract_bars(object, shown, unique(labels), min_posterior)
+  by_chromosome <- length(shown) == 1
+  rows <- if (by_chromosome) bars$chr else factor(bars$id, shown)
+  bars$top <- 0.42 * (bars$haplotype == 1) - 0.02 - as.integer(rows)
+  colours <- c(rep_len(unname(plot_colours), length(object$ancestries)), "grey80")
+  plot <- ggplot2::ggplot(bars) +
+    ggplot2::geom_rect(ggplot2::aes(
+      xmin = .data$start, xmax = .data$end, ymin = .data$top - 0.38, ymax = .data$top,
+      fill = .data$ancestry
+    )) +
+    ggplot2::scale_fill_manual(
+      "Ancestry",
+      values = stats::setNames(colours, c(object$ancestries, "unknown"))
+    ) +
+    ggplot2::scale_y_continuous(
+      if (by_chromosome) "Chromosome",
+      breaks = -seq_len(nlevels(rows)), labels = levels(rows), expand = ggplot2::expansion(0, 0.2)
+    ) +
+    ggplot2::labs(
+      x = if (is_unplaced(object)) "SNP" else "Position (Mb)", title = if (by_chromosome) shown,
+      caption = if (is.null(samples) && length(ids) > 30) {
+        paste0("The first 30 of ", count_of(length(ids), "sample"), ".")
+      }
+    ) +
+    theme_popgeom() +
+    ggplot2::theme(panel.border = ggplot2::element_blank(), axis.ticks.y = ggplot2::element_blank())
+  if (by_chromosome || nlevels(bars$chr) == 1) plot else plot + chromosomes_side_by_side()
+}
+
+#' @rdname autoplot.popgeom_ancestry
+#' @export
+plot.popgeom_ancestry <- function(x, ...) print(autoplot.popgeom_ancestry(x, ...))
+
+# The tracts to draw, with neighbours of one ancestry joined so that no seams show.
+tract_bars <- function(calls, samples, chromosomes, min_posterior) {
+  chosen <- calls$strands$id %in% samples & calls$strands$chr %in% chromosomes
+  tracts <- sequence(calls$strands$size[chosen], strand_offsets(calls)[which(chosen)] + 1L)
+  if (!length(tracts)) fail("argument", "These samples have no calls on these chromosomes.")
+  calls$tracts <- lapply(calls$tracts, `[`, tracts)
+  calls$strands <- lapply(calls$strands, `[`, chosen)
+  calls["gaps"] <- list(NULL)
+  bars <- as.data.frame(calls)
+  bars$ancestry[is.na(bars$ancestry) | (bars$posterior %||% 1) < min_posterior] <- "unknown"
+  # haptools closes each chromosome with the largest integer.
+  open <- bars$end == .Machine$integer.max
+  bars$end[open] <- stats::ave(ifelse(open, bars$start, bars$end), bars$chr, FUN = max)[open]
+  unit <- if (is_unplaced(calls)) 1 else 1e6
+  distance <- bars$start - c(0, bars$end[-nrow(bars)])
+  first <- which(changes(strand_keys(bars)) | changes(bars$ancestry) | distance > unit / 4 + 1)
+  end <- bars$end[c(first[-1] - 1L, nrow(bars))]
+  bars <- bars[first, tract_columns]
+  bars$start <- (bars$start - 1) / unit
+  bars$end <- end / unit
+  bars$chr <- factor(bars$chr, chromosomes, exclude = NULL)
+  bars$ancestry <- factor(bars$ancestry, unique(c(calls$ancestries, "unknown")))
+  bars
+}
+
+chromosomes_side_by_side <- function() {
+  list(
+    ggplot2::facet_grid(cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x"),
+    ggplot2::scale_x_continuous("Chromosome", breaks = NULL, expand = ggplot2::expansion(0)),
+    ggplot2::theme(
+      panel.spacing = ggplot2::unit(2, "pt"), strip.clip = "off", legend.position = "top",
+      strip.text = ggplot2::element_text(size = ggplot2::rel(0.65))
+    )
+  )
+}

@@ -1,0 +1,77 @@
+#include "io/text_lines.h"
+
+enum { BATCH_BYTES = 1 << 16, MAX_LINE_BYTES = 1 << 28 };
+
+static void close_lines(void *handle) {
+  pg_lines *lines = handle;
+  if (pg_failed(&lines->input))
+    pg_fail(lines->job, lines->input.status, "%s", lines->input.message);
+  pg_job_end(&lines->input);
+  lines->stream = NULL;
+}
+
+pg_lines *pg_lines_open(pg_job *job, const char *path) {
+  pg_lines *lines = PG_NEW(job, pg_lines, 1);
+  if (lines == NULL || !pg_defer(job, close_lines, lines)) return NULL;
+  *lines = (pg_lines){.job = job, .path = path, .input = {.threads = 1, .simd = job->simd}};
+  lines->stream = pg_stream_open(&lines->input, path);
+  if (lines->stream != NULL) return lines;
+  close_lines(lines);
+  return NULL;
+}
+
+bool pg_lines_fail(const pg_lines *lines, pg_status status, const char *problem) {
+  return pg_fail(lines->job, status, "Line %.0f of '%s' %s", (double)lines->number, lines->path,
+                 problem);
+}
+
+/* Drops the lines that have been read, and appends to the rest. False at the end of the file. */
+static bool read_more(pg_lines *lines) {
+  pg_buffer *text = &lines->text;
+  text->size -= lines->next;
+  if (lines->next > 0) memmove(text->bytes, text->bytes + lines->next, (size_t)text->size);
+  lines->next = 0;
+  if (text->size > MAX_LINE_BYTES)
+    return pg_lines_fail(lines, PG_ERROR_LIMIT, "is longer than the limit of 256 MB.");
+  const int32_t n_tasks = pg_stream_plan(lines->stream, text, BATCH_BYTES);
+  for (int32_t task = 0; task < n_tasks; task++)
+    pg_stream_run(lines->stream, task);
+  return n_tasks > 0 && !pg_failed(&lines->input);
+}
+
+/* The first line tells whether lines end in a bare carriage return. */
+static char *find_line_end(pg_lines *lines, int64_t from) {
+  for (int64_t i = from; lines->line_end == '\0' && i < lines->text.size; i++) {
+    const uint8_t *at = lines->text.bytes + i;
+    if (*at == '\n') lines->line_end = '\n';
+    if (*at != '\n' && *at != '\r' && i > 0 && at[-1] == '\r') lines->line_end = '\r';
+    if (lines->line_end != '\0') from = 0;
+  }
+  if (lines->line_end == '\0' || from >= lines->text.size) return NULL;
+  return memchr(lines->text.bytes + from, lines->line_end, (size_t)(lines->text.size - from));
+}
+
+char *pg_lines_next(pg_lines *lines, int64_t *length) {
+  if (lines->stream == NULL) return NULL;
+  lines->number++;
+  char *end = find_line_end(lines, lines->next);
+  while (end == NULL) {
+    const int64_t searched = lines->text.size - lines->next;
+    if (read_more(lines)) {
+      end = find_line_end(lines, searched);
+    } else if (searched == 0 || pg_failed(lines->job) || pg_failed(&lines->input)) {
+      close_lines(lines);
+      return NULL;
+    } else {
+      end = (char *)lines->text.bytes + lines->text.size++; /* a last line without its end */
+    }
+  }
+  char *line = (char *)lines->text.bytes + lines->next;
+  lines->next += end - line + 1;
+  if (lines->number == 1 && end - line >= 3 && memcmp(line, "\xEF\xBB\xBF", 3) == 0) line += 3;
+  while (end > line && (uint8_t)end[-1] <= ' ')
+    end--;
+  *end = '\0';
+  *length = end - line;
+  return line;
+}
