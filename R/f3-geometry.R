@@ -90,13 +90,14 @@ autoplot.popgeom_f3_circle <- function(object, threshold = 3, labels = NULL, ...
     ggplot2::geom_polygon(data = edge, linewidth = 0.25, ...)
   }
   ggplot2::ggplot(figure$points, ggplot2::aes(.data$x, .data$y)) +
-    disc(circles$shadow, fill = "grey95", colour = "grey60", linetype = "22") +
-    disc(circles$circle, fill = "grey87", colour = "grey60") +
+    disc(circles$shadow, fill = "grey96", colour = "grey45", linetype = "44") +
+    disc(circles$circle, fill = "grey90", colour = "grey60") +
     sample_layer(sample_points(space, pcs)) +
     segment_layer(segments_between(figure$from, figure$to), colour = "grey40", linewidth = 0.3) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$mark, shape = .data$mark), size = 1.9) +
     marks$scales +
-    f3_figure_frame(figure, space, pcs, labels)
+    f3_figure_frame(figure, space, pcs, labels) +
+    ggplot2::labs(caption = "Dashed: shadow of the ball where F3 < 0. Solid: F3 < 0 on these PCs.")
 }
 
 # Colour gives the sign of F3, and a solid point its significance.

@@ -167,7 +167,7 @@ f4_ratio <- function(pca, ref1, ref2, target, source1, source2) {
 autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL, ...) {
   rlang::check_dots_empty()
   roles <- c("ref1", "ref2", "target", "source1", "source2")
-  check_plottable(object, c(roles, "alpha"), has_space = TRUE)
+  check_plottable(object, c(roles, "alpha", "distance"), has_space = TRUE)
   object <- object[!is.na(object$alpha), ]
   if (nrow(unique(as.data.frame(object)[roles[1:2]])) != 1) {
     fail("argument", "The plot needs one pair of references, and an {.field alpha} for them.")
@@ -211,7 +211,7 @@ share_caption <- function(shares) {
   error <- if (is.null(shares[["se"]])) "" else sprintf(" (SE %s)", percent(shares$se))
   paste0(
     shares$target, ": ", percent(shares$alpha), error, " from ", shares$source1, ", the rest from ",
-    shares$source2,
+    shares$source2, sprintf("; %.2g off their line", shares$distance),
     collapse = "\n"
   )
 }

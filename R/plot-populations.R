@@ -60,7 +60,8 @@ segments_between <- function(from, to) {
 
 # Equal scales, with room at the edges for labels.
 population_plane <- function(space, pcs) {
-  room <- ggplot2::expansion(add = 0.07 * max(diff(apply(space$scores[, pcs], 2, range))))
+  extent <- max(diff(apply(space$scores[, pcs], 2, range)))
+  room <- ggplot2::expansion(add = extent * if (length(space$pops) > 30) 0.11 else 0.07)
   list(
     pc_plane(space, pcs),
     ggplot2::scale_x_continuous(expand = room), ggplot2::scale_y_continuous(expand = room)
@@ -132,6 +133,7 @@ autoplot.popgeom_f2_pca <- function(object, type = c("scores", "scree"), pcs = 1
   check_flag(ellipses)
   space <- pc_space(object, statistics = FALSE)
   points <- plane_points(space, pcs)
+  points$bold <- points$pop %in% object[["span"]]
   added <- projected_points(projected, pcs)
   colour <- colour %||% default_colour(object, pcs)
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
@@ -159,7 +161,7 @@ default_colour <- function(pca, pcs) {
 
 coloured_points <- function(points, colour, space) {
   if (is.null(colour)) {
-    return(ggplot2::geom_point(colour = plot_colours[["blue"]], size = 1.8))
+    return(ggplot2::geom_point(colour = plot_colours[["blue"]], size = 1.6))
   }
   if (is.numeric(colour) && is.null(names(colour))) {
     check_number(colour, min = 1, max = ncol(space$scores), whole = TRUE)
@@ -184,7 +186,7 @@ filled_points <- function(points, name) {
   list(
     ggplot2::geom_point(
       ggplot2::aes(.data$x, .data$y, fill = .data$value), points,
-      inherit.aes = FALSE, shape = 21, size = 2.4, stroke = 0.25, colour = "grey20"
+      inherit.aes = FALSE, shape = 21, size = 2.1, stroke = 0.25, colour = "grey20"
     ),
     ggplot2::scale_fill_viridis_c(name = name)
   )
@@ -193,7 +195,7 @@ filled_points <- function(points, name) {
 ellipse_layer <- function(scores, covariance, pcs, colour) {
   ggplot2::geom_polygon(
     ggplot2::aes(group = .data$point), ellipse_paths(scores, covariance, pcs),
-    fill = plot_colours[[colour]], colour = plot_colours[[colour]], alpha = 0.12, linewidth = 0.15
+    fill = plot_colours[[colour]], colour = plot_colours[[colour]], alpha = 0.15, linewidth = 0.2
   )
 }
 
@@ -204,7 +206,8 @@ span_layer <- function(pca, space, pcs) {
     return(NULL)
   }
   from <- plane_points(space, pcs, rep(span[[1]], length(span) - 1))
-  segment_layer(segments_between(from, plane_points(space, pcs, span[-1])), linewidth = 0.4)
+  to <- plane_points(space, pcs, span[-1])
+  segment_layer(segments_between(from, to), colour = "grey40", linewidth = 0.3)
 }
 
 projected_points <- function(projected, pcs) {
@@ -215,7 +218,8 @@ projected_points <- function(projected, pcs) {
   if (!is.data.frame(projected) || !all(columns %in% names(projected))) {
     fail("argument", "{.arg projected} must be a result of {.fn predict} with {.field {columns}}.")
   }
-  stats::setNames(tibble::as_tibble(projected[columns]), c("pop", "x", "y"))
+  points <- stats::setNames(tibble::as_tibble(projected[columns]), c("pop", "x", "y"))
+  tibble::add_column(points[!is.na(points$x), ], bold = FALSE)
 }
 
 projected_layers <- function(projected, points, pcs, ellipses) {

@@ -48,11 +48,15 @@ spectrum_heatmap <- function(shown) {
     ggplot2::geom_vline(xintercept = nlevels(cells$pc) - 0.5, colour = "grey30", linewidth = 0.4) +
     ggplot2::scale_fill_gradient2(
       name = "Contribution", low = plot_colours[["red"]], high = plot_colours[["blue"]],
-      limits = c(-limit, limit)
+      limits = c(-limit, limit), n.breaks = 4
     ) +
-    ggplot2::coord_fixed(expand = FALSE) +
+    ggplot2::coord_cartesian(expand = FALSE) +
     ggplot2::labs(x = "PC", y = NULL) +
-    theme_popgeom()
+    theme_popgeom() +
+    ggplot2::theme(
+      aspect.ratio = min(0.8 * nlevels(cells$name) / nlevels(cells$pc), 2), legend.position = "bottom",
+      legend.key.width = ggplot2::unit(2, "lines"), legend.title = ggplot2::element_text(vjust = 0.9)
+    )
 }
 
 #' @export

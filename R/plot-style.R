@@ -26,17 +26,17 @@ theme_popgeom <- function() {
 # Colour and shape scales, with one legend, for a plot that maps both to `groups`.
 group_scales <- function(groups, name = NULL, guide = NULL) {
   groups <- if (is.factor(groups)) levels(droplevels(groups)) else unique(groups[!is.na(groups)])
-  guide <- guide %||% ggplot2::guide_legend(
-    ncol = max(1, ceiling(length(groups) / 22)), override.aes = list(alpha = 1, size = 2)
-  )
+  legend <- function(...) {
+    guide %||% ggplot2::guide_legend(ncol = max(1, ceiling(length(groups) / 22)), ...)
+  }
   cycled <- function(values) stats::setNames(rep_len(values, length(groups)), groups)
   list(
     ggplot2::scale_colour_manual(
-      name = name, values = cycled(plot_colours), breaks = groups, guide = guide,
-      na.value = "grey60"
+      name = name, values = cycled(plot_colours), breaks = groups, na.value = "grey60",
+      guide = legend(override.aes = list(alpha = 1, size = 2))
     ),
     ggplot2::scale_shape_manual(
-      name = name, values = cycled(plot_shapes), breaks = groups, guide = guide, na.value = 16
+      name = name, values = cycled(plot_shapes), breaks = groups, na.value = 16, guide = legend()
     )
   )
 }
@@ -62,13 +62,30 @@ repel_labels <- function(data, mapping = NULL, ...) {
   n <- sum(nzchar(data$label))
   aesthetics <- ggplot2::aes(.data$x, .data$y, label = .data$label)
   aesthetics[names(mapping)] <- mapping
+  nudges <- crowd_nudges(data$x, data$y, data[["panel"]] %||% 1)
   settings <- utils::modifyList(list(
-    size = if (n > 40) 2.4 else if (n > 20) 2.8 else 3.2,
-    box.padding = if (n > 40) 0.15 else 0.3, point.padding = 0.1, min.segment.length = 0.3,
-    segment.size = 0.2, segment.alpha = 0.5, max.overlaps = Inf, max.iter = 20000, max.time = 5,
-    seed = 1, inherit.aes = FALSE, show.legend = FALSE
+    size = if (n > 40) 2.3 else if (n > 20) 2.7 else 3.1, nudge_x = nudges$x, nudge_y = nudges$y,
+    box.padding = if (n > 40) 0.12 else 0.3, point.size = 2, point.padding = 0.05,
+    bg.colour = "#FFFFFFB0", bg.r = 0.08, min.segment.length = 0.25, segment.size = 0.15,
+    segment.alpha = 0.6, max.overlaps = Inf, max.iter = 20000, max.time = 5, seed = 1,
+    inherit.aes = FALSE, show.legend = FALSE
   ), list(...))
   rlang::exec(ggrepel::geom_text_repel, aesthetics, data, !!!settings)
+}
+
+# Labels that start inside a tight cluster jam there. These shifts start them on a ring around it.
+crowd_nudges <- function(x, y, panel) {
+  extent <- max(diff(range(x)), diff(range(y)))
+  if (length(x) > 1000 || !isTRUE(extent > 0)) {
+    return(list(x = 0, y = 0))
+  }
+  at <- complex(real = x, imaginary = y)
+  panel <- as.integer(factor(rep_len(panel, length(at))))
+  nearness <- exp(-(Mod(outer(at, at, "-")) / (0.05 * extent))^2) * outer(panel, panel, "==")
+  crowd <- rowSums(nearness)
+  outward <- exp(1i * Arg(at - c(nearness %*% at) / crowd))
+  nudges <- outward * 0.025 * extent * sqrt(pmax(crowd - 3, 0))
+  list(x = Re(nudges), y = Im(nudges))
 }
 
 # `n` points around the unit circle, as rows.
