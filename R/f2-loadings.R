@@ -33,7 +33,7 @@ frequency_reader <- function(x, pops, estimator, min_counts = 1) {
   function(snps) {
     alleles <- allele_frequencies(panel, snps)
     afs <- alleles$afs
-    if (any(min_counts > 1)) afs[alleles$counts < rep(min_counts, each = nrow(afs))] <- NA
+    if (any(min_counts > 1)) afs[alleles$counts < down_columns(min_counts, afs)] <- NA
     copies <- alleles$counts - 1
     copies[copies < 1] <- 1
     list(afs = afs, variance = afs * (1 - afs) / copies * estimator$apply_corr)
@@ -58,7 +58,7 @@ fitted_frequencies <- function(fit) {
     noise <- variance <- fitted$variance
     if (anyNA(centred)) {
       is_missing <- is.na(centred)
-      seen <- rep(pmax(1 - colMeans(is_missing), 1e-9), each = length(snps))
+      seen <- down_columns(pmax(1 - colMeans(is_missing), 1e-9), centred)
       centred <- replace(centred, is_missing, 0) / seen
       variance <- replace(variance, is_missing, 0) / seen
       noise <- variance + centred^2 * (1 - seen)

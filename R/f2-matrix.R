@@ -58,7 +58,7 @@ pair_cells <- function(pop1, pop2, est) {
   est <- est[!is.na(est)]
   cells <- matrix(NA_real_, length(pops), length(pops), dimnames = list(pops, pops))
   cells[at] <- est
-  clash <- which(differs(cells[at], est, est))
+  clash <- which(abs(cells[at] - est) > rounding_in(est))
   if (length(clash)) {
     pair <- pops[at[clash[[1]], ]]
     fail("data", c(
@@ -69,8 +69,12 @@ pair_cells <- function(pop1, pop2, est) {
   cells
 }
 
-# Beyond what rounding in a file explains, on the scale of `values`.
-differs <- function(x, y, values) abs(x - y) > 1e-6 * max(0, abs(values), na.rm = TRUE)
+# How far two copies of a value may differ after a trip through a file.
+rounding_in <- function(values) {
+  largest <- max(0, values, na.rm = TRUE)
+  if (is.infinite(largest)) fail("data", "An F2 value is infinite.")
+  1e-6 * largest
+}
 
 # Gives rows and columns the same labels, in the same order.
 squared_up <- function(cells) {
@@ -86,40 +90,36 @@ squared_up <- function(cells) {
   repeated <- unique(c(rows[duplicated(rows)], columns[duplicated(columns)]))
   if (length(repeated)) fail("argument", "The F2 matrix repeats the label{?s} {.val {repeated}}.")
   pops <- union(rows, columns)
+  if (identical(unname(dimnames(cells)), list(pops, pops))) {
+    return(cells)
+  }
   square <- cells[match(pops, rows), match(pops, columns), drop = FALSE]
-  storage.mode(square) <- "double"
   dimnames(square) <- list(pops, pops)
   square
 }
 
 # Fills each gap from the other triangle, and refuses triangles that disagree.
-symmetrised <- function(f2) {
-  f2[is.infinite(f2)] <- NA
-  diag(f2)[is.na(diag(f2))] <- 0
-  off_zero <- which(differs(diag(f2), 0, f2))
-  if (length(off_zero)) {
-    fail("data", c(
-      "The F2 of {.val {rownames(f2)[off_zero[[1]]]}} with itself is not 0.",
-      i = "F2 is a squared distance. This looks like a matrix of similarities, such as F3."
-    ))
+symmetrised <- function(cells) {
+  if (!is.double(cells)) storage.mode(cells) <- "double"
+  args <- list(cells = cells, n = nrow(cells), tolerance = rounding_in(cells))
+  result <- .Call(C_symmetrise, core_job("Checking F2"), args)
+  if (result$clash) {
+    pair <- unique(rownames(cells)[arrayInd(result$clash, dim(cells))])
+    fail("data", if (length(pair) == 1) {
+      c(
+        "The F2 of {.val {pair}} with itself is not 0.",
+        i = "F2 is a squared distance. This looks like a matrix of similarities, such as F3."
+      )
+    } else {
+      c(
+        "The F2 matrix is not symmetric.",
+        x = "The pair {.val {pair}} has both {cells[pair[1], pair[2]]} and {cells[pair[2], pair[1]]}.",
+        i = "If one triangle holds something else, or zeros, set it to {.code NA}."
+      )
+    })
   }
-  mirrored <- t(f2)
-  clash <- which(differs(f2, mirrored, f2), arr.ind = TRUE)
-  if (length(clash)) {
-    at <- clash[1, , drop = FALSE]
-    fail("data", c(
-      "The F2 matrix is not symmetric.",
-      x = "The pair {.val {rownames(f2)[at]}} has both {f2[at]} and {mirrored[at]}.",
-      i = "If one triangle holds something else, or zeros, set it to {.code NA}."
-    ))
-  }
-  if (anyNA(f2)) {
-    f2[is.na(f2)] <- mirrored[is.na(f2)]
-    mirrored <- t(f2)
-  }
-  f2 <- (f2 + mirrored) / 2
-  diag(f2) <- 0
-  f2
+  dimnames(result$f2) <- unname(dimnames(cells))
+  result$f2
 }
 
 check_complete_f2 <- function(f2) {

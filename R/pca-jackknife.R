@@ -18,7 +18,7 @@ row_runs <- function(blocks) {
 block_deviations <- function(blocks, rows, columns) {
   lengths <- lengths_of_blocks(blocks)
   loo <- leave_one_out(blocks, lengths, c(outer(rows, (columns - 1L) * nrow(blocks), "+")))
-  deviations <- loo - rep(jackknife(loo, lengths)$est, each = nrow(loo))
+  deviations <- loo - down_columns(jackknife(loo, lengths)$est, loo)
   if (anyNA(deviations)) deviations[is.na(deviations)] <- 0
   deviations
 }

@@ -26,18 +26,23 @@ pc_names <- function(k) sprintf("PC%d", seq_len(k))
 pc_signs <- function(scores, names) {
   by_name <- order(names, method = "radix")
   vapply(seq_len(ncol(scores)), function(pc) {
-    x <- scores[by_name, pc]
+    x <- scores[, pc]
     cubes <- x * x * x
-    if (abs(sum(cubes)) > 1e-4 * sum(abs(cubes))) {
-      return(sign(sum(cubes)))
+    skew <- sum(cubes)
+    if (abs(skew) > 1e-4 * sum(abs(cubes))) {
+      return(sign(skew))
     }
+    x <- x[by_name]
     sign(c(x[abs(x) > 1e-2 * max(abs(x))], 1)[[1]])
   }, numeric(1))
 }
 
-scale_columns <- function(x, factors) x * rep(factors, each = nrow(x))
+# As rep(values, each = nrow(x)), which is several times slower.
+down_columns <- function(values, x) rep.int(values, rep.int(nrow(x), length(values)))
 
-centre_columns <- function(x) x - rep(colMeans(x), each = nrow(x))
+scale_columns <- function(x, factors) x * down_columns(factors, x)
+
+centre_columns <- function(x) x - down_columns(colMeans(x), x)
 
 axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
 

@@ -3,6 +3,18 @@
 #include "glue.h"
 #include "pca/mds.h"
 
+PG_ROUTINE(symmetrise) {
+  (void)job;
+  const int32_t n = pg_integer(args, "n");
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"f2", "clash", ""}));
+  double *f2 = REAL(pg_set(result, "f2", Rf_allocMatrix(REALSXP, n, n)));
+  const int64_t clash = pg_symmetrise(n, pg_doubles(args, "cells", (int64_t)n * n),
+                                      pg_double(args, "tolerance"), NA_REAL, f2);
+  pg_set(result, "clash", Rf_ScalarReal((double)clash + 1));
+  UNPROTECT(1);
+  return result;
+}
+
 PG_ROUTINE(mds) {
   const int32_t n = pg_integer(args, "n");
   pg_mds mds;

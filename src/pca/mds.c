@@ -6,6 +6,23 @@
 
 #include "base/linalg.h"
 
+int64_t pg_symmetrise(int32_t n, const double *cells, double tolerance, double unknown,
+                      double *f2) {
+  for (int64_t col = 0; col < n; col++) {
+    const int64_t diagonal = col * n + col;
+    if (fabs(cells[diagonal]) > tolerance) return diagonal;
+    f2[diagonal] = 0;
+    for (int64_t row = col + 1; row < n; row++) {
+      const int64_t lower = col * n + row, upper = row * n + col;
+      const double first = isfinite(cells[lower]) ? cells[lower] : cells[upper];
+      const double second = isfinite(cells[upper]) ? cells[upper] : first;
+      if (fabs(first - second) > tolerance) return lower;
+      f2[lower] = f2[upper] = isfinite(first) ? (first + second) / 2 : unknown;
+    }
+  }
+  return -1;
+}
+
 static void double_centre(int64_t n, const double *f2, double *means, double *centred) {
   double grand_mean = 0;
   for (int64_t col = 0; col < n; col++) {
