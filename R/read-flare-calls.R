@@ -10,7 +10,7 @@ read_flare_calls <- function(path, posteriors = FALSE, threads = NULL) {
   codes <- flare_ancestry_codes(header$meta, path)
   if (anyDuplicated(header$samples)) {
     twice <- unique(header$samples[duplicated(header$samples)])
-    fail("format", "{.file {path}} has several columns named {.val {twice}}. Rename or remove them.")
+    fail("format", "{.file {path}} names {.val {twice}} more than once. Rename those samples.")
   }
   args <- list(path = path.expand(path), n_ancestries = length(codes), posteriors = posteriors)
   runs <- .Call(C_read_flare, core_job("Reading ancestry calls", threads), args)

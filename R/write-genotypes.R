@@ -42,7 +42,8 @@ write_genotypes <- function(x, path, paired = FALSE, threads = NULL) {
     paths <- paste0(sub("[.](bed|bim|fam)$", "", paths, ignore.case = TRUE), plink_endings)
   }
   check_targets(paths, x)
-  x <- select_genotypes(x, snps = order(match(x$snps$chr, x$snps$chr), x$snps$pos))
+  sorted <- order(data.table::chmatch(x$snps$chr, x$snps$chr), x$snps$pos)
+  if (is.unsorted(sorted)) x <- select_genotypes(x, snps = sorted)
   samples <- if (paired) paired_samples(x) else row_samples(x)
   snps <- export_snps(x$snps, unknown_allele = if (format == "bed") "0" else ".")
   replace_files(paths, function(drafts) {
@@ -54,7 +55,7 @@ write_genotypes <- function(x, path, paired = FALSE, threads = NULL) {
       write_plink_tables(samples, snps, drafts)
     } else {
       snps$a2[snps$a2 == "."] <- "N"
-      args <- c(args, snps, list(header = vcf_header(samples, snps), separators = samples$separator))
+      args <- c(args, snps, samples["separators"], header = vcf_header(samples, snps))
     }
     .Call(C_export_genotypes, core_job("Writing genotypes", threads), args)
   })
@@ -85,7 +86,8 @@ check_targets <- function(paths, x) {
   if (!dir.exists(folder)) fail("file", "Can't find the folder {.file {folder}}. Create it first.")
   locked <- paths[dir.exists(paths) | (file.exists(paths) & file.access(paths, 2) != 0)]
   if (length(locked)) fail("file", "Can't replace {.file {locked}}. Choose another name.")
-  in_use <- paths[normalizePath(paths, mustWork = FALSE) %in% unlist(lapply(x$stores, `[[`, "path"))]
+  sources <- unlist(lapply(x$stores, `[[`, "path"))
+  in_use <- paths[normalizePath(paths, mustWork = FALSE) %in% sources]
   if (length(in_use)) {
     fail("file", "{.arg x} reads its genotypes from {.file {in_use}}. Choose another name.")
   }
@@ -116,16 +118,20 @@ replace_files <- function(paths, write) {
 }
 
 # The samples of a file: `genotypes`, in which each has one slot or each has two, and their `id`,
-# `pop` and `separator`, which is 0 for a haploid.
-export_samples <- function(genotypes, id, pop, separator) {
+# `pop` and `separators`, 0 for a haploid.
+export_samples <- function(genotypes, id, pop, separators) {
   pop <- without_spaces(pop)
   id <- without_spaces(id)
   repeats <- id %in% id[duplicated(id)] & !is.na(pop)
   id[repeats] <- paste(pop, id, sep = "_")[repeats]
-  list(genotypes = genotypes, id = make.unique(id, "_"), pop = pop, separator = separator)
+  list(genotypes = genotypes, id = make.unique(id, "_"), pop = pop, separators = separators)
 }
 
-without_spaces <- function(text) gsub("\\s", "_", enc2utf8(text), perl = TRUE)
+without_spaces <- function(text) {
+  text <- enc2utf8(text)
+  spaced <- grep("[ \\t\\r\\n]", text, perl = TRUE, useBytes = TRUE)
+  replace(text, spaced, chartr(" \t\r\n", "____", text[spaced]))
+}
 
 phase_separators <- function(rows) charToRaw("/|")[1 + (rows$phased | !is.na(rows$haplotype))]
 
@@ -142,7 +148,8 @@ row_samples <- function(x) {
 paired_samples <- function(x) {
   rows <- x$rows
   diploid <- is.na(rows$haplotype)
-  individual <- paste(match(rows$id, rows$id), match(rows$pop, rows$pop), diploid)
+  copy <- data.table::rowid(rows$id, rows$pop, rows$haplotype)
+  individual <- paste(match(rows$id, rows$id), match(rows$pop, rows$pop), diploid, copy)
   first <- which(!duplicated(individual))
   wanted <- paste(rep(individual[first], each = 2), 1:2)
   found <- match(wanted, paste(individual, ifelse(diploid, 1L, rows$haplotype)))
@@ -157,7 +164,7 @@ paired_samples <- function(x) {
 
 export_snps <- function(snps, unknown_allele) {
   known <- function(text, otherwise, unknown = "") {
-    replace(without_spaces(text), is.na(text) | text %in% unknown, otherwise)
+    replace(without_spaces(text), data.table::`%chin%`(text, c(NA, unknown)), otherwise)
   }
   pos <- replace(as.double(snps$pos), is.na(snps$pos), 0)
   if (any(pos < 0 | pos >= 1e15 | pos != round(pos))) {

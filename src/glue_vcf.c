@@ -2,12 +2,19 @@
 #include "io/vcf_calls.h"
 #include "io/vcf_genotypes.h"
 
+/* A raw or double vector with a copy of these values. */
+static SEXP vector_of(SEXPTYPE type, const uint8_t *values, int64_t n) {
+  SEXP vector = Rf_allocVector(type, n);
+  if (n > 0 && type == RAWSXP) memcpy(RAW(vector), values, (size_t)n);
+  if (n > 0 && type == REALSXP) memcpy(REAL(vector), values, (size_t)n * sizeof(double));
+  return vector;
+}
+
 PG_ROUTINE(vcf_header) {
   const pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
   if (vcf == NULL) return R_NilValue;
   SEXP header = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"text", "binary", ""}));
-  SEXP text = pg_set(header, "text", Rf_allocVector(RAWSXP, pg_span_size(vcf->header)));
-  memcpy(RAW(text), vcf->header.start, (size_t)Rf_xlength(text));
+  pg_set(header, "text", vector_of(RAWSXP, vcf->header.start, pg_span_size(vcf->header)));
   pg_set(header, "binary", Rf_ScalarLogical(vcf->binary));
   UNPROTECT(1);
   return header;
@@ -20,37 +27,21 @@ static bool keep_in_memory(void *result, const pg_store *store) {
   pg_set(kept, "codec", Rf_ScalarInteger((int32_t)store->codec + 1));
   pg_set(kept, "n_records", Rf_ScalarInteger(store->n_records));
   pg_set(kept, "stride", Rf_ScalarReal((double)store->stride));
-  SEXP bytes = pg_set(kept, "bytes", Rf_allocVector(RAWSXP, store->size));
-  memcpy(RAW(bytes), store->bytes, (size_t)store->size);
+  pg_set(kept, "bytes", vector_of(RAWSXP, store->bytes, store->size));
   pg_set(result, "stores", Rf_cons(kept, pg_element(result, "stores")));
   UNPROTECT(1);
   return true;
 }
 
-/* Nearly all alleles are one letter; `letters` spares R the search for those. */
-static SEXP label_of(const char *text, size_t size, SEXP *letters) {
-  if (size == 0 || (size == 1 && *text == '.')) return NA_STRING;
-  if (size > 1) return Rf_mkCharLenCE(text, (int)size, CE_UTF8);
-  SEXP *letter = &letters[(uint8_t)*text];
-  if (*letter == NULL) *letter = Rf_mkCharLenCE(text, 1, CE_UTF8);
-  return *letter;
-}
-
-static void set_sites(const pg_job *job, SEXP result, const pg_vcf_sites *sites) {
-  SEXP pos = pg_set(result, "pos", Rf_allocVector(REALSXP, sites->n_snps));
-  if (sites->n_snps > 0) memcpy(REAL(pos), sites->positions.bytes, (size_t)sites->positions.size);
+static void set_sites(SEXP result, const pg_vcf_sites *sites) {
+  pg_set(result, "pos", vector_of(REALSXP, sites->positions.bytes, sites->n_snps));
   const char *names[] = {"chr", "id", "a1", "a2"}, *text = (const char *)sites->labels.bytes;
-  SEXP columns[4], letters[256] = {0}, chr = NA_STRING;
+  SEXP columns[4];
   for (int32_t i = 0; i < 4; i++)
     columns[i] = pg_set(result, names[i], Rf_allocVector(STRSXP, sites->n_snps));
   for (int64_t snp = 0; snp < sites->n_snps; snp++) {
-    if (snp % (1 << 18) == 0) pg_progress(job, 1);
-    for (int32_t i = 0; i < 4; i++) {
-      const size_t size = strlen(text);
-      if (i == 0 && size > 0) chr = Rf_mkCharLenCE(text, (int)size, CE_UTF8);
-      SET_STRING_ELT(columns[i], snp, i == 0 ? chr : label_of(text, size, letters));
-      text += size + 1;
-    }
+    for (int32_t i = 0; i < 4; i++, text += strlen(text) + 1)
+      SET_STRING_ELT(columns[i], snp, *text ? Rf_mkCharCE(text, CE_UTF8) : NA_STRING);
   }
   SEXP n_dropped = pg_set(result, "n_dropped", Rf_allocVector(REALSXP, PG_VCF_N_REASONS));
   for (int32_t reason = 0; reason < PG_VCF_N_REASONS; reason++)
@@ -73,7 +64,7 @@ PG_ROUTINE(read_vcf) {
   pg_vcf_sites sites = {0};
   const pg_store_sink sink = {keep_in_memory, result};
   if (pg_vcf_read_genotypes(vcf, pg_integer(args, "gt_key"), sink, &sites, seen)) {
-    set_sites(job, result, &sites);
+    set_sites(result, &sites);
     set_flags(result, "called", seen, vcf->n_samples, PG_CALL_HAS_1);
     set_flags(result, "unphased", seen, vcf->n_samples, PG_CALL_UNPHASED);
     set_flags(result, "diploid", seen, vcf->n_samples, PG_CALL_DIPLOID);

@@ -14,7 +14,8 @@ typedef struct {
   int64_t size, capacity;
 } pg_buffer;
 
-/* Makes room for `more` bytes and returns where they go, or NULL with the job failed. */
+/* Makes room for `more` bytes and one to spare. Returns where they go, or NULL with the job failed.
+ */
 static inline uint8_t *pg_buffer_reserve(pg_job *job, pg_buffer *buffer, int64_t more) {
   if (buffer->size + more >= buffer->capacity) {
     const int64_t capacity = PG_MAX(buffer->size + more + 1, 2 * buffer->capacity);

@@ -56,6 +56,7 @@ static uint8_t *format_bed(const writer *self, const uint64_t *alleles, const ui
 
 /* Half a call is written as phased, since it says which haplotype is known. */
 static uint8_t *format_call(uint64_t alleles, uint64_t called, uint8_t separator, uint8_t *out) {
+  if (separator == '/' && (called & 3) == 3 && (alleles & 3) == 1) alleles = 2; /* 0/1, not 1/0 */
   *out++ = '\t';
   *out++ = called & 1 ? (uint8_t)('0' + (alleles & 1)) : '.';
   if (separator == 0) return out;

@@ -12,7 +12,8 @@ typedef struct {
   _Alignas(64) pg_vcf_sites sites;
   pg_buffer records; /* PG_CODEC_PLANES */
   bool any_missing;
-  pg_vcf_site previous;
+  int32_t contig;
+  char contig_text[12];
 } parsed_slice;
 
 typedef struct {
@@ -57,28 +58,27 @@ static pg_vcf_reason reason_to_drop(const pg_vcf_site *site) {
   return is_symbolic(site->alt) ? PG_VCF_SYMBOLIC : PG_VCF_N_REASONS;
 }
 
+static pg_span contig_as_text(parsed_slice *parsed, int32_t contig) {
+  if (contig != parsed->contig || parsed->contig_text[0] == '\0')
+    (void)snprintf(parsed->contig_text, sizeof parsed->contig_text, "%d", contig);
+  parsed->contig = contig;
+  return pg_span_of(parsed->contig_text);
+}
+
 static bool add_site(const reader *self, parsed_slice *parsed, const pg_vcf_site *site) {
-  pg_span labels[] = {site->chr, site->id, site->alt, site->ref};
-  const pg_vcf_site *previous = parsed->sites.n_snps > 0 ? &parsed->previous : NULL;
-  uint8_t number[12];
-  if (self->vcf->binary) {
-    const bool same = previous != NULL && previous->contig == site->contig;
-    const int size = same ? 0 : snprintf((char *)number, sizeof number, "%d", site->contig);
-    labels[0] = (pg_span){number, number + size};
-  } else if (previous != NULL && pg_spans_match(previous->chr, site->chr)) {
-    labels[0].end = labels[0].start;
-  }
-  parsed->previous.chr = site->chr;
-  parsed->previous.contig = site->contig;
-  pg_buffer *text = &parsed->sites.labels;
+  pg_job *job = self->vcf->job;
+  pg_vcf_sites *sites = &parsed->sites;
+  const pg_span chr = self->vcf->binary ? contig_as_text(parsed, site->contig) : site->chr;
+  const pg_span labels[] = {chr, site->id, site->alt, site->ref};
+  const double start = (double)sites->labels.size, pos = (double)site->pos;
   for (int32_t i = 0; i < 4; i++) {
-    if (!pg_buffer_append(self->vcf->job, text, labels[i].start, pg_span_size(labels[i])))
-      return false;
-    text->bytes[text->size++] = '\0'; /* a buffer always has a byte to spare */
+    const int64_t size = pg_span_is(labels[i], ".") ? 0 : pg_span_size(labels[i]);
+    if (!pg_buffer_append(job, &sites->labels, labels[i].start, size)) return false;
+    sites->labels.bytes[sites->labels.size++] = '\0';
   }
-  const double pos = (double)site->pos;
-  parsed->sites.n_snps++;
-  return pg_buffer_append(self->vcf->job, &parsed->sites.positions, &pos, sizeof pos);
+  sites->n_snps++;
+  return pg_buffer_append(job, &sites->starts, &start, sizeof start) &&
+         pg_buffer_append(job, &sites->positions, &pos, sizeof pos);
 }
 
 static bool parse_record(void *context, pg_vcf_slice *slice, pg_span record) {
@@ -156,9 +156,13 @@ static bool collect_slice(void *context, int32_t index) {
                    self->vcf->path, INT32_MAX);
   }
   if (!add_records(self, parsed)) return false;
+  double *starts = (double *)parsed->sites.starts.bytes;
+  for (int64_t i = 0; i < parsed->sites.n_snps; i++)
+    starts[i] += (double)self->sites->labels.size;
   parsed->sites.n_snps = parsed->records.size = 0;
   parsed->any_missing = false;
-  return move_bytes(job, &parsed->sites.positions, &self->sites->positions) &&
+  return move_bytes(job, &parsed->sites.starts, &self->sites->starts) &&
+         move_bytes(job, &parsed->sites.positions, &self->sites->positions) &&
          move_bytes(job, &parsed->sites.labels, &self->sites->labels);
 }
 

@@ -14,10 +14,9 @@ typedef enum {
 
 typedef struct {
   int64_t n_snps, n_dropped[PG_VCF_N_REASONS];
-  pg_buffer positions; /* doubles */
-  /* For each SNP, four C strings: the chromosome (its number in BCF; empty for "as before"), ID,
-   * ALT and REF. */
+  /* For each SNP four C strings, empty where unknown: CHROM (in BCF, its number), ID, ALT, REF. */
   pg_buffer labels;
+  pg_buffer starts, positions; /* doubles: where each SNP's labels start, and its POS */
 } pg_vcf_sites;
 
 /* Takes the next records, in memory that lasts only for the call, to keep them in memory or in a

@@ -61,9 +61,12 @@ static inline bool pg_spans_match(pg_span a, pg_span b) {
          memcmp(a.start, b.start, (size_t)pg_span_size(b)) == 0;
 }
 
+static inline pg_span pg_span_of(const char *text) {
+  return (pg_span){(const uint8_t *)text, (const uint8_t *)text + strlen(text)};
+}
+
 static inline bool pg_span_is(pg_span span, const char *text) {
-  return pg_spans_match(span,
-                        (pg_span){(const uint8_t *)text, (const uint8_t *)text + strlen(text)});
+  return pg_spans_match(span, pg_span_of(text));
 }
 
 /* Takes what precedes the next `separator` from `rest`, or else all of it. */

@@ -39,7 +39,7 @@ test_that("posteriors are those of the called ancestry, rounded down", {
 })
 
 test_that("markers at one position give no overlap", {
-  records <- paste("1", c(5, 7, 7, 9), ". A G . . . GT:AN1:AN2", paste0("0|0:", c(0, 0, 1, 1), ":0"))
+  records <- paste0("1 ", c(5, 7, 7, 9), " . A G . . . GT:AN1:AN2 0|0:", c(0, 0, 1, 1), ":0")
   runs <- flare_runs(vcf_lines(records, "a", flare_meta))
   expect_equal(runs$start, c(5, 7, 5))
   expect_equal(runs$end, c(5, 9, 9))

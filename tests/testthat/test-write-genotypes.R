@@ -24,7 +24,7 @@ test_that("genotypes survive each format", {
 
 test_that("phase, half calls and sites survive VCF, over many tasks", {
   withr::local_seed(2)
-  for (kinds in list(c(phased_calls, "1|."), all_calls)) {
+  for (kinds in list(c(phased_calls, "1|."), setdiff(all_calls, c("1/0", "1|0")))) {
     calls <- random_calls(501, 1200, kinds)
     calls[1, ] <- "1|0"
     x <- read_vcf(bytes_file(vcf_of_calls(calls)))
@@ -44,6 +44,8 @@ test_that("masked haplotypes are written apart or paired", {
   expect_equal(
     sample_columns(written(x, ".vcf", paired = TRUE)), c("s1 s2 s3", "0|1 .|. 0/1", "1|. .|1 ./.")
   )
+  twice <- select_genotypes(x, rows = c(1, 2, 4, 1, 4))
+  expect_equal(sample_columns(written(twice, ".vcf", paired = TRUE))[[2]], "0|1 0/1 0|. 0/1")
   counts <- as.matrix(read_genotypes(written(x, ".bed")))
   expect_equal(unname(counts), cbind(c(0, 2, NA, 1), c(2, NA, 2, NA)))
 })
