@@ -8,12 +8,6 @@ jackknife_scales <- function(lengths) {
   sqrt((sum(lengths) / lengths - 1) / length(lengths))
 }
 
-# Runs of the array's rows, so that no copy of the whole array is made.
-row_runs <- function(blocks) {
-  rows <- seq_len(nrow(blocks))
-  split(rows, (rows * (length(blocks) / nrow(blocks))) %/% 2^21)
-}
-
 # The deviations of the cells in `rows` and `columns`: blocks by cells, with rows varying fastest.
 block_deviations <- function(blocks, rows, columns) {
   lengths <- lengths_of_blocks(blocks)
@@ -23,14 +17,18 @@ block_deviations <- function(blocks, rows, columns) {
   deviations
 }
 
+# Each pair's mean over the blocks that it has. Going block by block spares a copy of the array.
 block_means <- function(blocks) {
   lengths <- lengths_of_blocks(blocks)
-  means <- array(NA_real_, dim(blocks)[1:2], dimnames(blocks)[1:2])
-  for (rows in row_runs(blocks)) {
-    cells <- c(outer(rows, (seq_len(ncol(blocks)) - 1L) * nrow(blocks), "+"))
-    means[cells] <- jackknife(leave_one_out(blocks, lengths, cells), lengths)$est
+  sums <- weights <- 0
+  for (block in seq_along(lengths)) {
+    values <- blocks[, , block]
+    is_known <- if (anyNA(values)) !is.na(values) else TRUE
+    if (!all(is_known)) values[!is_known] <- 0
+    sums <- sums + lengths[[block]] * values
+    weights <- weights + lengths[[block]] * is_known
   }
-  means
+  array(sums / weights, dim(blocks)[1:2], dimnames(blocks)[1:2])
 }
 
 # The covariance of each population's leading scores. A replicate is turned to fit the estimate
@@ -50,10 +48,10 @@ score_shifts <- function(fit, aligned) {
   values <- fit$eigenvalues[fit$eigenvalues != 0]
   vectors <- cbind(fit$scores[, fit$variance > 0, drop = FALSE], fit$clipped)
   vectors <- scale_columns(vectors, 1 / sqrt(abs(values)))
-  pushes <- deviation_products(fit$blocks, vectors[, seq_along(aligned), drop = FALSE])
+  pushes <- deviation_products(fit, vectors[, seq_along(aligned), drop = FALSE])
   scales <- jackknife_scales(lengths_of_blocks(fit$blocks))
   shift <- function(pc) {
-    push <- -centre_columns(t(pushes[, , pc])) / 2
+    push <- -centre_columns(pushes[, pc, ]) / 2
     mixing <- crossprod(vectors, push)
     gaps <- values[[pc]] - values
     # Two PCs cannot mix by more than a turn, however close their eigenvalues are.
@@ -62,18 +60,18 @@ score_shifts <- function(fit, aligned) {
     response[together] <- 1 / (values[[pc]] + values[together])
     (push + vectors %*% ((values[[pc]] * response - 1) * mixing)) / sqrt(values[[pc]])
   }
-  vapply(seq_along(aligned), shift, matrix(0, ncol(pushes), nrow(pushes)))
+  vapply(seq_along(aligned), shift, matrix(0, nrow(vectors), length(scales)))
 }
 
-# Each block's deviation of the F2 matrix times `vectors`: blocks by populations by vectors.
-deviation_products <- function(blocks, vectors) {
-  products <- array(0, c(dim(blocks)[c(3, 1)], ncol(vectors)))
-  for (rows in row_runs(blocks)) {
-    deviations <- block_deviations(blocks, rows, seq_len(ncol(blocks)))
-    dim(deviations) <- c(length(deviations) / ncol(blocks), ncol(blocks))
-    products[, rows, ] <- deviations %*% vectors
-  }
-  products
+# Each block's deviation of the F2 matrix times `vectors`: populations by vectors by blocks.
+deviation_products <- function(fit, vectors) {
+  lengths <- lengths_of_blocks(fit$blocks)
+  pulls <- lengths / (sum(lengths) - lengths)
+  vapply(seq_along(lengths), function(block) {
+    departures <- fit$f2 - fit$blocks[, , block]
+    if (anyNA(departures)) departures[is.na(departures)] <- 0
+    pulls[[block]] * (departures %*% vectors)
+  }, vectors)
 }
 
 #' Errors of a function of several F-statistics
