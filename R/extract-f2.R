@@ -92,6 +92,8 @@ write_tables <- function(dir, plan, statistics) {
     pairs <- grid$pairs[!duplicated(paths), , drop = FALSE]
     paths <- file.path(dir, unique(paths))
     sums <- plan_blocks(plan, selection, statistic, pairs, with_counts = TRUE)
+    # The layout counts the SNPs that a pair has, including those that FST can't use.
+    if (statistic == "fst") sums$n_snps <- sum_pairs(plan$panel, selection, "ap", pairs, TRUE)$n_snps
     save_checked(selection$lengths, file.path(dir, lengths_file(statistic)))
     names <- list(NULL, c(statistic, "counts"))
     for (pair in cli::cli_progress_along(paths, paste("Writing", statistic))) {

@@ -83,15 +83,14 @@ jackknife_sums <- function(sums, threads = NULL) {
 # The bias-corrected ratio of the weighted means of two statistics-by-blocks matrices
 # (Busing et al. 1999).
 jackknife_ratio <- function(top, bottom, lengths) {
-  known <- !is.na(top + bottom)
-  weights <- rep(lengths, each = nrow(top)) * known
-  top <- replace(top * weights, !known, 0)
-  bottom <- replace(bottom * weights, !known, 0)
-  ratio <- rowSums(top) / rowSums(bottom)
-  loo <- (rowSums(top) - top) / (rowSums(bottom) - bottom)
-  loo[!known | !is.finite(loo)] <- NA
-  weights[is.na(loo)] <- NA
   sum_of <- function(x) rowSums(x, na.rm = TRUE)
+  weights <- matrix(lengths, nrow(top), ncol(top), byrow = TRUE)
+  mean_of <- function(x) sum_of(x * weights) / sum_of(weights * !is.na(x))
+  known <- !is.na(top + bottom)
+  ratio <- mean_of(top) / mean_of(bottom)
+  loo <- t(leave_one_out(top, lengths) / leave_one_out(bottom, lengths))
+  loo[!is.finite(loo)] <- NA
+  weights[is.na(loo)] <- NA
   n_blocks <- rowSums(!is.na(loo))
   h <- sum_of(weights) / weights
   est <- sum_of(ratio - loo) + sum_of(loo / h)

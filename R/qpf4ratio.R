@@ -29,7 +29,8 @@ qpf4ratio <- function(data, pops, auto_only = TRUE, blgsize = 0.05, poly_only = 
   f4s <- ratio_blocks(input, rbind(rows[, 1:4], rows[, c(1, 2, 5, 4)]))
   top <- f4s$values[seq_len(nrow(rows)), , drop = FALSE]
   bottom <- f4s$values[-seq_len(nrow(rows)), , drop = FALSE]
-  bottom[abs(bottom) < 1e-6] <- NA
+  near_zero <- which(abs(bottom) < 1e-6)
+  top[near_zero] <- bottom[near_zero] <- NA
   estimates <- jackknife_ratio(top, bottom, f4s$lengths)
   if (boot) {
     draws <- draw_blocks(ncol(top), max(boot, ncol(top))) * f4s$lengths
