@@ -182,10 +182,13 @@ plan_grid <- function(plan) {
 plan_array <- function(plan, statistic, selection = plan_snps(plan, statistic)) {
   grid <- plan_grid(plan)
   if (plan$options$verbose) say_panel(plan$panel, selection$lengths)
-  blocks <- plan_blocks(plan, selection, statistic, grid$pairs)$values
-  attributes(blocks) <- block_attributes(grid$rows, grid$columns, selection$lengths, statistic)
-  attr(blocks, "exclusions") <- exclusions(with_exclusions(list(), plan$panel, selection))
-  blocks
+  sums <- plan_blocks(plan, selection, statistic, grid$pairs)
+  # Within the list, so that R does not copy the values.
+  attributes(sums$values) <- c(
+    block_attributes(grid$rows, grid$columns, selection$lengths, statistic),
+    attributes(with_exclusions(list(), plan$panel, selection))
+  )
+  sums$values
 }
 
 f2_array <- function(plan) {

@@ -40,7 +40,7 @@ PG_ROUTINE(leave_one_out) {
   SEXP rows = pg_vector(args, "rows", INTSXP, PG_ANY_LENGTH);
   const int32_t n_blocks = Rf_length(weights);
   SEXP means = PROTECT(Rf_allocMatrix(REALSXP, n_blocks, Rf_length(rows)));
-  pg_leave_one_out(job, REAL(values), Rf_xlength(values) / PG_MAX(n_blocks, 1), n_blocks,
+  pg_leave_one_out(job, REAL_RO(values), Rf_xlength(values) / PG_MAX(n_blocks, 1), n_blocks,
                    REAL(weights), INTEGER(rows), Rf_length(rows), REAL(means));
   UNPROTECT(1);
   return means;

@@ -1,0 +1,100 @@
+# Simulated genotypes with what F-statistics must cope with: interleaved populations, missing calls,
+# pseudo-haploids (D, F), single samples (F, G), a gap of several blocks (E), and an X chromosome.
+fstats_fixture <- function(seed = 1, n_snps = 1000) {
+  withr::local_seed(seed)
+  pops <- sample(rep(c("a", "B", "C", "D", "E", "F", "G", "Out"), c(5, 4, 40, 3, 3, 1, 1, 4)))
+  counts <- random_counts(pops, n_snps, missing = 0.06)
+  haploid <- pops %in% c("D", "F")
+  counts[haploid, ] <- 2L * (counts[haploid, ] + rbinom(sum(haploid) * n_snps, 1, 0.5) > 1)
+  counts[haploid, ][runif(sum(haploid) * n_snps) < 0.3] <- NA
+  counts[pops == "E", 41:130] <- NA
+  counts[, seq(7, n_snps, by = 25)] <- 0L * counts[, seq(7, n_snps, by = 25)]
+  pos <- c(replicate(5, sort(sample(3e7, n_snps / 5))))
+  alleles <- replicate(n_snps, sample(c("A", "C", "G", "T"), 2))
+  snps <- data.frame(
+    chr = rep(c("1", "2", "3", "4", "23"), each = n_snps / 5), id = colnames(counts),
+    cm = round(pos * 1.1e-8, 8), pos = pos, a1 = alleles[1, ], a2 = alleles[2, ]
+  )
+  list(counts = counts, pops = pops, snps = snps, all = as_genotypes(counts, pops, snps))
+}
+
+# The fixture without its X chromosome, about which every call would speak.
+autosomal_fixture <- function(...) {
+  fixture <- fstats_fixture(...)
+  keep <- fixture$snps$chr != "23"
+  counts <- fixture$counts[, keep]
+  snps <- fixture$snps[keep, ]
+  list(counts = counts, pops = fixture$pops, snps = snps, x = as_genotypes(counts, fixture$pops, snps))
+}
+
+quietly <- function(expr) suppressMessages(suppressWarnings(expr))
+
+# The slow twins, from the formulas.
+
+# Populations-by-SNPs frequencies `p` and allele counts `n`.
+twin_alleles <- function(counts, pops, ploidy = 2) {
+  copies <- if (ploidy == 1) 1 else 1 + apply(counts == 1, 1, any, na.rm = TRUE)
+  n <- rowsum(copies * !is.na(counts), pops, reorder = FALSE)
+  list(p = rowsum(counts * copies / ploidy, pops, reorder = FALSE, na.rm = TRUE) / n, n = n)
+}
+
+twin_blocks <- function(snps, width = 0.05) {
+  first <- 1
+  block <- rep(1, nrow(snps))
+  for (i in seq_len(nrow(snps))[-1]) {
+    opens <- snps$chr[[i]] != snps$chr[[first]] || snps$cm[[i]] - snps$cm[[first]] >= width
+    if (opens) first <- i
+    block[[i]] <- block[[i - 1]] + opens
+  }
+  block
+}
+
+twin_pair <- function(alleles, i, j, statistic) {
+  a <- alleles$p[i, ]
+  b <- alleles$p[j, ]
+  fewest <- if (statistic == "f2") 1 else 0
+  noise <- function(k) alleles$p[k, ] * (1 - alleles$p[k, ]) / pmax(fewest, alleles$n[k, ] - 1)
+  f2 <- (a - b)^2 - noise(i) - noise(j)
+  switch(statistic,
+    f2 = list(top = f2, bottom = 1 + 0 * f2),
+    ap = list(top = (a * b + (1 - a) * (1 - b)) / 2, bottom = 1 + 0 * a * b),
+    fst = list(top = f2, bottom = f2 + noise(i) * alleles$n[i, ] + noise(j) * alleles$n[j, ])
+  )
+}
+
+twin_array <- function(alleles, snps, keep, statistic = "f2", scale = 1) {
+  block <- twin_blocks(snps[keep, ])
+  pops <- rownames(alleles$p)
+  names <- list(pops, pops, paste0("l", tabulate(block)))
+  blocks <- array(0, lengths(names), names)
+  by_block <- function(x) rowsum(x[keep], block, na.rm = TRUE)
+  for (i in pops) {
+    for (j in setdiff(pops, if (statistic != "ap") i)) {
+      terms <- twin_pair(alleles, i, j, statistic)
+      blocks[i, j, ] <- by_block(terms$top * scale) / by_block(terms$bottom)
+    }
+  }
+  replace(blocks, is.nan(blocks), NA)
+}
+
+twin_loo <- function(x, m) {
+  vapply(seq_along(x), function(b) weighted.mean(x[-b], m[-b], na.rm = TRUE) + 0 * x[[b]], 0)
+}
+
+twin_jackknife <- function(loo, m) {
+  h <- sum(m[!is.na(loo)]) / m[!is.na(loo)]
+  loo <- loo[!is.na(loo)]
+  est <- sum((1 - 1 / h) * loo) / (length(loo) - 1)
+  c(est = est, se = sqrt(mean((h - 1) * (loo - est)^2)))
+}
+
+# From terms by SNP, of which those that are `usable` weigh.
+twin_ratio <- function(top, bottom, block, usable = !is.na(top)) {
+  sums <- rowsum(cbind(top, bottom + 0 * top, 1)[usable, ], block[usable], na.rm = TRUE)
+  loo <- (sum(sums[, 1]) - sums[, 1]) / (sum(sums[, 2]) - sums[, 2])
+  twin_jackknife(loo, sums[, 3])
+}
+
+est_and_se <- function(result, row = 1) c(est = result$est[[row]], se = result$se[[row]])
+
+plain_array <- function(blocks) array(blocks, dim(blocks), dimnames(blocks))

@@ -1,0 +1,114 @@
+fixture <- autosomal_fixture()
+x <- fixture$x
+pops <- c("B", "C", "Out", "a")
+write_f2 <- function(dir, ...) extract_f2(x, dir, ..., verbose = FALSE)
+contents <- function(dir) {
+  tools::md5sum(list.files(dir, all.files = TRUE, recursive = TRUE, full.names = TRUE))
+}
+local_f2_directory <- function(..., env = parent.frame()) {
+  dir <- file.path(withr::local_tempdir(.local_envir = env), "f2 [{x}]*")
+  write_f2(dir, ...)
+  dir
+}
+
+test_that("a directory gives back the arrays", {
+  dir <- local_f2_directory(pops = pops)
+  for (kind in list(list(), list(afprod = TRUE), list(fst = TRUE))) {
+    read <- do.call(f2_from_precomp, c(list(dir, pops = pops, verbose = FALSE), kind))
+    made <- do.call(f2_from_geno, c(list(x, pops = pops, verbose = FALSE), kind))
+    expect_equal(plain_array(read), plain_array(made))
+  }
+  expect_equal(f3(dir, pops)$se, f3(f2_from_geno(x, pops = pops, verbose = FALSE))$se)
+  expect_equal(f4(dir, pops)$est, f4(x, pops, allsnps = FALSE)$est)
+  expect_equal(fst(dir, "a", "B")$est, fst(read_f2(dir, type = "fst"), "a", "B")$est)
+})
+
+test_that("the files have admixtools' layout", {
+  dir <- withr::local_tempdir()
+  snps <- write_f2(dir, pops = c("a", "E"), maxmiss = 1, fst = FALSE, afprod = FALSE)
+  expect_setequal(list.files(dir, all.files = TRUE, recursive = TRUE), c(
+    "block_lengths_f2.rds", "E/E_f2.rds", "E/a_f2.rds", "a/a_f2.rds"
+  ))
+  expect_equal(colnames(readRDS(file.path(dir, "E/a_f2.rds"))), c("f2", "counts"))
+  expect_equal(sum(readRDS(file.path(dir, "block_lengths_f2.rds"))), sum(snps$poly))
+  expect_equal(sum(read_f2(dir, counts = TRUE)["a", "E", ]), sum(snps$poly))
+  before <- read_f2(dir)
+  file.rename(file.path(dir, "E/a_f2.rds"), file.path(dir, "a/E_f2.rds"))
+  expect_equal(read_f2(dir), before)
+  expect_error(fst(dir), "no fst files")
+})
+
+test_that("f4 with a population on both sides is the f2 or f3 that it is", {
+  dir <- local_f2_directory(pops = pops)
+  result <- f4(dir, "a", "B", c("a", "Out"), c("B", "C"))
+  expect_equal(est_and_se(result, 1), est_and_se(f2(dir, "a", "B")))
+  expect_equal(est_and_se(result, 2), est_and_se(f3(dir, "a", "B", "C")))
+  expect_equal(est_and_se(result, 4), est_and_se(f4(dir, "a", "B", "Out", "C")))
+  expect_error(f4(dir, pops, f4mode = FALSE), "can't apply")
+  expect_error(f3(dir, pops, minmaf = 0.1), "can't apply")
+})
+
+test_that("overwriting replaces every f2 file and touches no other", {
+  for (others in list(NULL, c("notes.txt", "Out/notes.txt", "results/model_f2.rds"))) {
+    dir <- local_f2_directory(pops = pops)
+    writeLines("{}", file.path(dir, "cache_metadata.json"))
+    for (path in file.path(dir, others)) {
+      dir.create(dirname(path), showWarnings = FALSE)
+      writeLines("mine", path)
+    }
+    expect_error(write_f2(dir), "overwrite = TRUE")
+    write_f2(dir, pops = c("a", "B"), overwrite = TRUE, fst = FALSE, afprod = FALSE)
+    expect_setequal(list.files(dirname(dir), all.files = TRUE, recursive = TRUE), file.path(
+      basename(dir), c(others, "block_lengths_f2.rds", "B/B_f2.rds", "B/a_f2.rds", "a/a_f2.rds")
+    ))
+    expect_equal(list.files(dirname(dir), all.files = TRUE, no.. = TRUE), basename(dir))
+    expect_equal(f2(dir)$est, f2(x, intersect(directory_pops(dir), c("a", "B")))$est)
+  }
+})
+
+test_that("the working directory can be written to", {
+  withr::local_dir(withr::local_tempdir())
+  write_f2(".", pops = pops)
+  expect_equal(nrow(f2(".")), 6)
+})
+
+test_that("a write that fails leaves the earlier directory as it was", {
+  dir <- local_f2_directory(pops = pops)
+  before <- contents(dirname(dir))
+  expect_error(replace_f2_files(dir, function(staging) {
+    save_checked(1:3, file.path(staging, "block_lengths_f2.rds"))
+    expect_equal(contents(dir), before)
+    save_checked(1:3, file.path(staging, "absent", "a_f2.rds"))
+  }), "Can't write", class = "popgeom_error_file")
+  expect_equal(contents(dirname(dir)), before)
+  writeLines("in the way of a folder", file.path(dir, "G"))
+  before <- contents(dirname(dir))
+  expect_error(write_f2(dir, overwrite = TRUE), "Nothing has changed")
+  expect_equal(contents(dirname(dir)), before)
+  expect_setequal(directory_pops(dir), pops)
+})
+
+test_that("no label writes outside the directory", {
+  parent <- withr::local_tempdir()
+  ids <- rownames(fixture$counts)[1:2]
+  for (label in c("../x", "a/b", "a\\b", "..", "indivs")) {
+    expect_error(write_f2(file.path(parent, "f2"), inds = ids, pops = c("a", label)), "folder")
+  }
+  expect_length(list.files(parent, all.files = TRUE, no.. = TRUE), 0)
+  odd <- c("Han (north) {1}", "x_f2.rds")
+  write_f2(parent, inds = ids, pops = odd)
+  expect_setequal(rownames(read_f2(parent)), odd)
+})
+
+test_that("a damaged directory is named", {
+  dir <- local_f2_directory(pops = pops)
+  expect_error(f2(dir, "a", "../a"), "Can't find the population")
+  writeBin(readBin(file.path(dir, "B/C_f2.rds"), "raw", 60), file.path(dir, "B/C_f2.rds"))
+  expect_error(f2(dir), "C_f2.rds.*damaged", class = "popgeom_error_format")
+  file.remove(file.path(dir, "B/a_f2.rds"))
+  expect_error(f2(dir, "a", "B"), "a_f2.rds")
+  expect_error(f2(dirname(dir)), "not an f2 directory")
+  expect_error(f2_from_precomp(dir, inds = "i"), "per-individual")
+  dir.create(file.path(dir, "indivs"))
+  expect_error(f2(dir), "per-individual")
+})

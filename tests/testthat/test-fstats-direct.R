@@ -1,0 +1,79 @@
+fixture <- autosomal_fixture()
+x <- fixture$x
+alleles <- twin_alleles(fixture$counts, fixture$pops)
+p <- lapply(asplit(alleles$p, 1), c)
+block <- twin_blocks(fixture$snps)
+noise <- function(pop) p[[pop]] * (1 - p[[pop]]) / (alleles$n[pop, ] - 1)
+product <- (p$a - p$D) * (p$E - p$C)
+
+test_that("f4 and D equal their twins, with every instruction set", {
+  either <- function(a, b) a + b - 2 * a * b
+  d_bottom <- either(p$a, p$D) * either(p$E, p$C)
+  differ <- !is.na(product) & (p$a != p$D | p$a != p$E | p$a != p$C)
+  for (simd in simd_variants()) {
+    withr::local_options(popgeom.simd = simd)
+    direct <- function(...) f4(x, "a", "D", "E", "C", ...)
+    expect_equal(est_and_se(direct()), twin_ratio(product, 1, block))
+    expect_equal(direct()$n, sum(!is.na(product)))
+    expect_equal(est_and_se(direct(f4mode = FALSE)), twin_ratio(product, d_bottom, block))
+    expect_equal(est_and_se(direct(poly_only = TRUE)), twin_ratio(product, 1, block, differ))
+    expect_equal(
+      est_and_se(direct(f4mode = FALSE, poly_only = TRUE)),
+      twin_ratio(product, d_bottom, block, differ)
+    )
+  }
+})
+
+test_that("allsnps = FALSE uses the SNPs of all populations in the call", {
+  result <- f4(x, "a", "D", "E", c("C", "F"), allsnps = FALSE)
+  expect_equal(est_and_se(result), twin_ratio(product, 1, block, !is.na(product + p$F)))
+  expect_equal(result$n[[1]], result$n[[2]])
+})
+
+test_that("f3 equals its twin, with every instruction set", {
+  raw <- (p$D - p$a) * (p$D - p$E)
+  seen <- !is.na(raw)
+  for (simd in simd_variants()) {
+    withr::local_options(popgeom.simd = simd)
+    direct <- function(...) est_and_se(f3(x, "D", "a", "E", ...))
+    heterozygosity <- 2 * noise("D") * alleles$n["D", ]
+    expect_equal(direct(), twin_ratio(raw - noise("D"), heterozygosity, block, seen))
+    expect_equal(direct(outgroupmode = TRUE), twin_ratio(raw - noise("D"), 1, block, seen))
+    expect_equal(direct(outgroupmode = TRUE, apply_corr = FALSE), twin_ratio(raw, 1, block))
+  }
+  as_f2 <- f3(x, "a", "C", "C", outgroupmode = TRUE, apply_corr = 2)
+  expect_equal(as_f2$est, f2(x, "a", "C", poly_only = FALSE)$est)
+  expect_warning(single <- f3(x, "F", "a", "B"), "outgroupmode = TRUE")
+  expect_identical(single$est, NA_real_)
+})
+
+test_that("a population of mixed ploidy has one frequency on every route", {
+  mixed <- as_genotypes(fixture$counts, sub("D", "a", fixture$pops), fixture$snps)
+  pops <- c("a", "B", "C", "Out")
+  blocks <- f2_from_geno(mixed, pops = pops, poly_only = FALSE, verbose = FALSE)
+  expect_equal(f4(mixed, pops)$est, f4(blocks, pops)$est)
+})
+
+test_that("many rows give what they give one by one", {
+  pops <- c("a", "B", "C", "D", "E", "G", "Out", "F")
+  for (allsnps in c(TRUE, FALSE)) {
+    all <- f4(x, pops, allsnps = allsnps)
+    few <- f4(x, all[c(1, 210), 1:4], allsnps = allsnps)
+    expect_equal(all[c(1, 210), c("est", "se", "n")], few[c("est", "se", "n")], ignore_attr = TRUE)
+  }
+  twice <- f4(x, c("a", "a"), "D", "E", "C", comb = FALSE)
+  expect_equal(est_and_se(twice, 2), twin_ratio(product, 1, block))
+})
+
+test_that("blocks can be given, or resampled", {
+  given <- f4(x, "a", "D", "E", "C", block_lengths = rep(100, 8))
+  expect_equal(est_and_se(given), twin_ratio(product, 1, rep(1:8, each = 100)))
+  expect_error(f4(x, "a", "D", "E", "C", block_lengths = 1:3), "sum to the 800")
+  for (f4mode in c(TRUE, FALSE)) {
+    resampled <- withr::with_seed(1, f4(x, "a", "B", "Out", "C", boot = TRUE, f4mode = f4mode))
+    expect_equal(resampled$se / f4(x, "a", "B", "Out", "C", f4mode = f4mode)$se, 1, tolerance = 0.1)
+  }
+  expect_warning(f3(x, "a", "B", "C", boot = TRUE), "no bootstrap")
+  expect_error(f4(x, "a", "B", "C", "D", snpwt = 1), "does not implement")
+  expect_error(f4(x, "a", "B", "C", "D", maxmiss = 1), "can't be used here")
+})

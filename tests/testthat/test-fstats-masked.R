@@ -1,0 +1,62 @@
+# Haplotypes of X are hidden in runs; no block has all of them, and some have none.
+withr::local_seed(3)
+pops <- rep(c("X", "A", "B", "O"), each = 6)
+snps <- data.frame(chr = "1", cm = (1:1200) / 590, pos = (1:1200) * 1.7e5)
+counts <- random_counts(pops, 1200, ploidy = 1)
+counts[1:6, ][t(replicate(6, rep(runif(100) > 0.2, each = 12)))] <- NA
+counts[1:6, 100:200] <- NA
+masked <- as_genotypes(counts, pops, snps, ploidy = 1)
+masked$rows$masked <- pops == "X"
+alleles <- twin_alleles(counts, pops, ploidy = 1)
+p <- lapply(asplit(alleles$p, 1), c)
+block <- twin_blocks(snps)
+
+test_that("direct f3 and f4 weigh blocks by the SNPs that they can use", {
+  expect_equal(
+    est_and_se(f4(masked, "X", "A", "B", "O")), twin_ratio((p$X - p$A) * (p$B - p$O), 1, block)
+  )
+  terms <- (p$X - p$A) * (p$X - p$B) - p$X * (1 - p$X) / (alleles$n["X", ] - 1)
+  result <- f3(masked, "X", "A", "B", outgroupmode = TRUE)
+  expect_equal(est_and_se(result), twin_ratio(terms, 1, block))
+  expect_equal(result$n, sum(alleles$n["X", ] > 1))
+})
+
+test_that("the array keeps every SNP and block, and each pair's own weights", {
+  expect_no_warning(blocks <- f2_from_geno(masked, poly_only = FALSE, verbose = FALSE))
+  expect_equal(count_snps(blocks), 1200)
+  expect_false(anyNA(blocks))
+  twin <- twin_ratio(twin_pair(alleles, "X", "A", "fst")$top, 1, block)
+  expect_equal(f2(blocks, "X", "A")$est, twin[["est"]])
+  expect_equal(f2(blocks, "X", "A")$se / twin[["se"]], 1, tolerance = 0.05)
+  expect_equal(blocks["A", "B", ], twin_array(alleles, snps, rep(TRUE, 1200))["A", "B", ])
+  ratios <- f2_from_geno(masked, fst = TRUE, verbose = FALSE)
+  expect_equal(fst(ratios, "X", "A")$est, fst(masked, "X", "A")$est)
+  complete <- f2_from_geno(masked, maxmiss = 0, poly_only = FALSE, verbose = FALSE)
+  expect_equal(count_snps(complete), sum(alleles$n["X", ] > 0))
+})
+
+test_that("sparse haplotypes do not bias f2", {
+  same <- random_counts(rep("X", 24), 1200, ploidy = 1)
+  x <- as_genotypes(replace(same, is.na(counts), NA), pops, snps, ploidy = 1)
+  x$rows$masked <- pops == "X"
+  result <- f2(x, "X", "A")
+  expect_lt(abs(result$est), 3 * result$se)
+  expect_warning(f2(select_genotypes(x, rows = 6:12), "X", "A"), "two haplotypes of \"X\"")
+})
+
+test_that("a pseudo-haploid reference split into haplotypes still counts once", {
+  x <- as_genotypes(counts[c(7, 7, 8, 9), ], c("once", "once", "twice", "twice"), snps, ploidy = 1)
+  x$rows$id <- x$rows$pop
+  x$rows$haplotype <- c(1L, 2L, 1L, 2L)
+  expect_equal(unname(plink_to_afs(x, last = 1, verbose = FALSE)$counts), cbind(1, 2))
+})
+
+test_that("masking moves an admixed population onto its source", {
+  x <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
+  stone <- quietly(mask_ancestry(x, popgeom_example("msp"), keep = "Stone"))
+  share <- function(x) quietly(qpf4ratio(x, c("Marble", "Comet", "Harbor", "Alder", "Granite")))
+  expect_lt(share(x)$alpha, 0.6)
+  expect_lt(abs(share(stone)$alpha - 1), 3 * share(stone)$se)
+  expect_lt(quietly(f3(x, "Harbor", "Alder", "Granite"))$z, -10)
+  expect_gt(quietly(f3(stone, "Harbor", "Alder", "Granite"))$z, -3)
+})

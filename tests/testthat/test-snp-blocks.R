@@ -1,0 +1,59 @@
+snps <- autosomal_fixture()$snps
+lengths_of <- function(snps, ...) {
+  get_block_lengths(data.frame(CHR = snps$chr, cm = snps$cm, POS = snps$pos), ...)
+}
+
+test_that("blocks equal their twin", {
+  expect_identical(lengths_of(snps), tabulate(twin_blocks(snps)))
+  expect_identical(lengths_of(snps, 3e6), tabulate(twin_blocks(transform(snps, cm = pos), 3e6)))
+})
+
+test_that("a map in centimorgans gives the same blocks, and is announced", {
+  in_cm <- transform(snps, cm = 100 * cm)
+  expect_message(lengths <- lengths_of(in_cm), "centimorgans; blocks are 5 cM")
+  expect_equal(lengths, lengths_of(snps))
+  expect_equal(lengths_of(in_cm, 5, verbose = FALSE), lengths)
+  expect_equal(centimorgans(in_cm), in_cm$cm)
+  expect_equal(centimorgans(snps), in_cm$cm)
+  expect_equal(centimorgans(in_cm[1:20, ]), in_cm$cm[1:20])
+})
+
+test_that("chromosomes are text, and SNPs may come in any order", {
+  arms <- transform(snps, chr = c("2L", "2R", "scaffold_2", "chr2")[as.integer(chr)])
+  expect_equal(lengths_of(arms), lengths_of(snps))
+  expect_equal(lengths_of(transform(snps, chr = paste0(c("chr", ""), chr))), lengths_of(snps))
+  shuffled <- withr::with_seed(1, sample(nrow(snps)))
+  blocks <- snp_blocks(snps[shuffled, ])
+  expect_equal(match(blocks, blocks), match(twin_blocks(snps)[shuffled], twin_blocks(snps)[shuffled]))
+  x <- autosomal_fixture()$x
+  expect_equal(f4(select_genotypes(x, snps = shuffled), "a", "B", "C", "D"), f4(x, "a", "B", "C", "D"))
+})
+
+test_that("without a map, blocks follow what is known", {
+  physical <- function(snps) tabulate(twin_blocks(transform(snps, cm = pos), 2e6))
+  last <- snps$chr == "4"
+  expect_message(lengths <- lengths_of(transform(snps, cm = cm * !last)), "2 Mb on \"4\"")
+  expect_equal(lengths, c(lengths_of(snps[!last, ]), physical(snps[last, ])))
+  expect_message(lengths <- lengths_of(transform(snps, cm = NA)), "no genetic map")
+  expect_equal(lengths, physical(snps))
+  expect_equal(lengths_of(transform(snps, cm = 0, pos = 0), verbose = FALSE), rep(200, 4))
+  nowhere <- transform(snps, chr = NA, cm = NA, pos = NA)
+  expect_equal(lengths_of(nowhere, verbose = FALSE), rep(8, 100))
+})
+
+test_that("sex chromosomes go by name, and by number only in humans", {
+  dropped <- function(chr, pos = 4e7) {
+    map <- snp_map(data.frame(chr = as.character(chr), pos = pos, cm = 0))
+    map$labels[!suppressMessages(find_autosomes(map))]
+  }
+  named <- c("chrX", "y", "XY", "chrM", "Z", "W")
+  expect_equal(dropped(c(0:2, "2L", "scaffold23", named)), named)
+  expect_equal(dropped(c(1:24, 90, 91)), c("23", "24", "90", "91"))
+  expect_equal(dropped(1:26, c(rep(4e7, 24), 1.5e8, 16000)), c("23", "24", "25", "26"))
+  expect_equal(dropped(c(1:38, "X")), "X")
+  expect_equal(dropped(c(1:24, "X")), "X")
+  expect_length(dropped(1:26), 0)
+  expect_length(dropped(1:100), 0)
+  expect_message(x <- keep_autosomes(fstats_fixture()$all), "200 SNPs on chromosome \"23\"")
+  expect_equal(c(ncol(x), exclusions(x)$n), c(800, 200))
+})
