@@ -90,6 +90,7 @@ is_f2_directory <- function(data) {
   )
 }
 
+# Folders without a pair are the user's own.
 directory_pops <- function(dir) {
   if (!dir.exists(dir)) fail("file", "Can't find the directory {.file {dir}}.")
   pops <- list.dirs(dir, full.names = FALSE, recursive = FALSE)
@@ -105,7 +106,11 @@ directory_pops <- function(dir) {
       i = "{.fn extract_f2} writes one. For genotypes, give a file or a prefix."
     ))
   }
-  sort(pops[!startsWith(pops, ".")])
+  has_pair <- function(first, second) file.exists(file.path(dir, first, paste0(second, "_f2.rds")))
+  is_pop <- has_pair(pops, pops)
+  for (i in which(!is_pop)) is_pop[[i]] <- any(has_pair(pops[[i]], pops), has_pair(pops, pops[[i]]))
+  if (!any(is_pop)) fail("format", "{.file {dir}} has no f2 files of any population.")
+  sort(pops[is_pop])
 }
 
 read_block_lengths <- function(dir, statistic) {
@@ -127,10 +132,11 @@ read_block_lengths <- function(dir, statistic) {
 
 # Blocks by pairs.
 read_pairs <- function(dir, paths, n_blocks, column) {
-  absent <- !file.exists(file.path(dir, paths))
-  paths[absent] <- sub("^(.*)/(.*)(_[^_]+)$", "\\2/\\1\\3", paths[absent])
+  swapped <- file.path(dir, sub("^(.*)/(.*)(_[^_]+)$", "\\2/\\1\\3", paths))
   paths <- file.path(dir, paths)
-  check_file(paths[absent])
+  absent <- !file.exists(paths)
+  check_file(paths[absent][!file.exists(swapped[absent])])
+  paths[absent] <- swapped[absent]
   values <- matrix(0, n_blocks, length(paths))
   damaged <- function(condition) fail_damaged(paths[[pair]])
   tryCatch(error = damaged, warning = damaged, for (pair in seq_along(paths)) {

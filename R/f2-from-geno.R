@@ -16,6 +16,8 @@
 #' After `mask_ancestry()`, each haplotype counts one allele where it has the kept ancestry. Few
 #' SNPs are then seen in every population and coverage varies along the genome, so:
 #' * `maxmiss` defaults to 1 and `remove_na` to `FALSE`.
+#' * `poly_only` defaults to `FALSE`. Small samples often tie by chance, and f2 without those SNPs
+#'   is too large.
 #' * A SNP at which a population shows a single allele is skipped for that population, since its
 #'   sampling noise cannot be corrected.
 #' * Each pair's blocks weigh by the pair's own SNPs. The array has one weight per block, so each
@@ -77,6 +79,8 @@ f2_from_geno <- function(pref, inds = NULL, pops = NULL, blgsize = 0.05, maxmem 
 # In the order of pg_pair_statistic.
 pair_statistics <- c("f2", "ap", "fst")
 
+masked_defaults <- list(maxmiss = 1, poly_only = character(), remove_na = FALSE)
+
 # Settles the samples and SNPs. `given` is a list of arguments of f2_from_geno().
 f2_plan <- function(pref, given = list()) {
   defaults <- f2_defaults()
@@ -99,8 +103,8 @@ f2_plan <- function(pref, given = list()) {
   say_block_rule(selection$rule)
   panel <- new_panel(x, pops, options$adjust_pseudohaploid, options$threads)
   if (panel$masked) {
-    options$maxmiss <- given$maxmiss %||% 1
-    options$remove_na <- given$remove_na %||% FALSE
+    unset <- setdiff(names(masked_defaults), names(given))
+    options[unset] <- masked_defaults[unset]
   }
   selection <- select_by_counts(selection, panel, options, outgroup)
   list(panel = panel, selection = selection, options = options, outgroup = outgroup)

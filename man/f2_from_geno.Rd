@@ -110,6 +110,8 @@ After \code{mask_ancestry()}, each haplotype counts one allele where it has the 
 SNPs are then seen in every population and coverage varies along the genome, so:
 \itemize{
 \item \code{maxmiss} defaults to 1 and \code{remove_na} to \code{FALSE}.
+\item \code{poly_only} defaults to \code{FALSE}. Small samples often tie by chance, and f2 without those SNPs
+is too large.
 \item A SNP at which a population shows a single allele is skipped for that population, since its
 sampling noise cannot be corrected.
 \item Each pair's blocks weigh by the pair's own SNPs. The array has one weight per block, so each

@@ -62,7 +62,7 @@ test_that("overwriting replaces every f2 file and touches no other", {
       basename(dir), c(others, "block_lengths_f2.rds", "B/B_f2.rds", "B/a_f2.rds", "a/a_f2.rds")
     ))
     expect_equal(list.files(dirname(dir), all.files = TRUE, no.. = TRUE), basename(dir))
-    expect_equal(f2(dir)$est, f2(x, intersect(directory_pops(dir), c("a", "B")))$est)
+    expect_equal(f2(dir)$est, f2(x, "a", "B")$est)
   }
 })
 

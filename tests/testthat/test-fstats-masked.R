@@ -22,17 +22,24 @@ test_that("direct f3 and f4 weigh blocks by the SNPs that they can use", {
 })
 
 test_that("the array keeps every SNP and block, and each pair's own weights", {
-  expect_no_warning(blocks <- f2_from_geno(masked, poly_only = FALSE, verbose = FALSE))
+  expect_no_warning(blocks <- f2_from_geno(masked, verbose = FALSE))
   expect_equal(count_snps(blocks), 1200)
   expect_false(anyNA(blocks))
   twin <- twin_ratio(twin_pair(alleles, "X", "A", "fst")$top, 1, block)
   expect_equal(f2(blocks, "X", "A")$est, twin[["est"]])
-  expect_equal(f2(blocks, "X", "A")$se / twin[["se"]], 1, tolerance = 0.05)
   expect_equal(blocks["A", "B", ], twin_array(alleles, snps, rep(TRUE, 1200))["A", "B", ])
   ratios <- f2_from_geno(masked, fst = TRUE, verbose = FALSE)
   expect_equal(fst(ratios, "X", "A")$est, fst(masked, "X", "A")$est)
-  complete <- f2_from_geno(masked, maxmiss = 0, poly_only = FALSE, verbose = FALSE)
+  complete <- f2_from_geno(masked, maxmiss = 0, verbose = FALSE)
   expect_equal(count_snps(complete), sum(alleles$n["X", ] > 0))
+})
+
+test_that("common block weights give the errors that uneven coverage causes", {
+  weights <- matrix(c(400, 200, 100, 50, 10, 1, 0, 0), 4000, 8, byrow = TRUE)
+  lengths <- c(400, 300, 400, 500, 300, 400, 500, 400)
+  values <- replace(rnorm(length(weights)) / sqrt(weights), weights == 0, NA)
+  estimates <- jackknife(leave_one_out(even_out(values, weights, lengths), lengths), lengths)
+  expect_equal(sqrt(mean(estimates$se^2)) / sd(estimates$est), 1, tolerance = 0.05)
 })
 
 test_that("sparse haplotypes do not bias f2", {
