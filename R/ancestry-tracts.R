@@ -83,7 +83,7 @@ intersect_tracts <- function(calls, sets, intervals) {
 }
 
 # Takes the chosen gaps out of the tracts, and forgets the others.
-cut_at_gaps <- function(calls, chosen = TRUE) {
+cut_at_gaps <- function(calls, chosen = seq_along(calls$gaps$set)) {
   gaps <- lapply(calls$gaps, `[`, chosen)
   if (!length(gaps$set)) {
     return(calls)
@@ -136,6 +136,21 @@ place_calls <- function(calls, snps) {
   calls$tracts$start <- as.integer(snps$pos)[calls$tracts$start]
   calls$tracts$end <- as.integer(snps$pos)[calls$tracts$end]
   calls["markers"] <- list(NULL)
+  close_posterior_steps(calls)
+}
+
+# Runs of markers also end where only the posterior changes. The less certain run takes the space
+# between them, so that reading posteriors changes no call.
+close_posterior_steps <- function(calls) {
+  tracts <- calls$tracts
+  if (is.null(tracts$permille)) {
+    return(calls)
+  }
+  after <- which(!changes(tract_strands(calls)) & !changes(tracts$ancestry))
+  after <- after[tracts$start[after] > tracts$end[after - 1L]]
+  rises <- (tracts$permille[after] > tracts$permille[after - 1L]) %in% TRUE
+  calls$tracts$end[after[rises] - 1L] <- tracts$start[after[rises]] - 1L
+  calls$tracts$start[after[!rises]] <- tracts$end[after[!rises] - 1L] + 1L
   calls
 }
 
@@ -158,71 +173,4 @@ counted_snps <- function(calls, snps) {
     ))
   }
   list(chr = snps$chr[chosen], pos = snps$pos[chosen])
-}
-
-# `trim` as a list: `size`, in base pairs or centimorgans, and `genetic`. NULL for no trimming.
-parse_trim <- function(trim) {
-  if (is.null(trim) || (is.numeric(trim) && identical(as.double(trim), 0))) {
-    return(NULL)
-  }
-  units <- c(cm = 1, bp = 1, kb = 1e3, mb = 1e6)
-  pattern <- "^ *([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?) *(cm|bp|kb|mb) *$"
-  if (!rlang::is_string(trim) || !grepl(pattern, tolower(trim))) {
-    fail("argument", c(
-      "{.arg trim} must be a length with its unit: cM, Mb, kb or bp.",
-      i = "For example, {.code trim = \"2 cM\"} or {.code trim = \"500 kb\"}."
-    ))
-  }
-  unit <- sub(pattern, "\\3", tolower(trim))
-  size <- as.double(sub(pattern, "\\1", tolower(trim))) * units[[unit]]
-  if (size > 0) list(size = size, genetic = unit == "cm")
-}
-
-# Shortens the kept ancestries wherever the next known ancestry on the strand is not kept.
-trim_tracts <- function(calls, kept, trim) {
-  tracts <- calls$tracts
-  known <- which(!is.na(tracts$ancestry))
-  strand <- tract_strands(calls)[known]
-  is_kept <- kept[tracts$ancestry[known]]
-  opens_strand <- changes(strand)
-  first <- which(opens_strand | changes(is_kept))
-  last <- c(first[-1] - 1L, length(known))[is_kept[first]]
-  first <- first[is_kept[first]]
-  chr <- chromosome_key(calls$strands$chr)[strand[first]]
-  lower <- ceiling(shift_positions(chr, tracts$start[known[first]], 1, trim, calls$map))
-  upper <- floor(shift_positions(chr, tracts$end[known[last]], -1, trim, calls$map))
-  lower[opens_strand[first]] <- 0
-  upper[c(opens_strand, TRUE)[last + 1L]] <- Inf
-
-  inside <- known[is_kept]
-  start <- pmax(tracts$start[inside], rep.int(lower, last - first + 1L))
-  end <- pmin(tracts$end[inside], rep.int(upper, last - first + 1L))
-  left <- start <= end
-  calls$tracts$start[inside[left]] <- as.integer(start[left])
-  calls$tracts$end[inside[left]] <- as.integer(end[left])
-  calls$tracts$ancestry[inside[!left]] <- NA
-  calls
-}
-
-shift_positions <- function(chr, pos, direction, trim, map) {
-  if (!trim$genetic) {
-    return(pos + direction * trim$size)
-  }
-  points <- split(seq_along(map$pos), map$chr %||% character())
-  groups <- split(seq_along(pos), addNA(chr, ifany = TRUE))
-  for (i in seq_along(groups)) {
-    on_map <- unlist(points[match(names(groups)[[i]], names(points))], use.names = FALSE)
-    if (length(on_map) < 2) {
-      fail("data", c(
-        "Can't trim in cM: chromosome {.val {names(groups)[[i]]}} has no genetic map.",
-        i = "Give the genotypes a map, or trim in base pairs, as in {.code trim = \"1 Mb\"}."
-      ))
-    }
-    bp <- map$pos[on_map]
-    cm <- cummax(map$cm[on_map])
-    at <- groups[[i]]
-    target <- stats::approx(bp, cm, pos[at], rule = 2, ties = "ordered")$y + direction * trim$size
-    pos[at] <- stats::approx(cm, bp, target, yleft = -Inf, yright = Inf, ties = "ordered")$y
-  }
-  round(pos, 3)
 }

@@ -185,5 +185,5 @@ strand_offsets <- function(calls) c(0L, cumsum(calls$strands$size))
 
 tract_strands <- function(calls) rep.int(seq_along(calls$strands$size), calls$strands$size)
 
-# TRUE where a value differs from the one before it. There must be no NA.
+# TRUE where a value differs from the one before it; NA beside an NA.
 changes <- function(x) c(TRUE, x[-1] != x[-length(x)])[seq_along(x)]

@@ -19,7 +19,7 @@
 #' * The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
 #'   either was phased again: an error. The test learns the allele-frequency difference between the
 #'   ancestries from the leading PCs of the references, without using phase. Where a sample's two
-#'   haplotypes differ in ancestry, their alleles must follow that difference. It uses up to 100
+#'   haplotypes differ in ancestry, their alleles must follow that difference. It uses up to 50
 #'   masked samples and 4,000 SNPs, and stays silent if the references can't tell the ancestries
 #'   apart.
 #'
@@ -63,20 +63,20 @@ mask_ancestry <- function(x, ancestry, keep, pops = NULL, ..., side_by_side = NU
   check_maskable(x, calls, called, allow_partial)
   if (min_posterior > 0) check_posteriors(calls)
   if (check_phase) check_haplotype_order(x, calls, called, kept[[1]], threads)
-  if (isTRUE(trim$genetic)) calls$map <- genotype_map(x$snps) %||% calls$map
+  trim <- with_genetic_map(trim, x$snps, calls)
 
   side <- haplotype_rows(x$rows, ifelse(called, length(kept), 1L))
   x <- split_haplotypes(x, side)
   called <- called[side$row]
   hidden <- lapply(seq_along(kept), function(i) {
-    trimmed <- if (is.null(trim)) calls else trim_tracts(calls, kept[[i]], trim)
-    hidden_ranges(x, which(called & side$copy == i), trimmed, kept[[i]], min_posterior, threads)
+    rows <- which(called & side$copy == i)
+    hidden_ranges(x, rows, calls, kept[[i]], min_posterior, trim, threads)
   })
-  x$mask <- join_masks(x$mask, if (length(hidden) == 1) hidden[[1]] else do.call(Map, c(c, hidden)))
+  x$mask <- join_masks(x$mask, Reduce(function(a, b) Map(c, a, b), hidden))
   x$rows$masked <- x$rows$masked | called
   if (!is.null(side_by_side)) {
-    pop <- x$rows$pop[called]
-    x$rows$pop[called] <- paste0(ifelse(is.na(pop), "", paste0(pop, "_")), names(kept)[side$copy[called]])
+    prefix <- ifelse(is.na(x$rows$pop), "", paste0(x$rows$pop, "_"))
+    x$rows$pop[called] <- paste0(prefix, names(kept)[side$copy])[called]
   }
   x
 }
@@ -104,7 +104,7 @@ kept_ancestries <- function(keep, side_by_side, ancestries) {
 
 # The calls with the names and positions that their file lacks, and without the gaps that hold SNPs.
 fit_calls <- function(calls, x) {
-  if (!all(is_position(x$snps$pos))) {
+  if (!all(is_position(range(x$snps$pos, 0)))) {
     fail("data", "Can't mask: every SNP needs a position from 0 to 2147483647.")
   }
   if (calls$anonymous) calls <- name_samples(calls, unique(x$rows$id[order(x$rows$slot)]))
@@ -119,10 +119,6 @@ fit_calls <- function(calls, x) {
   gap_chr <- match(chromosome_key(gap_chr), keys, 0L)
   snps_up_to <- function(pos) count_up_to(gap_chr, pos, chr[sorted], x$snps$pos[sorted])
   cut_at_gaps(calls, snps_up_to(calls$gaps$end) > snps_up_to(calls$gaps$start - 1L))
-}
-
-genotype_map <- function(snps) {
-  if (any(snps$cm > 0, na.rm = TRUE)) tidy_map(list(chr = snps$chr, pos = snps$pos, cm = centimorgans(snps)))
 }
 
 # The rows to come: each one's `row` in `rows`, which `copy` of it, and its `haplotype`.
@@ -158,17 +154,18 @@ strand_matrix <- function(calls, id, haplotype) {
 # For each SNP, its row in strand_matrix(), or 0.
 called_chromosomes <- function(snps, calls) {
   labels <- unique(snps$chr)
-  match(chromosome_key(labels), chromosome_key(unique(calls$strands$chr)), 0L)[match(snps$chr, labels)]
+  keys <- chromosome_key(unique(calls$strands$chr))
+  match(chromosome_key(labels), keys, 0L)[match(snps$chr, labels)]
 }
 
 # The mask that hides, in these haplotype rows of `x`, all but the kept ancestries.
-hidden_ranges <- function(x, rows, calls, kept, min_posterior = 0, threads = NULL) {
+hidden_ranges <- function(x, rows, calls, kept, min_posterior = 0, trim = no_trim, threads = NULL) {
   sorted <- order(x$records)
   chr <- called_chromosomes(x$snps, calls)[sorted]
   pos <- as.integer(x$snps$pos)[sorted]
   first <- which(changes(chr) | c(FALSE, diff(pos) < 0))
   .Call(C_hidden_ranges, core_job("Masking", threads), list(
-    tracts = calls$tracts, offsets = strand_offsets(calls), kept = kept,
+    tracts = calls$tracts, offsets = strand_offsets(calls), kept = kept, trim = trim,
     min_permille = as.integer(ceiling(1000 * min_posterior - 1e-6)), rows = rows,
     strands = strand_matrix(calls, x$rows$id[rows], x$rows$haplotype[rows]),
     sites = list(

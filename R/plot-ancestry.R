@@ -14,7 +14,7 @@
 #' calls <- read_ancestry(popgeom_example("msp"))
 #' autoplot(calls)
 #' autoplot(calls, samples = as.data.frame(calls)$id[1])
-#' @exportS3Method ggplot2::autoplot
+#' @export
 autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL,
                                       min_posterior = 0, ...) {
   check_number(min_posterior, min = 0, max = 1)
@@ -86,7 +86,9 @@ tract_bars <- function(calls, samples, chromosomes, min_posterior) {
 
 chromosomes_side_by_side <- function() {
   list(
-    ggplot2::facet_grid(cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x"),
+    ggplot2::facet_grid(
+      cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x"
+    ),
     ggplot2::scale_x_continuous("Chromosome", breaks = NULL, expand = ggplot2::expansion(0)),
     ggplot2::theme(
       panel.spacing = ggplot2::unit(2, "pt"), strip.clip = "off", legend.position = "top",

@@ -47,6 +47,11 @@ read_tract_bed <- function(path, id, haplotype) {
   calls
 }
 
+read_flare <- function(path, posteriors, threads) {
+  tracts <- read_flare_calls(path, posteriors, threads)
+  close_posterior_steps(calls_from_table(tracts, quoted_path(path)))
+}
+
 read_breakpoints <- function(path) {
   fields <- scan_fields(
     path,
@@ -61,12 +66,12 @@ read_breakpoints <- function(path) {
   rows <- lapply(fields, `[`, nzchar(fields$chr))
   start <- c(0, rows$end)[seq_along(owner)] + 1
   start[changes(owner) | changes(rows$chr)] <- 1
-  filled <- which(!(start == rows$end + 1) %in% TRUE)
-  calls <- calls_from_table(list(
-    id = haplotypes$id[owner[filled]], haplotype = haplotypes$haplotype[owner[filled]],
-    chr = rows$chr[filled], start = start[filled], end = rows$end[filled], ancestry = rows$name[filled]
-  ), quoted_path(path))
-  calls$map <- lapply(list(chr = rows$chr, pos = rows$end, cm = rows$cm), `[`, rows$end < .Machine$integer.max)
+  filled <- !(start == rows$end + 1) %in% TRUE
+  table <- c(lapply(haplotypes, `[`, owner), rows[c("chr", "end")])
+  table[c("start", "ancestry")] <- list(start, rows$name)
+  calls <- calls_from_table(lapply(table, `[`, filled), quoted_path(path))
+  map <- list(chr = rows$chr, pos = rows$end, cm = rows$cm)
+  calls$map <- lapply(map, `[`, rows$end < .Machine$integer.max)
   calls
 }
 
@@ -91,14 +96,14 @@ read_lanc <- function(path, samples, snps) {
     fail("format", "{.file {path}} must give each of its {numbers[2]} samples runs like
                     {.val 12:01} that rise to SNP {numbers[1]}. Is it cut short?")
   }
-  runs <- lapply(list(pair %/% 10L, pair %% 10L), function(code) {
-    first <- which(opens[seq_along(code)] | changes(code))
-    list(first = first, end = stop[c(first[-1] - 1L, length(code))], code = code[first])
-  })
-  first <- c(runs[[1]]$first, runs[[2]]$first)
-  strand <- 2L * cumsum(opens)[first] - rep(1:0, c(length(runs[[1]]$first), length(runs[[2]]$first)))
+  # Both haplotypes' runs, one list after the other, with equal neighbours joined.
+  code <- c(pair %/% 10L, pair %% 10L)
+  first <- which(rep(opens[seq_along(stop)], 2) | changes(code))
+  run <- rep(seq_along(stop), 2)
+  strand <- 2L * cumsum(opens)[run[first]] - (first <= length(stop))
   tracts <- list(
-    start = start[first], end = c(runs[[1]]$end, runs[[2]]$end), ancestry = c(runs[[1]]$code, runs[[2]]$code)
+    start = start[run[first]], end = stop[run[c(first[-1] - 1L, length(code))]],
+    ancestry = code[first]
   )
   calls <- numbered_calls(
     unnamed_strands(tabulate(strand)), lapply(tracts, `[`, order(strand)), 0L, path,

@@ -7,7 +7,7 @@ read_wide_calls <- function(files, threads) {
   marker_files <- files$path[files$format == "markers"]
   files <- lapply(files, `[`, files$format != "markers")
   if (length(marker_files) && !any(files$format == "vit")) {
-    fail("argument", "{.file {marker_files[1]}} lists markers only. Give the {.file .vit} file too.")
+    fail("argument", "{.file {marker_files[1]}} lists markers. Give the {.file .vit} file too.")
   }
   if (!length(files$path)) {
     return(list())
@@ -22,11 +22,13 @@ read_wide_calls <- function(files, threads) {
   is_probability <- files$format %in% c("fb", "forward")
   partner <- ifelse(is_probability, match(stems, ifelse(is_probability, NA, stems)), NA)
   parts <- lapply(seq_along(runs), function(i) {
+    own <- runs[[i]]
+    layout <- layouts[[i]]
     switch(files$format[[i]],
-      msp = window_calls(runs[[i]], layouts[[i]], msp_windows(runs[[i]], files$path[[i]])),
-      fb = window_calls(runs[[i]], layouts[[i]], fb_windows(runs[[i]], runs[[partner[[i]]]], files$path[[i]])),
-      vit = vit_calls(runs[[i]], layouts[[i]], marker_files),
-      rfmix1_calls(runs[[i]], layouts[[i]])
+      msp = window_calls(own, layout, msp_windows(own, layout$path)),
+      fb = window_calls(own, layout, fb_windows(own, runs[[partner[[i]]]], layout$path)),
+      vit = vit_calls(own, layout, marker_files),
+      rfmix1_calls(own, layout)
     )
   })
   for (i in which(!is.na(partner))) {
@@ -42,86 +44,6 @@ with_window_files <- function(files) {
   if (length(wanted)) Map(c, files, describe_call_files(wanted)) else files
 }
 
-# For each file: what pg_calls_layout needs, the names of its haplotypes, and its codes.
-wide_layouts <- function(files) {
-  titles <- unique(files$title)
-  separators <- ifelse(
-    is.na(files$skip), " ", sub("^\\W*\\w+\"?(.).*", "\\1", substr(files$header, 1, 100), perl = TRUE)
-  )
-  codes <- Map(title_codes, titles, separators[match(titles, files$title)])[match(files$title, titles)]
-  headers <- sub("(?i)(n|physical) (snps|position)", "\\1_\\2", files$header, perl = TRUE)
-  blank <- is.na(files$skip) | separators == " "
-  headers[blank] <- gsub("[ \t]+", " ", headers[blank], perl = TRUE)
-  fields <- strsplit(headers, separators, fixed = TRUE)
-  file <- factor(rep(seq_along(fields), lengths(fields)), seq_along(fields))
-  fields <- gsub("^[\\s\"]+|[\\s\"]+$", "", unlist(fields), perl = TRUE)
-  fields <- split(fields[nzchar(fields)], file[nzchar(fields)])
-
-  lapply(seq_along(fields), function(i) {
-    columns <- switch(files$format[[i]],
-      msp = msp_columns(fields[[i]], codes[[i]], files$path[[i]]),
-      fb = fb_columns(fields[[i]], codes[[i]], files$path[[i]]),
-      vit = list(n_leading = 1L, n_columns = length(fields[[i]]) - 1L, n_classes = 0L),
-      rfmix1_columns(fields[[i]], files$format[[i]] == "forward", files$path[[i]])
-    )
-    if (columns$n_columns < 1) fail("format", "{.file {files$path[[i]]}} holds no calls.")
-    c(columns, list(
-      path = files$path[[i]], separator = separators[[i]], transposed = files$format[[i]] == "vit",
-      skip = max(0L, files$skip[[i]], na.rm = TRUE)
-    ))
-  })
-}
-
-# The codes in a file's first line, named by ancestry.
-title_codes <- function(title, separator) {
-  listed <- sub("^[^:]*:", "", gsub("\"", "", title, fixed = TRUE))
-  between <- paste0("[ \t", separator, "]")
-  if (grepl("Subpopulation", title, ignore.case = TRUE)) {
-    pairs <- regmatches(listed, gregexpr(paste0(".+?=[0-9]+(?=$|", between, ")"), listed, perl = TRUE))[[1]]
-    names <- sub("=[0-9]+$", "", sub(paste0("^", between, "+"), "", pairs))
-    return(stats::setNames(as.integer(sub(".*=", "", pairs)), names))
-  }
-  names <- strsplit(listed, separator, fixed = TRUE)[[1]]
-  names <- names[grepl("\\S", names)]
-  stats::setNames(seq_along(names) - 1L, names)
-}
-
-msp_columns <- function(fields, codes, path) {
-  names <- fields[-(1:6)]
-  haplotype <- endsWith(names, ".0") + 2L * endsWith(names, ".1")
-  if (any(haplotype == 0)) {
-    fail("format", "The column {.val {names[haplotype == 0][1]}} of {.file {path}} must end in .0 or .1.")
-  }
-  list(
-    n_leading = 6L, n_columns = length(names), n_classes = 0L, codes = codes,
-    id = substr(names, 1, nchar(names) - 2), haplotype = haplotype
-  )
-}
-
-fb_columns <- function(fields, codes, path) {
-  names <- fields[-(1:4)]
-  pattern <- "^(.*):::hap([12]):::(.*)$"
-  first <- names[seq_along(names) %% length(codes) == 1 %% length(codes)]
-  expected <- paste0(rep(sub(pattern, "\\1:::hap\\2:::", first, perl = TRUE), each = length(codes)), trimws(names(codes)))
-  if (!length(codes) || !identical(names, expected)) {
-    fail("format", "The columns of {.file {path}} must be named like {.val ID:::hap1:::AFR}, with
-                    every haplotype's ancestries in the order of the first line.")
-  }
-  list(
-    n_leading = 4L, n_columns = length(first), n_classes = length(codes), codes = codes,
-    id = sub(pattern, "\\1", first, perl = TRUE), haplotype = as.integer(sub(pattern, "\\2", first, perl = TRUE))
-  )
-}
-
-# Each haplotype's probabilities sum to 1, so a row's sum counts the haplotypes.
-rfmix1_columns <- function(fields, probabilities, path) {
-  n <- if (probabilities) round(sum(as_numbers(fields, quoted_path(path)))) else length(fields)
-  if (!isTRUE(n > 0 && n %% 2 == 0 && length(fields) %% n == 0)) {
-    fail("format", "The first row of {.file {path}} must cover two haplotypes for each sample.")
-  }
-  list(n_leading = 0L, n_columns = as.integer(n), n_classes = as.integer(probabilities * length(fields) / n))
-}
-
 # What each row covers: `start`, `end` and `group` (its chromosome's number), and the `map`.
 msp_windows <- function(runs, path) {
   group <- row_groups(runs)
@@ -131,7 +53,8 @@ msp_windows <- function(runs, path) {
   next_start[runs$first_rows[-1] - 1L] <- Inf
   check_rows(is_position(start) & is_position(end) & start <= end & end <= next_start, path)
   map <- list(
-    chr = runs$labels[c(group, group)], pos = c(start, end), cm = c(runs$numbers[3, ], runs$numbers[4, ])
+    chr = runs$labels[c(group, group)], pos = c(start, end),
+    cm = c(runs$numbers[3, ], runs$numbers[4, ])
   )
   list(
     group = group, start = as.integer(start), end = as.integer(end - (end == next_start)),
@@ -145,7 +68,6 @@ fb_windows <- function(runs, msp, path) {
       fail("format", "{.file {path}} needs the {.file .msp} file with the same name and rows, which
                       gives the ends of its windows.")
     }
-    # The .msp file has the gaps; without them here, each of its tracts is covered whole.
     return(msp_windows(msp, path))
   }
   group <- row_groups(runs)
@@ -190,7 +112,10 @@ window_calls <- function(runs, layout, windows) {
     tracts <- lapply(tracts, `[`, filled)
   }
   before <- windows$gaps
-  gaps <- list(set = windows$group[before], start = windows$end[before] + 1L, end = windows$start[before + 1L] - 1L)
+  gaps <- list(
+    set = windows$group[before], start = windows$end[before] + 1L,
+    end = windows$start[before + 1L] - 1L
+  )
   new_ancestry(names(layout$codes), strands, tracts, gaps, windows$map)
 }
 
@@ -205,7 +130,7 @@ decode_ancestry <- function(code, codes, path) {
 
 # Calls whose ancestries are known only by their codes, which count from `lowest`.
 numbered_calls <- function(strands, tracts, lowest, path, ...) {
-  codes <- lowest:max(lowest, min(99L, max(lowest, tracts$ancestry, na.rm = TRUE)))
+  codes <- lowest:min(99L, max(lowest, tracts$ancestry, na.rm = TRUE))
   tracts$ancestry <- decode_ancestry(tracts$ancestry, codes, path)
   strands$chr <- rep(NA_character_, length(strands$id))
   new_ancestry(as.character(codes), strands[c("id", "haplotype", "chr", "size")], tracts, ...)
@@ -254,7 +179,7 @@ split_haplotype_names <- function(names, path) {
   haplotype <- match(endings, c("A", "B", if ("0" %in% endings) 0:1 else 1:2))
   if (anyNA(haplotype)) {
     fail("format", c(
-      "Can't tell the sample of the haplotype {.val {names[is.na(haplotype)][1]}} in {.file {path}}.",
+      "Can't tell the sample of {.val {names[is.na(haplotype)][1]}} in {.file {path}}.",
       i = "Name haplotypes like {.val ID_A} and {.val ID_B}, or {.val ID_1} and {.val ID_2}."
     ))
   }

@@ -21,7 +21,7 @@
 #' positions between windows are unknown (see `fill_gaps`). Probabilities are joined by row to the
 #' `.msp` file beside them. If Gnomix corrected the phase, mask its `query_file_phased.vcf`.
 #'
-#' **FLARE, `.anc.vcf.gz`.** A tract runs from its first marker to its last. Posteriors are read if
+#' **FLARE, `.anc.vcf.gz`.** A tract runs from its first marker to its last. It has posteriors if
 #' FLARE ran with `probs=true`. The same file also gives the genotypes.
 #'
 #' **RFMix 1, `.Viterbi.txt` and `.ForwardBackward.txt`.** These hold no names or positions: give
@@ -51,8 +51,9 @@
 #'
 #' @param path Files, or a directory that holds the calls of one program.
 #' @param ... Not used.
-#' @param posteriors If `TRUE`, also read the probability file beside each file of calls, for
-#'   `min_posterior` in [mask_ancestry()]. Probability files named in `path` are always read.
+#' @param posteriors If `TRUE`, also read the probability file beside each file of calls, and
+#'   FLARE's posteriors, for `min_posterior` in [mask_ancestry()]. Probability files named in
+#'   `path` are always read.
 #' @param ancestries New names for the ancestries: in the order of their codes, or named by the old
 #'   ones, as in `c("0" = "EUR", "1" = "AFR")`. Ancestries given one name become one.
 #' @param samples For RFMix 1 and admix-kit: the sample ids, in the file's order.
@@ -72,7 +73,12 @@
 #' @export
 read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samples = NULL,
                           snps = NULL, fill_gaps = FALSE, threads = NULL) {
-  if (...length()) fail("argument", "Unknown or unnamed argument in {.arg ...}: {...names()}")
+  if (...length()) {
+    fail("argument", c(
+      "Can't use the further arguments {.arg {...names()}}.",
+      i = "Check their spelling, and give several files as one vector."
+    ))
+  }
   check_flag(posteriors)
   check_flag(fill_gaps)
   files <- describe_call_files(call_paths(path, posteriors))
@@ -83,9 +89,7 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
     read_beds(files$path[files$format == "bed"]),
     lapply(files$path[files$format == "bp"], read_breakpoints),
     lapply(files$path[files$format == "lanc"], read_lanc, samples, snps),
-    lapply(files$path[files$format == "flare"], function(path) {
-      calls_from_table(read_flare_calls(path, posteriors, threads), quoted_path(path))
-    })
+    lapply(files$path[files$format == "flare"], read_flare, posteriors, threads)
   )
   parts <- lapply(parts, identify_calls, samples, snps, alone = length(parts) == 1)
   calls <- rename_ancestries(bind_calls(parts), ancestries)
@@ -104,108 +108,14 @@ ancestry_from <- function(ancestry, posteriors = FALSE, threads = NULL) {
 
 quoted_path <- function(path) paste0("'", path, "'")
 
-# How each format's file names end, before any ".gz".
-call_endings <- c(
-  msp = "msp([.](tsv|csv|txt))?", fb = "fb([.](tsv|csv|txt))?", viterbi = "viterbi([.]txt)?",
-  forward = "forwardbackward([.]txt)?", vit = "vit([.]txt)?", markers = "markers([.]txt)?",
-  bed = "bed", bp = "bp", lanc = "lanc", flare = "anc[.]vcf"
-)
-
-ending_pattern <- function(endings) paste0("(?i)[.](", paste(endings, collapse = "|"), ")([.]gz)?$")
-
-format_by_name <- function(path) {
-  format <- rep("", length(path))
-  for (name in names(call_endings)) {
-    format[grepl(ending_pattern(call_endings[[name]]), path, perl = TRUE)] <- name
-  }
-  format
-}
-
-call_stems <- function(path) sub(ending_pattern(call_endings), "", path, perl = TRUE)
-
-# The files of these formats that share their name with one of `path`.
-companions <- function(path, formats) {
-  beside <- list.files(unique(dirname(path)), full.names = TRUE)
-  beside[format_by_name(beside) %in% formats & call_stems(beside) %in% call_stems(path)]
-}
-
-call_paths <- function(path, posteriors) {
-  if (!is.character(path) || !length(path) || anyNA(path)) {
-    fail("argument", "{.arg path} must name files of local-ancestry calls, or their directory.")
-  }
-  is_directory <- dir.exists(path)
-  check_file(path[!is_directory])
-  path <- c(path[!is_directory], unlist(lapply(path[is_directory], calls_in_directory)))
-  folders <- unique(dirname(path))
-  path <- file.path(normalizePath(folders, "/")[match(dirname(path), folders)], basename(path))
-  unique(c(path, if (posteriors) companions(path, c("fb", "forward"))))
-}
-
-calls_in_directory <- function(directory) {
-  path <- list.files(directory, full.names = TRUE)
-  format <- format_by_name(path)
-  format[format == "bed" & !grepl(bed_name, basename(path), perl = TRUE)] <- ""
-  found <- setdiff(format, c("", "markers"))
-  found <- setdiff(found, c(if ("msp" %in% found) "fb", if ("viterbi" %in% found) "forward"))
-  if (length(found) != 1) {
-    fail("file", c(
-      "{.file {directory}} holds {if (length(found)) 'several kinds of' else 'no'} ancestry calls.",
-      i = if (length(found)) "Choose among {.file {basename(path[match(found, format)])}}.",
-      i = "{.help read_ancestry} lists the formats."
-    ))
-  }
-  path <- path[format == found]
-  # chr2 before chr10.
-  path[order(gsub("[0-9]+", "", path), nchar(path), path, method = "radix")]
-}
-
-# Each file's format and, for RFMix 2 and its like, the two lines of its header.
-describe_call_files <- function(path) {
-  heads <- lapply(path, readLines, n = 8, warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
-  lines <- iconv(unlist(heads), "UTF-8", "UTF-8", sub = "byte")
-  file <- rep(seq_along(path), lengths(heads))
-  starts <- substr(lines, 1, 100)
-  first_line <- function(pattern) {
-    found <- which(grepl(pattern, starts, perl = TRUE, ignore.case = TRUE))
-    found[match(seq_along(path), file[found])]
-  }
-  header <- first_line("^\\W*(chm\\W+spos|chromosome\\W+physical.position)")
-  format <- format_by_name(path)
-  format[!is.na(first_line("^##fileformat=VCF"))] <- "flare"
-  format[!is.na(header)] <- ifelse(grepl("(?i)spos", starts[header]), "msp", "fb")[!is.na(header)]
-  files <- list(
-    path = path, format = format, skip = header - match(seq_along(path), file) + 1L,
-    title = lines[first_line("^\\W*(Subpopulation order|reference_panel_population)")],
-    header = lines[ifelse(is.na(header), first_line("\\w"), header)]
-  )
-  check_call_files(files)
-  files
-}
-
-check_call_files <- function(files) {
-  refuse <- function(wrong, problem, hint = NULL) {
-    if (any(wrong)) fail("format", c("{.file {files$path[wrong][1]}} {problem}.", i = hint))
-  }
-  refuse(is.na(files$header), "is empty")
-  refuse(
-    files$format == "", "is in no known format of ancestry calls",
-    "{.help read_ancestry} lists the formats; {.fn as_ancestry} takes any table of tracts."
-  )
-  refuse(
-    files$format %in% c("msp", "fb") & is.na(files$skip + nchar(files$title)),
-    "lacks the line that names the ancestries, or the line that names the columns",
-    "Keep both header lines as the program wrote them."
-  )
-}
-
 snp_places <- function(snps) {
   if (is.character(snps) || inherits(snps, "popgeom_genotypes")) {
     x <- genotypes_from(snps)
     snps <- x$snps[order(x$records), ]
   }
-  if (!is.null(snps) && !(is.data.frame(snps) && "chr" %in% names(snps) &&
-    all(is_position(snps[["pos"]])))) {
-    fail("argument", "{.arg snps} must be genotypes or a data frame with {.field chr} and {.field pos}.")
+  is_table <- is.data.frame(snps) && "chr" %in% names(snps) && all(is_position(snps[["pos"]]))
+  if (!is.null(snps) && !is_table) {
+    fail("argument", "{.arg snps} must be genotypes or a table with {.field chr} and {.field pos}.")
   }
   snps
 }
@@ -244,7 +154,8 @@ rename_ancestries <- function(calls, new) {
                      {.val {unique(names[duplicated(names)])}}.")
   }
   if (!is.null(new)) {
-    if (!is.character(new) || anyNA(new) || (!rlang::is_named(new) && length(new) < length(names))) {
+    is_short <- !rlang::is_named(new) && length(new) < length(names)
+    if (!is.character(new) || anyNA(new) || is_short) {
       fail("argument", "{.arg ancestries} must give a name for each of {.val {names}}.")
     }
     if (!rlang::is_named(new)) names(new) <- names[seq_along(new)]

@@ -75,7 +75,7 @@ dropped with a warning, and listed by \code{\link[=exclusions]{exclusions()}}.
 \item The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
 either was phased again: an error. The test learns the allele-frequency difference between the
 ancestries from the leading PCs of the references, without using phase. Where a sample's two
-haplotypes differ in ancestry, their alleles must follow that difference. It uses up to 100
+haplotypes differ in ancestry, their alleles must follow that difference. It uses up to 50
 masked samples and 4,000 SNPs, and stays silent if the references can't tell the ancestries
 apart.
 }

@@ -20,8 +20,9 @@ read_ancestry(
 
 \item{...}{Not used.}
 
-\item{posteriors}{If \code{TRUE}, also read the probability file beside each file of calls, for
-\code{min_posterior} in \code{\link[=mask_ancestry]{mask_ancestry()}}. Probability files named in \code{path} are always read.}
+\item{posteriors}{If \code{TRUE}, also read the probability file beside each file of calls, and
+FLARE's posteriors, for \code{min_posterior} in \code{\link[=mask_ancestry]{mask_ancestry()}}. Probability files named in
+\code{path} are always read.}
 
 \item{ancestries}{New names for the ancestries: in the order of their codes, or named by the old
 ones, as in \code{c("0" = "EUR", "1" = "AFR")}. Ancestries given one name become one.}
@@ -66,7 +67,7 @@ ancestry, from its first point to its last. A position takes the values of the n
 positions between windows are unknown (see \code{fill_gaps}). Probabilities are joined by row to the
 \code{.msp} file beside them. If Gnomix corrected the phase, mask its \code{query_file_phased.vcf}.
 
-\strong{FLARE, \code{.anc.vcf.gz}.} A tract runs from its first marker to its last. Posteriors are read if
+\strong{FLARE, \code{.anc.vcf.gz}.} A tract runs from its first marker to its last. It has posteriors if
 FLARE ran with \code{probs=true}. The same file also gives the genotypes.
 
 \strong{RFMix 1, \code{.Viterbi.txt} and \code{.ForwardBackward.txt}.} These hold no names or positions: give

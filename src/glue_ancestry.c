@@ -4,7 +4,7 @@
 #include "io/calls.h"
 #include "io/tracts.h"
 
-enum { FILES_AT_ONCE = 24, ROWS_PER_THREAD = 4096 };
+enum { FILES_PER_THREAD = 3, ROWS_PER_THREAD = 4096 };
 
 static int32_t *new_integers(SEXP list, const char *name, int64_t length) {
   return INTEGER(pg_set(list, name, Rf_allocVector(INTSXP, length)));
@@ -64,11 +64,12 @@ static bool read_together(pg_job *job, pg_calls *tables, int32_t n, double progr
 PG_ROUTINE(read_runs) {
   SEXP layouts = pg_vector(args, "layouts", VECSXP, PG_ANY_LENGTH);
   const int32_t n_files = Rf_length(layouts);
+  const int32_t batch = FILES_PER_THREAD * job->threads;
   pg_calls *tables = PG_NEW(job, pg_calls, n_files);
   if (tables == NULL) return R_NilValue;
   SEXP result = PROTECT(Rf_allocVector(VECSXP, n_files));
-  for (int32_t first = 0; first < n_files; first += FILES_AT_ONCE) {
-    const int32_t end = PG_MIN(n_files, first + FILES_AT_ONCE);
+  for (int32_t first = 0; first < n_files; first += batch) {
+    const int32_t end = PG_MIN(n_files, first + batch);
     for (int32_t i = first; i < end; i++)
       tables[i].layout = layout_from(VECTOR_ELT(layouts, i));
     if (!read_together(job, tables + first, end - first, (double)first / n_files)) break;
@@ -77,6 +78,12 @@ PG_ROUTINE(read_runs) {
   }
   UNPROTECT(1);
   return result;
+}
+
+static pg_trim trim_from(SEXP trim) {
+  if (!pg_flag(trim, "genetic")) return (pg_trim){.size = pg_double(trim, "size")};
+  return (pg_trim){pg_double(trim, "size"), pg_integers(trim, "offsets", PG_ANY_LENGTH),
+                   pg_doubles(trim, "pos", PG_ANY_LENGTH), pg_doubles(trim, "cm", PG_ANY_LENGTH)};
 }
 
 /* Calls are stored by users, so their offsets are checked; R derives the other indices afresh. */
@@ -96,6 +103,7 @@ static bool tracts_from(pg_job *job, SEXP args, pg_tracts *tracts) {
       .permille = min_permille > 0 ? pg_integers(table, "permille", n) : NULL,
       .kept = LOGICAL(kept),
       .min_permille = min_permille,
+      .trim = trim_from(pg_element(args, "trim")),
   };
   bool sound = tracts->offsets[tracts->n_strands] == n;
   for (int32_t i = 0; i < tracts->n_strands; i++)

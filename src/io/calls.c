@@ -75,6 +75,12 @@ static bool compare_digits(pg_calls *calls, const char *digits, int64_t length) 
 }
 
 static bool read_code(pg_fields *fields, call *value) {
+  const char *at = fields->at;
+  if (pg_is_digit(at[0]) && at[1] == fields->separator && pg_is_digit(at[2])) {
+    *value = (call){at[0] - '0', 0};
+    fields->at += 2;
+    return true;
+  }
   double code = 0;
   if (!pg_field_number(fields, &code) || code > INT32_MAX) return false;
   *value = (call){code >= 0 ? (int32_t)code : PG_UNKNOWN_CODE, 0};
@@ -99,12 +105,14 @@ static bool read_probabilities(pg_fields *fields, int32_t n_classes, call *value
 static bool read_calls(pg_calls *calls, pg_fields fields, bool opens_group) {
   const int32_t n_classes = calls->layout.n_classes;
   for (int32_t column = 0; column < calls->layout.n_columns; column++) {
-    call value;
-    if (!(n_classes ? read_probabilities(&fields, n_classes, &value) : read_code(&fields, &value)))
+    call value = {0};
+    if (*fields.at == '\0')
+      return fail_line(calls, PG_ERROR_FORMAT, "has too few fields. Is the file cut short?");
+    if (n_classes == 0 && !read_code(&fields, &value))
+      return fail_line(calls, PG_ERROR_FORMAT, "has an ancestry code that is not a whole number.");
+    if (n_classes > 0 && !read_probabilities(&fields, n_classes, &value))
       return fail_line(calls, PG_ERROR_FORMAT,
-                       *fields.at == '\0' ? "has too few fields. Is the file cut short?"
-                       : n_classes        ? "has a probability that is not a number from 0 to 1."
-                                          : "has an ancestry code that is not a whole number.");
+                       "has a probability that is absent or not from 0 to 1.");
     set_call(calls, column, value, opens_group);
   }
   return *fields.at == '\0' || fail_line(calls, PG_ERROR_FORMAT, "has too many fields.");

@@ -4,6 +4,13 @@
 
 #include "base/job.h"
 
+/* How much to hide beside a switch: base pairs, or centimorgans if there is a map. */
+typedef struct {
+  double size;
+  const int32_t *offsets; /* of each chromosome's first point on the map; NULL for no map */
+  const double *pos, *cm;
+} pg_trim;
+
 /* A strand is one haplotype's tracts on one chromosome: consecutive, sorted and disjoint. */
 typedef struct {
   int32_t n_strands, n_ancestries;
@@ -13,6 +20,7 @@ typedef struct {
   const int32_t *permille; /* NULL to ignore posteriors */
   const int32_t *kept;     /* by ancestry, whether it stays visible */
   int32_t min_permille;
+  pg_trim trim;
 } pg_tracts;
 
 /* SNPs in record order, cut into stretches that lie on one chromosome and never step back. */

@@ -1,0 +1,49 @@
+# How far to stay from switches of ancestry.
+
+no_trim <- list(size = 0, genetic = FALSE)
+
+# `trim` as a list: `size`, in base pairs or centimorgans, and `genetic`.
+parse_trim <- function(trim) {
+  if (is.null(trim) || (is.numeric(trim) && identical(as.double(trim), 0))) {
+    return(no_trim)
+  }
+  units <- c(cm = 1, bp = 1, kb = 1e3, mb = 1e6)
+  pattern <- "^ *([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?) *(cm|bp|kb|mb) *$"
+  if (!rlang::is_string(trim) || !grepl(pattern, tolower(trim))) {
+    fail("argument", c(
+      "{.arg trim} must be a length with its unit: cM, Mb, kb or bp.",
+      i = "For example, {.code trim = \"2 cM\"} or {.code trim = \"500 kb\"}."
+    ))
+  }
+  unit <- sub(pattern, "\\3", tolower(trim))
+  size <- as.double(sub(pattern, "\\1", tolower(trim))) * units[[unit]]
+  list(size = size, genetic = unit == "cm" && size > 0)
+}
+
+# Adds what pg_trim needs for centimorgans: the points of the map on each chromosome of the calls.
+with_genetic_map <- function(trim, snps, calls) {
+  if (!trim$genetic) {
+    return(trim)
+  }
+  chromosomes <- unique(calls$strands$chr)
+  maps <- list(tidy_map(list(chr = snps$chr, pos = snps$pos, cm = centimorgans(snps))), calls$map)
+  points <- lapply(maps, function(map) {
+    chr <- match(map$chr, chromosome_key(chromosomes))
+    rows <- split(seq_along(chr), factor(chr, seq_along(chromosomes)))
+    lapply(rows, function(rows) list(pos = map$pos[rows], cm = cummax(map$cm[rows])))
+  })
+  is_mapped <- function(points) length(unique(points$cm)) > 1
+  points <- Map(function(own, other) if (is_mapped(own)) own else other, points[[1]], points[[2]])
+  unmapped <- intersect(which(!vapply(points, is_mapped, NA)), called_chromosomes(snps, calls))
+  if (length(unmapped)) {
+    fail("data", c(
+      "Can't trim in cM: there is no genetic map for {.val {chromosomes[unmapped]}}.",
+      i = "Give the genotypes a map, or trim in base pairs, as in {.code trim = \"1 Mb\"}."
+    ))
+  }
+  pos <- lapply(points, `[[`, "pos")
+  c(trim, list(
+    offsets = c(0L, cumsum(lengths(pos))), pos = as.double(unlist(pos, use.names = FALSE)),
+    cm = as.double(unlist(lapply(points, `[[`, "cm"), use.names = FALSE))
+  ))
+}

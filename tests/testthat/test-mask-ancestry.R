@@ -1,0 +1,113 @@
+one_switch <- function(ids = "ann", chr = "7") {
+  strands <- expand.grid(start = c(1, 501), haplotype = 1:2, chr = chr, id = ids)
+  cbind(strands, end = c(500, 1000), ancestry = c("AFR", "EUR", "EUR", "EUR"))
+}
+
+test_that("masks equal their slow twin, for SNPs in any order", {
+  set.seed(1)
+  ids <- c("a", "ref", "b")
+  tracts <- random_tracts(c("b", "a", "absent"), c("1", "2"))
+  calls <- as_ancestry(tracts[sample(nrow(tracts)), ])
+  for (shuffle in c(sort, identity)) {
+    site <- shuffle(sample(2020, 60, TRUE))
+    chr <- as.character(1 + (site > 1010))
+    pos <- site %% 1010
+    alleles <- matrix(rbinom(360, 1, 0.5), 6)
+    snps <- sample(60, 50, TRUE)
+    x <- select_genotypes(phased_genotypes(ids, pos, chr, alleles = alleles), snps = snps)
+    for (case in list(list("A", 0, 0), list(c("A", "C"), 0.95, 0), list("B", 0.9, 30), list(c("B", "C"), 0, 45))) {
+      visible <- outer(1:6, snps, Vectorize(function(row, snp) {
+        id <- ids[(row + 1) %/% 2]
+        strand <- tracts[tracts$id == id & tracts$haplotype == 2 - row %% 2 & tracts$chr == chr[snp], ]
+        id == "ref" || do.call(slow_is_visible, c(list(strand, pos[snp]), case))
+      }))
+      masked <- mask_ancestry(x, calls, case[[1]], min_posterior = case[[2]], trim = paste(case[[3]], "bp"))
+      expect_equal(unname(as.matrix(masked)), ifelse(visible, alleles[, snps], NA))
+    }
+  }
+  expect_equal(masked$rows$id, rep(ids, each = 2))
+  expect_equal(masked$rows$haplotype, rep(1:2, 3))
+  expect_equal(masked$rows$masked, rep(ids != "ref", each = 2))
+})
+
+test_that("masking twice hides what either mask hides", {
+  set.seed(2)
+  x <- phased_genotypes(c("a", "b"), 1:1000)
+  first <- random_tracts(c("a", "b"), "7")
+  second <- random_tracts("b", "7")
+  hidden <- function(x) is.na(as.matrix(x))
+  once <- mask_ancestry(x, first, c("A", "B"))
+  twice <- mask_ancestry(once, second, c("B", "C"))
+  expect_equal(hidden(twice), hidden(once) | hidden(mask_ancestry(x, second, c("B", "C"))))
+  expect_true(all(twice$rows$masked))
+  expect_equal(hidden(mask_ancestry(once, first, c("A", "B"))), hidden(once))
+})
+
+test_that("trimming takes a unit, and centimorgans from the genotypes or the calls", {
+  calls <- as_ancestry(one_switch())
+  pos <- c(1, 300, 400, 500, 501, 601, 701, 1000)
+  expect_equal(painted(calls, pos, trim = "0.1 kb"), c("AAA..EEE", "EEEEEEEE"))
+  x <- phased_genotypes("ann", pos, cm = c(0, 10, 19, 20, 20, 25, 30, 40))
+  expect_equal(painted(calls, pos, trim = "2cM", x = x), c("AA...EEE", "EEEEEEEE"))
+  mapped <- read_ancestry(call_file("a.msp.tsv", msp_header(), "7 1 501 0 5 1 0 1", "7 501 1000 5 55 1 1 1"))
+  expect_equal(painted(mapped, pos, trim = "1.5 cM"), c("AA...EEE", "EEEEEEEE"))
+  expect_error(painted(calls, pos, trim = 2), "unit")
+  expect_error(painted(calls, pos, trim = "2 cM"), "no genetic map")
+})
+
+test_that("two ancestries stand side by side, and references appear once", {
+  x <- phased_genotypes(c("ann", "ref"), c(1, 1000), pops = c("PUR", "IBS"))
+  both <- mask_ancestry(x, one_switch(), side_by_side = list("AFR", any = c("AFR", "EUR")))
+  expect_equal(both$rows$pop, rep(c("PUR_AFR", "PUR_any", "IBS"), each = 2))
+  expect_equal(unname(as.matrix(both)), rbind(c(1, NA), NA, 1, 1, 1, 1))
+  expect_error(mask_ancestry(x, one_switch(), "AFR", side_by_side = "EUR"), "either")
+  expect_error(mask_ancestry(x, one_switch(), "NAT"), "Available.*AFR.*EUR")
+})
+
+test_that("unphased references stay diploid, and unphased samples can't be masked", {
+  x <- phased_genotypes(c("ref", "ann"), c(1, 1000))
+  x$rows$phased[1] <- FALSE
+  masked <- mask_ancestry(x, one_switch(), "EUR")
+  expect_equal(masked$rows$haplotype, c(NA, 1, 2))
+  expect_equal(unname(as.matrix(masked)), rbind(2, c(NA, 1), 1))
+  expect_error(mask_ancestry(x, one_switch("ref"), "EUR"), "unphased", class = "popgeom_error_data")
+})
+
+test_that("calls that miss the samples or the positions are caught", {
+  x <- phased_genotypes(c("ann", "bo"), c(10, 10), c("7", "8"))
+  expect_error(mask_ancestry(x, one_switch("cy"), "EUR"), "share no sample")
+  expect_error(mask_ancestry(x, one_switch(chr = "9"), "EUR"), "none of the SNPs")
+  expect_error(mask_ancestry(phased_genotypes("ann", 2000), one_switch(), "EUR"), "none of the SNPs")
+  expect_warning(mask_ancestry(x, one_switch(), "EUR"), "no calls on \"8\"")
+  partial <- rbind(one_switch(chr = c("7", "8")), one_switch("bo"))
+  expect_error(mask_ancestry(x, partial, "EUR"), "only some chromosomes")
+  allowed <- mask_ancestry(x, partial, "EUR", allow_partial = TRUE)
+  expect_equal(unname(as.matrix(allowed))[4, ], c(1, NA))
+  twins <- phased_genotypes(c("ann", "ann"), 10)
+  expect_error(mask_ancestry(twins, one_switch(), "EUR"), "several samples")
+})
+
+test_that("a sample whose calls are lost does not pass as a reference", {
+  x <- phased_genotypes(c("ann", "bo", "7", "ref"), 10, pops = c("PUR", "PUR", NA, "IBS"))
+  calls <- one_switch(c("ann", "007"))
+  expect_warning(masked <- mask_ancestry(x, calls, "EUR"), class = "popgeom_warning_ancestry")
+  expect_equal(unique(masked$rows$id), c("ann", "ref"))
+  expect_equal(exclusions(masked)$id, c("bo", "7"))
+
+  calls <- one_switch(c("ann", "bo", "ref"))
+  expect_equal(sum(is.na(as.matrix(mask_ancestry(x, calls, "EUR")))), 3)
+  expect_equal(sum(is.na(as.matrix(mask_ancestry(x, calls, "EUR", references = "IBS")))), 2)
+})
+
+test_that("calls whose haplotypes do not fit the phase are caught", {
+  x <- read_genotypes(popgeom_example("vcf"))
+  tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
+  swapped <- function(where) transform(tracts, haplotype = ifelse(where, 3 - haplotype, haplotype))
+  fit <- phase_fit(x, as_ancestry(tracts), x$rows$id %in% tracts$id, c(TRUE, FALSE, FALSE))
+  expect_equal(fit$slope, 1, tolerance = 0.1)
+  expect_error(mask_ancestry(x, swapped(tracts$id == tracts$id[1]), "Forest"), tracts$id[1])
+  alternate <- match(tracts$chr, unique(tracts$chr)) %% 2 == 0
+  expect_error(mask_ancestry(x, swapped(alternate), "Forest"), "does not fit the phase")
+  unchecked <- mask_ancestry(x, swapped(alternate), "Forest", check_phase = FALSE)
+  expect_equal(nrow(unchecked), 2 * nrow(x))
+})
