@@ -32,7 +32,7 @@ dense_products <- function() {
   r_code(
     for (block in seq_len(.(n_blocks))) list(tcrossprod(p), tcrossprod(m), tcrossprod(p, m)),
     p = matrix(runif(300 * .(nrow(snps) %/% n_blocks)), 300), m = round(p),
-    old = options(matprod = "blas")
+    old = options(matprod = "blas"), env = peer_env
   )
 }
 

@@ -6,3 +6,26 @@ test_that("popgeom_example() gives each file by name", {
   expect_error(popgeom_example("bcf"), '"vcf", "msp"', class = "popgeom_error_argument")
   expect_error(popgeom_example(names(paths)), class = "popgeom_error_argument")
 })
+
+test_that("the example's VCF and PLINK set hold the same study", {
+  vcf <- read_genotypes(popgeom_example("vcf"), popgeom_example("samples"))
+  plink <- read_genotypes(popgeom_example("plink"))
+  expect_identical(dim(vcf), c(194L, 12000L))
+  expect_identical(vcf$rows$pop, plink$rows$pop)
+  expect_identical(as.matrix(vcf), as.matrix(plink))
+})
+
+test_that("the example shows the history that its help page tells", {
+  tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
+  bases <- xtabs(end - start + 1 ~ substr(id, 1, 6) + ancestry, tracts)
+  stone <- proportions(bases, 1)[c("Harbor", "Market"), "Stone"]
+  expect_equal(round(unname(stone), 2), c(0.45, 0.56))
+
+  blocks <- f2_from_geno(popgeom_example("plink"), verbose = FALSE)
+  expect_lt(f3(blocks, "Harbor", "Alder", "Granite")$z, -20)
+  ratio <- qpf4ratio(blocks, rbind(
+    c("Marble", "Comet", "Harbor", "Alder", "Granite"),
+    c("Marble", "Comet", "Market", "Fir", "Granite")
+  ))
+  expect_true(all(abs(ratio$alpha - stone) < 2 * ratio$se & ratio$se < 0.03))
+})
