@@ -7,11 +7,11 @@ JOBS ?= 2
 C_FILES = $(shell find . -name '*.[ch]' -not -path './build/*')
 TARBALL = popgeom_$(shell sed -n 's/^Version: //p' DESCRIPTION).tar.gz
 COPY = build/copy/popgeom
-NEED = MAKEFLAGS="-s -j$(JOBS)" Rscript scripts/install-missing.R
-# Sourcing the code spares a compilation, which would leave unoptimised objects in src/.
-ROXYGEN = Rscript -e 'roxygen2::roxygenise(commandArgs(TRUE), load_code = "source")'
+COMPILING = MAKEFLAGS="-s -k -j$(JOBS)"
+NEED = $(COMPILING) Rscript scripts/install-missing.R
 
-.PHONY: help demo test lint lint-style lint-docs lint-c clean-copy check bench docs clean package
+.PHONY: help demo test lint lint-format lint-r lint-docs lint-c check bench docs clean
+.PHONY: package copy documented-copy
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -24,29 +24,30 @@ test: package ## Run the tests (FILTER=regex picks files)
 	@$(NEED) test
 	NOT_CRAN=true Rscript scripts/test.R "$$FILTER"
 
-lint: lint-style lint-docs lint-c ## Check style, the help pages' currency, and C warnings
+lint: lint-format lint-r lint-docs lint-c ## Check style and C warnings, and that man/ is current
 
-lint-style:
+lint-format:
 	@$(NEED) lint
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-r:
+	@$(NEED) lint
 	Rscript -e 'lints <- lintr::lint_dir(exclusions = list("build", "renv"))' \
 	  -e 'print(lints); quit(status = length(lints) > 0)'
 
-lint-docs: clean-copy
-	@$(NEED) build docs
-	$(ROXYGEN) $(COPY)
+lint-docs: documented-copy
 	@diff -r man $(COPY)/man && diff NAMESPACE $(COPY)/NAMESPACE || \
 	  { echo 'man/ or NAMESPACE is out of date: run `make docs`.'; exit 1; }
 
-lint-c: clean-copy
+lint-c: copy
 	@$(NEED) build lint
-	R_MAKEVARS_USER="$(CURDIR)/scripts/strict.mk" MAKEFLAGS='-s -k -j$(JOBS)' \
-	  R CMD INSTALL --libs-only --no-test-load -l build/copy/lib $(COPY)
+	R_MAKEVARS_USER="$(CURDIR)/scripts/strict.mk" $(COMPILING) \
+	  R CMD INSTALL --preclean --libs-only --no-test-load -l build/copy/lib $(COPY)
 
-check: clean-copy ## Run R CMD check --as-cran; a note fails it too
+check: copy ## Run R CMD check --as-cran; a note fails it too
 	@$(NEED) build test check
-	cd build && MAKEFLAGS=-j$(JOBS) R CMD build ../$(COPY)
-	R_CHECK_ENVIRON=scripts/check.Renviron MAKEFLAGS=-j$(JOBS) \
+	cd build && $(COMPILING) R CMD build ../$(COPY)
+	R_CHECK_ENVIRON=scripts/check.Renviron $(COMPILING) \
 	  R CMD check --as-cran --no-manual -o build build/$(TARBALL)
 	grep -x 'Status: OK' build/popgeom.Rcheck/00check.log
 
@@ -54,9 +55,9 @@ bench: package ## Time popgeom beside the installed peers (ARGS=--help lists the
 	@$(NEED) bench
 	Rscript bench/run.R $(ARGS)
 
-docs: ## Write man/ and NAMESPACE from the comments in R/
-	@$(NEED) build docs
-	$(ROXYGEN) .
+docs: documented-copy ## Write man/ and NAMESPACE from the comments in R/
+	rm -f man/*.Rd
+	cp -R $(COPY)/man $(COPY)/NAMESPACE .
 
 clean: ## Remove build/ and the object files
 	./cleanup
@@ -64,13 +65,18 @@ clean: ## Remove build/ and the object files
 
 package: build/headers.stamp ## Install the package into build/lib
 	@$(NEED) build
-	MAKEFLAGS="-s -j$(JOBS)" R CMD INSTALL -l build/lib .
+	$(COMPILING) R CMD INSTALL -l build/lib .
 
 # The sources without build/, which R CMD build would copy whole before ignoring it.
-clean-copy:
-	rm -rf build/copy && mkdir -p $(COPY) build/copy/lib
-	cp -R $(filter-out build,$(wildcard *)) .Rbuildignore .clang-tidy $(COPY)
-	cd $(COPY) && ./cleanup
+copy:
+	@rm -rf build/copy && mkdir -p $(COPY) build/copy/lib
+	@cp -R $(filter-out build,$(wildcard *)) .Rbuildignore .clang-tidy $(COPY)
+	@cd $(COPY) && ./cleanup
+
+# In the copy, since roxygen2 leaves unoptimised objects in src/.
+documented-copy: copy
+	@$(NEED) build docs
+	$(COMPILING) Rscript -e 'roxygen2::roxygenise("$(COPY)")'
 
 # R rebuilds an object only when its own .c file changes.
 build/headers.stamp: $(wildcard src/*.h src/*/*.h src/Makevars* configure)

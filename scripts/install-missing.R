@@ -16,7 +16,7 @@ needs <- list(
   build = list(r = described("Imports"), debian = c("r-base-dev", "zlib1g-dev", "libdeflate-dev")),
   test = list(r = suggests[!for_vignettes]),
   check = list(r = suggests[for_vignettes], debian = c("devscripts", "pandoc", "qpdf")),
-  docs = list(r = c(roxygen2 = "7.2")),
+  docs = list(r = c(roxygen2 = "7.2", pkgbuild = "1.3")),
   lint = list(r = c(lintr = "3.0"), debian = c("clang-format", "clang-tidy", "libomp-dev")),
   bench = list(debian = c("tabix", "time"))
 )
