@@ -27,7 +27,8 @@
 #' * `n_snps`, from genotypes: the SNPs used. A population without any has `NA` scores.
 #'
 #' Standard errors need genotypes, or an array or directory that includes the fitted populations.
-#' They are of the position relative to the fitted populations.
+#' They add the uncertainty of the axes, as in [f2_pca()], to that of the position among the fitted
+#' populations.
 #' @seealso The argument `projected` of [autoplot.popgeom_f2_pca()].
 #' @examples
 #' prefix <- popgeom_example("plink")
@@ -74,10 +75,15 @@ projection_axes <- function(fit) {
   rows <- split(seq_len(sum(sizes)), rep(names(sizes), sizes))
   pair_rows <- matrix(0L, n_leading, n_leading)
   pair_rows[rbind(pairs, pairs[, 2:1])] <- rows$overlaps
+  weights <- scale_columns(fit$scores[, seq_along(values), drop = FALSE], 1 / values)
+  # A point moves with the fitted populations around it. By the point's leading scores, this gives
+  # that movement in each block and on each leading PC.
+  movement <- if (!is.null(fit[["blocks"]])) {
+    crossprod(weights[, seq_len(n_leading), drop = FALSE], matrix(plane_shifts(fit), nrow(weights)))
+  }
   list(
-    weights = scale_columns(fit$scores[, seq_along(values), drop = FALSE], 1 / values),
-    pairs = pairs, pair_rows = pair_rows, rows = rows, size = sum(sizes),
-    spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
+    weights = weights, movement = movement, pairs = pairs, pair_rows = pair_rows, rows = rows,
+    size = sum(sizes), spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
   )
 }
 
@@ -108,7 +114,8 @@ place_population <- function(moments, axes) {
   deviations <- moments$deviations
   if (NCOL(deviations) > 1) {
     residuals <- deviations[leading, , drop = FALSE] - overlaps_times(deviations, scores[leading])
-    covariance <- tcrossprod(inverse %*% residuals)
+    carried <- if (!is.null(axes$movement)) matrix(scores[leading] %*% axes$movement, ncol = n_leading)
+    covariance <- crossprod(rbind(t(inverse %*% residuals), carried))
   }
   error <- means[[rows$norm]] / scale - sum(scores[axes$is_clear]^2)
   list(scores = scores, covariance = covariance, error = error)

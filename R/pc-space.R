@@ -48,7 +48,7 @@ sample_space <- function(fit, scores, statistics) {
 
 # The exact statistics of an aspca() fit, on all of its SNPs, so that they have the scores' unit.
 sample_statistics <- function(fit, pops) {
-  if (isTRUE(fit$settings$scale)) {
+  if (fit$scale) {
     fail("argument", c(
       "The fit scales each SNP, so its distances are not F2.",
       i = "Fit it again with {.code scale = FALSE}."

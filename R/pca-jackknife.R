@@ -31,15 +31,18 @@ block_means <- function(blocks) {
   array(sums / weights, dim(blocks)[1:2], dimnames(blocks)[1:2])
 }
 
-# The covariance of each population's leading scores. A replicate is turned to fit the estimate
-# within each of the planes PC1-2, PC3-4, ..., since turning a plot changes nothing in it.
-score_covariance <- function(fit) {
+# The scaled deviations of the leading scores: populations by blocks by PCs. A replicate is turned to
+# fit the estimate within each of the planes PC1-2, PC3-4, ..., since that changes nothing in a plot.
+plane_shifts <- function(fit) {
   pcs <- seq_len(min(10, sum(fit$variance > 0)))
-  shifts <- score_shifts(fit, aligned = (pcs + 1) %/% 2)
   scales <- jackknife_scales(lengths_of_blocks(fit$blocks))
-  of_population <- function(pop) c(crossprod(scales * shifts[pop, , ]))
-  covariance <- vapply(seq_len(nrow(shifts)), of_population, numeric(length(pcs)^2))
-  array(covariance, c(length(pcs), length(pcs), nrow(shifts)))
+  score_shifts(fit, aligned = (pcs + 1) %/% 2) * down_columns(scales, fit$scores)
+}
+
+score_covariance <- function(fit) {
+  shifts <- plane_shifts(fit)
+  k <- dim(shifts)[[3]]
+  array(apply(shifts, 1, crossprod), c(k, k, nrow(shifts)))
 }
 
 # The deviations of the leading scores, populations by blocks by PCs. PCs with the same value in

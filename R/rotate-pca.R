@@ -78,7 +78,7 @@ predict.popgeom_rotated_pca <- function(object, ...) {
   placed <- stats::predict(object$source, ...)
   pcs <- pc_names(nrow(object$rotation))
   placed[pcs] <- as.matrix(placed[pcs]) %*% object$rotation
-  placed[!startsWith(names(placed), "se_PC")]
+  add_exclusions(placed[!startsWith(names(placed), "se_PC")], exclusions(placed))
 }
 
 #' @export

@@ -30,7 +30,8 @@ includes sampling variance, as F2 does.
 }
 
 Standard errors need genotypes, or an array or directory that includes the fitted populations.
-They are of the position relative to the fitted populations.
+They add the uncertainty of the axes, as in \code{\link[=f2_pca]{f2_pca()}}, to that of the position among the fitted
+populations.
 }
 \description{
 Projects populations on the fitted axes, and says how much of each lies off them (Peter 2022,

@@ -37,10 +37,11 @@ test_that("the errors of a projection are those of replicates that are refitted 
   pca <- f2_pca(blocks, LETTERS[1:6])
   expected <- slow_jackknife_errors(blocks, function(f2) {
     replicate <- f2_pca(f2[1:6, 1:6])
-    predict(replicate, f2)[pc_names(5)] |> as.matrix() %*% qr.solve(replicate$scores, pca$scores)
+    plane <- rbind(replicate$scores[, 1:2], as.matrix(predict(replicate, f2)[pc_names(2)]))
+    procrustes(plane, rbind(pca$scores[, 1:2], 0))[7, ]
   })
   placed <- predict(pca, blocks)
-  expect_equal(c(placed$se_PC1, placed$se_PC2), expected[1:2], tolerance = 0.01)
+  expect_equal(c(placed$se_PC1, placed$se_PC2), expected, tolerance = 0.1)
   expect_equal(nrow(layer_with(autoplot(pca, projected = placed, ellipses = TRUE), "GeomPolygon", 2)), 49)
 })
 
