@@ -1,22 +1,87 @@
 #' Genotypes from a matrix
 #'
-#' @param x A samples-by-SNPs matrix of allele counts, with `NA` for missing calls.
-#' @param pops Population labels, one per row.
-#' @param snps A data frame with one row per SNP.
-#' @param ploidy 1 or 2.
-#' @return A genotypes object.
+#' Packs a matrix of allele counts at two bits per entry. [as.matrix()][sample_table] is the
+#' inverse.
+#'
+#' @param x A samples-by-SNPs matrix of whole allele counts, with `NA` for missing calls. Its row
+#'   names are the sample ids, and its column names the SNP ids.
+#' @param pops Population labels: one per row, or anything that [read_genotypes()] takes.
+#' @param snps A data frame with one row per SNP and any of the columns `chr`, `id`, `cm`, `pos`,
+#'   `a1` (the counted allele) and `a2`. The names in admixtools' `snpfile` work too.
+#' @param ploidy 2, or 1 if each row is one haplotype.
+#' @return A genotypes object: see [sample_table()].
+#' @examples
+#' counts <- rbind(ann = c(0, 1, 2), bob = c(2, 1, NA))
+#' as_genotypes(counts, pops = c("North", "South"), snps = data.frame(chr = 1, pos = 1:3 * 1000))
 #' @export
 as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
-  storage.mode(x) <- "integer"
-  ploidy <- as.integer(ploidy)
-  bytes <- .Call(C_pack_matrix, core_job("Packing genotypes"), list(counts = x, ploidy = ploidy))
-  table <- tibble::tibble(
-    chr = NA_character_, id = colnames(x) %||% paste0("snp", seq_len(ncol(x))), cm = NA_real_,
-    pos = NA_real_, a1 = NA_character_, a2 = NA_character_
+  check_number(ploidy, min = 1, max = 2, whole = TRUE)
+  counts <- checked_counts(if (is.data.frame(x)) as.matrix(x) else x, ploidy)
+  rows <- new_rows(rownames(counts) %||% paste0("sample", seq_len(nrow(counts))), ploidy = ploidy)
+  snps <- snps_of_matrix(counts, snps)
+  packed <- pack_values(counts, nrow(counts), ncol(counts), are_alleles = ploidy == 1)
+  x <- new_genotypes(rows, snps, list(packed$store))
+  per_row <- is.atomic(pops) && length(pops) == nrow(x) &&
+    (is.null(names(pops)) || (is.null(rownames(counts)) && !any(names(pops) %in% rows$id)))
+  if (per_row) {
+    x$rows$pop <- label_text(pops)
+    return(drop_ignored(x))
+  }
+  label_samples(x, pops)
+}
+
+checked_counts <- function(x, ploidy) {
+  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x)) || !length(x)) {
+    fail("argument", "{.arg x} must be a matrix of allele counts, not {.obj_type_friendly {x}}.")
+  }
+  counts <- x
+  in_range <- min(0, x, na.rm = TRUE) == 0 && max(0, x, na.rm = TRUE) <= ploidy
+  if (in_range && !is.integer(x)) storage.mode(counts) <- "integer"
+  if (!in_range || (is.double(x) && any(counts != x, na.rm = TRUE))) {
+    at <- arrayInd(which.max(!is.na(x) & !x %in% 0:ploidy), dim(x))
+    fail("argument", c(
+      "{.arg x} has {x[at]} in row {at[1]}, column {at[2]}.",
+      i = "Counts are whole numbers from 0 to {ploidy}, or {.code NA} if missing."
+    ))
+  }
+  counts
+}
+
+snps_of_matrix <- function(counts, snps) {
+  n <- ncol(counts)
+  if (!is.null(snps)) {
+    check_class(snps, "data.frame", "a data frame")
+    if (nrow(snps) != n) {
+      fail("argument", "{.arg snps} has {nrow(snps)} row{?s}, but {.arg x} has {n} column{?s}.")
+    }
+  }
+  aliases <- list(
+    chr = c("chr", "chrom", "chromosome"), id = c("id", "snp", "rsid"), cm = "cm",
+    pos = c("pos", "position", "bp"), a1 = c("a1", "alt"), a2 = c("a2", "ref")
   )
-  table[names(snps)] <- snps
-  id <- rownames(x) %||% paste0("sample", seq_len(nrow(x)))
-  n_slots <- nrow(x) * ploidy
-  store <- new_store("planes", n_slots, ncol(x), 2 * ceiling(n_slots / 8), bytes = bytes)
-  new_genotypes(new_rows(id, unname(pops) %||% NA_character_, ploidy), table, list(store))
+  found <- vapply(aliases, function(names) match(TRUE, tolower(names(snps)) %in% names), 0L)
+  if (!is.null(snps) && all(is.na(found))) {
+    fail("argument", "{.arg snps} must have some of the columns {.field {names(aliases)}}.")
+  }
+  columns <- Map(function(name, column) {
+    values <- if (is.na(column)) rep(NA_real_, n) else snps[[column]]
+    if (name %in% c("cm", "pos")) as_numbers(values, paste0("`snps$", name, "`")) else
+      as.character(values)
+  }, names(aliases), found)
+  if (is.na(found[["id"]])) columns$id <- colnames(counts) %||% paste0("snp", seq_len(n))
+  new_snps(columns)
+}
+
+# A `store` of `n_values` diploid counts or single alleles per SNP. For `...`, see C_pack_matrix.
+pack_values <- function(values, n_values, n_snps, are_alleles, ...) {
+  args <- list(
+    values = values, n_values = as.integer(n_values), n_snps = n_snps, are_alleles = are_alleles, ...
+  )
+  packed <- .Call(C_pack_matrix, core_job("Packing genotypes"), args)
+  store <- if (are_alleles) {
+    new_store("planes", n_values, n_snps, 2 * ceiling(n_values / 8), bytes = packed$bytes)
+  } else {
+    new_store("packed", 2 * n_values, n_snps, ceiling(n_values / 4), bytes = packed$bytes)
+  }
+  list(store = store, unphased = packed$unphased)
 }

@@ -1,5 +1,5 @@
 # In the order of pg_codec.
-codecs <- c("alleles", "planes", "bed")
+codecs <- c("alleles", "planes", "bed", "packed", "digits", "tgeno")
 
 #' Packed records, one per SNP, in memory (`bytes`) or in a file (`path`)
 #'
@@ -17,11 +17,43 @@ new_store <- function(codec, n_slots, n_records, stride, offset = 0, bytes = NUL
   if (is.null(path)) {
     return(c(store, list(bytes = bytes)))
   }
-  c(store, list(path = normalizePath(path), size = file.size(path)))
+  c(store, list(path = normalizePath(path), size = file.size(path), stamp = file_stamp(path)))
+}
+
+# The time of the last write, and samples of the bytes, for writers that preserve the time.
+file_stamp <- function(path) {
+  connection <- file(normalizePath(path), "rb", raw = TRUE)
+  on.exit(close(connection))
+  size <- file.size(path)
+  samples <- lapply(floor(seq(0, max(0, size - 4096), length.out = 8)), function(start) {
+    seek(connection, start)
+    readBin(connection, "raw", 4096)
+  })
+  digest <- .Call(C_hash_bytes, core_job("Checking the file"), list(bytes = unlist(samples)))
+  c(size, as.double(file.mtime(path)), digest)
+}
+
+check_unchanged <- function(store) {
+  if (is.null(store$path)) {
+    return()
+  }
+  check_file(store$path)
+  if (!identical(file_stamp(store$path), store$stamp)) {
+    fail("file", c(
+      "{.file {store$path}} has changed since it was opened.",
+      i = "Open it again with {.fn read_genotypes}."
+    ))
+  }
 }
 
 # What pg_source_from() reads. The source's slots are those of the rows, in the rows' order.
 block_source <- function(x) {
+  for (store in x$stores) check_unchanged(store)
+  if (jumps_about_tgeno(x)) {
+    records <- sort(unique(x$records))
+    in_order <- join_rows(list(select_genotypes(x, snps = match(records, x$records))))
+    x <- select_genotypes(in_order, snps = match(x$records, records))
+  }
   ploidy <- row_ploidy(x$rows)
   slots <- sequence(ploidy, x$rows$slot)
   stores <- lapply(x$stores, function(store) {
@@ -33,6 +65,31 @@ block_source <- function(x) {
     list(stores = stores, records = x$records, n_slots = length(slots)),
     mask_toggles(x$mask, ploidy)
   )
+}
+
+# Each step back in a TGENO file costs a read per sample, so shuffled SNPs are first put in memory.
+jumps_about_tgeno <- function(x) {
+  any(vapply(x$stores, `[[`, "", "codec") == "tgeno") && is.unsorted(x$records) &&
+    sum(diff(x$records %/% 4096L) < 0) > 100
+}
+
+# The rows of objects with the same SNPs, in memory and with their masks applied. `swapped` tells,
+# for each object, at which SNPs to count the other allele.
+join_rows <- function(parts, swapped = list(FALSE)) {
+  n_snps <- ncol(parts[[1]])
+  sources <- Map(function(part, swapped) {
+    c(block_source(part), list(swapped = rep_len(as.integer(swapped), n_snps)))
+  }, parts, swapped)
+  n_bytes <- (vapply(sources, `[[`, 0L, "n_slots") + 7L) %/% 8L
+  rows <- Map(function(part, first_slot) {
+    ploidy <- row_ploidy(part$rows)
+    part$rows$slot <- first_slot + cumsum(ploidy) - ploidy
+    part$rows
+  }, parts, 8L * (cumsum(n_bytes) - n_bytes))
+  args <- list(parts = sources, n_snps = n_snps, plane_bytes = sum(n_bytes))
+  bytes <- .Call(C_join_sources, core_job("Copying genotypes"), args)
+  store <- new_store("planes", 8 * sum(n_bytes), n_snps, 2 * sum(n_bytes), bytes = bytes)
+  new_genotypes(do.call(rbind, rows), parts[[1]]$snps, list(store))
 }
 
 mask_toggles <- function(mask, ploidy) {

@@ -28,6 +28,8 @@ new_rows <- function(id, pop = NA_character_, ploidy = 2L, phased = FALSE) {
   )
 }
 
+new_snps <- function(columns) tibble::new_tibble(columns, nrow = length(columns$pos))
+
 row_ploidy <- function(rows) 1L + is.na(rows$haplotype)
 
 # `rows` and `snps` are positive positions, in any order and with repeats; NULL keeps all.
@@ -42,7 +44,8 @@ select_genotypes <- function(x, rows = NULL, snps = NULL) {
     x$rows <- x$rows[rows, ]
   }
   if (!is.null(snps)) {
-    x$snps <- x$snps[snps, ]
+    # Column by column, so that strings that have not been made yet stay so.
+    x$snps <- new_snps(lapply(x$snps, `[`, as.integer(snps)))
     x$records <- x$records[snps]
   }
   x
@@ -62,13 +65,4 @@ drop_snps <- function(x, drop, reason) {
     return(x)
   }
   add_exclusions(select_genotypes(x, snps = which(!drop)), excluded_snps(sum(drop), reason))
-}
-
-#' @export
-dim.popgeom_genotypes <- function(x) c(nrow(x$rows), nrow(x$snps))
-
-#' @export
-as.matrix.popgeom_genotypes <- function(x, ...) {
-  args <- list(source = block_source(x), n_rows = nrow(x), ploidy = row_ploidy(x$rows))
-  .Call(C_unpack_matrix, core_job("Unpacking genotypes"), args)
 }

@@ -115,6 +115,7 @@ as_numbers <- function(text, where) {
   if (is.numeric(text)) {
     return(as.double(text))
   }
+  text <- as.character(text)
   numbers <- suppressWarnings(as.double(chartr(",\u2212", ".-", text)))
   wrong <- is.na(numbers) & !(is.na(text) | toupper(text) %in% c("", "NA", "NAN", ".", "#N/A"))
   if (any(wrong)) {

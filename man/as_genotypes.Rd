@@ -7,17 +7,24 @@
 as_genotypes(x, pops = NULL, snps = NULL, ploidy = 2)
 }
 \arguments{
-\item{x}{A samples-by-SNPs matrix of allele counts, with \code{NA} for missing calls.}
+\item{x}{A samples-by-SNPs matrix of whole allele counts, with \code{NA} for missing calls. Its row
+names are the sample ids, and its column names the SNP ids.}
 
-\item{pops}{Population labels, one per row.}
+\item{pops}{Population labels: one per row, or anything that \code{\link[=read_genotypes]{read_genotypes()}} takes.}
 
-\item{snps}{A data frame with one row per SNP.}
+\item{snps}{A data frame with one row per SNP and any of the columns \code{chr}, \code{id}, \code{cm}, \code{pos},
+\code{a1} (the counted allele) and \code{a2}. The names in admixtools' \code{snpfile} work too.}
 
-\item{ploidy}{1 or 2.}
+\item{ploidy}{2, or 1 if each row is one haplotype.}
 }
 \value{
-A genotypes object.
+A genotypes object: see \code{\link[=sample_table]{sample_table()}}.
 }
 \description{
-Genotypes from a matrix
+Packs a matrix of allele counts at two bits per entry. \link[=sample_table]{as.matrix()} is the
+inverse.
+}
+\examples{
+counts <- rbind(ann = c(0, 1, 2), bob = c(2, 1, NA))
+as_genotypes(counts, pops = c("North", "South"), snps = data.frame(chr = 1, pos = 1:3 * 1000))
 }

@@ -4,20 +4,111 @@
 \alias{read_genotypes}
 \title{Read genotypes}
 \usage{
-read_genotypes(path, pops = NULL, ..., threads = NULL)
+read_genotypes(
+  path,
+  pops = NULL,
+  ...,
+  format = NULL,
+  id_col = NULL,
+  pop_col = NULL,
+  map = NULL,
+  check_hashes = TRUE,
+  threads = NULL
+)
 }
 \arguments{
-\item{path}{A file or a prefix.}
+\item{path}{A prefix, any one file of a set, or a vector of these with one per chromosome.}
 
-\item{pops}{Population labels: a file, a data frame or a named vector.}
+\item{pops}{Population labels that override the file's: a file, a data frame, or a vector named
+by sample id.}
 
-\item{...}{Unused.}
+\item{...}{Must be empty.}
 
-\item{threads}{The number of threads.}
+\item{format}{\code{"plink"}, \code{"pfile"}, \code{"eigenstrat"}, \code{"packedancestrymap"}, \code{"tgeno"} or \code{"vcf"}:
+which set to take from a prefix.}
+
+\item{id_col, pop_col}{The columns of \code{pops} with the ids and the labels, by name or number.}
+
+\item{map}{A genetic map that replaces the file's: a file, one per chromosome, or a data frame.}
+
+\item{check_hashes}{If \code{FALSE}, accept a packed \code{.geno} file whose ids have been renamed.}
+
+\item{threads}{The number of threads; see \link{popgeom-package}.}
 }
 \value{
-A genotypes object.
+A genotypes object: see \code{\link[=sample_table]{sample_table()}}.
 }
 \description{
-Read genotypes
+Opens genotypes in any supported format. Every analysis takes the result, or the path itself.
+}
+\section{Formats}{
+
+The format is told from the file's first bytes. Genotypes count the allele \code{a1}.\tabular{llllll}{
+   Format \tab Files \tab \code{a1} \tab Population \tab Phase \tab Held \cr
+   PLINK 1 \tab \code{.bed}, \code{.bim}, \code{.fam} \tab column 5 \tab family id \tab no \tab on disk \cr
+   PLINK 2 \tab \code{.pgen}, \code{.pvar}, \code{.psam} \tab ALT \tab population column, or FID \tab yes \tab in memory \cr
+   EIGENSTRAT \tab \code{.geno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \tab no \tab on disk \cr
+   PACKEDANCESTRYMAP \tab the same \tab column 5 \tab column 3 \tab no \tab on disk \cr
+   TGENO \tab \code{.geno} or \code{.tgeno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \tab no \tab on disk \cr
+   \link[=vcf_format]{VCF, BCF} \tab one, compressed or not \tab ALT \tab none \tab yes \tab in memory \cr
+}
+
+
+The haplotype files of PCAmask and RFMix 1 are read too: see \code{\link[=read_ancestry]{read_ancestry()}}.
+\itemize{
+\item If a prefix has several sets, the order of preference is PLINK 1, \code{.geno}, \code{.tgeno}, PLINK 2,
+BCF, VCF. Name a file, or give \code{format}, to choose another.
+\item Per-chromosome files may come in any order and in different formats. They are put in the order
+of their chromosomes, and must have the same samples, which are matched by id.
+\item The sizes of a set's files must agree, as must the counts and hashes of ids in a packed \code{.geno}
+header. The hashes show whether ids were renamed or reordered; labels may be changed freely.
+\item Samples labelled \code{Ignore} and SNPs with a negative position are left out, as are multiallelic
+variants of PLINK 2. \code{\link[=exclusions]{exclusions()}} lists them.
+\item \code{.snp} files may lack the alleles, and \code{.bim} files the genetic position. The alleles \code{0}, \code{X}
+and \code{.} are \code{NA}. SNP tables may be gzipped (\code{.bim.gz}).
+\item PLINK 2 needs the pgenlibr package. Its hard calls are used, not its dosages.
+}
+
+A file that is held on disk must stay where it is: if it changes, using the object is an error.
+}
+
+\section{Sample tables}{
+
+\code{pops} may be text (tabs, commas, semicolons or spaces; UTF-8) or xlsx, with or without a header.
+Titles and blank rows are skipped. The id column is the one that holds the most sample ids. The
+population column is:
+\itemize{
+\item the one named \code{pop}, \code{population}, \verb{population code}, \code{group}, \code{cluster} or the like;
+\item or else the only other column;
+\item or else where PLINK cluster files, \code{.fam} files and \code{.ind} files have it.
+}
+
+Ids are text. An id without an exact match may differ in letter case and leading zeros; if no id
+matches, a prefix is tried without (\code{FID_IID}). An id may be listed twice, but not with different
+labels, unless family ids tell the samples apart.
+
+Samples that \code{pops} does not label stay, with a message. They keep the population that they had,
+unless the file's labels are mere family numbers or repeat the ids.
+}
+
+\section{Genetic maps}{
+
+\code{map} has a chromosome, a position and centimorgans, in columns with the headers of HapMap, Eagle
+or SHAPEIT. Without a header it is a PLINK \code{.map} (4 columns) or an RFMix map (3). A file without
+a chromosome column must have one in its name, as in \code{chr7}. Positions are interpolated linearly,
+and held constant beyond the map's ends. Chromosomes that the map lacks get \code{NA}.
+}
+
+\section{Limits}{
+
+A file set may have 5 million samples and 200 million SNPs, with lines of 16 MB in its SNP table.
+A sample table may take 256 MB. Genotype files may be of any size.
+}
+
+\examples{
+read_genotypes(popgeom_example("plink"))
+read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
+}
+\seealso{
+\code{\link[=as_genotypes]{as_genotypes()}}, \code{\link[=merge_genotypes]{merge_genotypes()}}
 }

@@ -2,33 +2,72 @@
 #include <string.h>
 
 #include "glue.h"
+#include "io/bit-tile.h"
+#include "io/decode.h"
 
 enum { SNPS_PER_READ = 256 };
 
-static void set_bit(uint8_t *bytes, int64_t index) {
-  bytes[index / 8] |= (uint8_t)(1U << (index % 8));
+/* Packs one SNP's counts, of 0 to 2 or NA, as PG_CODEC_PACKED. */
+static void pack_counts(const int32_t *restrict counts, int64_t n, uint8_t *restrict digits,
+                        pg_simd simd, uint8_t *record) {
+  PG_OMP(simd)
+  for (int64_t i = 0; i < n; i++)
+    digits[i] = (uint8_t)(counts[i] < 0 ? '9' : '0' + counts[i]);
+  (void)pg_pack_digits(simd, digits, (int32_t)n, record);
 }
 
+/* Packs one SNP's alleles, of 0, 1 or NA, as PG_CODEC_PLANES. */
+static void pack_alleles(const int32_t *restrict alleles, int64_t n, uint8_t *restrict digits,
+                         uint8_t *record) {
+  const int64_t plane_bytes = PG_CEIL_DIV(n, 8);
+  PG_OMP(simd)
+  for (int64_t i = 0; i < n; i++)
+    digits[i] = (uint8_t)((alleles[i] > 0) + 2 * (alleles[i] >= 0));
+  const uint64_t lowest_bits = 0x0101010101010101U, to_top_byte = 0x0102040810204080U;
+  for (int64_t byte = 0; byte < plane_bytes; byte++) {
+    const uint64_t eight = pg_load_word(digits + 8 * byte);
+    record[byte] = (uint8_t)((eight & lowest_bits) * to_top_byte >> 56);
+    record[plane_bytes + byte] = (uint8_t)((eight >> 1 & lowest_bits) * to_top_byte >> 56);
+  }
+}
+
+/* The values are a matrix; or one SNP's, which the R function `fill` overwrites for each of `snps`.
+ * `unphased` tells which samples had a call for which `fill` left `phase_known` FALSE. */
 PG_ROUTINE(pack_matrix) {
-  SEXP counts = pg_vector(args, "counts", INTSXP, PG_ANY_LENGTH);
-  const int64_t n_rows = Rf_nrows(counts), n_snps = Rf_ncols(counts);
-  const int32_t ploidy = pg_integer(args, "ploidy");
-  const int64_t plane_bytes = PG_CEIL_DIV(n_rows * ploidy, 8);
-  SEXP packed = PROTECT(Rf_allocVector(RAWSXP, 2 * plane_bytes * n_snps));
-  memset(RAW(packed), 0, (size_t)Rf_xlength(packed));
-  for (int64_t snp = 0; snp < n_snps; snp++) {
-    uint8_t *alleles = RAW(packed) + 2 * plane_bytes * snp;
-    const int32_t *count = INTEGER(counts) + n_rows * snp;
-    for (int64_t row = 0; row < n_rows; row++) {
-      for (int32_t copy = 0; copy < ploidy && count[row] != NA_INTEGER; copy++) {
-        set_bit(alleles + plane_bytes, row * ploidy + copy);
-        if (copy < count[row]) set_bit(alleles, row * ploidy + copy);
-      }
+  const bool are_alleles = pg_flag(args, "are_alleles");
+  const int64_t n = pg_integer(args, "n_values"), n_snps = pg_integer(args, "n_snps");
+  const int64_t stride = are_alleles ? 2 * PG_CEIL_DIV(n, 8) : PG_CEIL_DIV(n, 4);
+  SEXP fill = pg_element(args, "fill"), phase_known = pg_element(args, "phase_known");
+  const int32_t *values = pg_integers(args, "values", Rf_isNull(fill) ? n * n_snps : n);
+  const int32_t *snps = Rf_isNull(fill) ? NULL : pg_integers(args, "snps", n_snps);
+  const int64_t n_phases = PG_MIN(Rf_xlength(phase_known), n / 2);
+  const int32_t *known = n_phases > 0 ? LOGICAL(phase_known) : NULL;
+  uint8_t *digits = PG_NEW(job, uint8_t, n + 8), *record = PG_NEW(job, uint8_t, stride + 1);
+  if (pg_failed(job)) return R_NilValue;
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"bytes", "unphased", ""}));
+  uint8_t *bytes = RAW(pg_set(result, "bytes", Rf_allocVector(RAWSXP, stride * n_snps)));
+  int32_t *unphased = LOGICAL(pg_set(result, "unphased", Rf_allocVector(LGLSXP, n_phases)));
+  for (int64_t i = 0; i < n_phases; i++)
+    unphased[i] = FALSE;
+  SEXP call = PROTECT(Rf_lang2(fill, R_NilValue));
+  for (int64_t snp = 0; snp < n_snps; snp++, values += snps == NULL ? n : 0) {
+    if (snps != NULL) {
+      SETCADR(call, Rf_ScalarInteger(snps[snp]));
+      Rf_eval(call, R_BaseEnv);
     }
+    PG_OMP(simd)
+    for (int64_t i = 0; i < n_phases; i++)
+      unphased[i] |= (known[i] == FALSE) & (values[2 * i] != values[2 * i + 1]);
+    if (are_alleles) {
+      pack_alleles(values, n, digits, record);
+    } else {
+      pack_counts(values, n, digits, job->simd, record);
+    }
+    memcpy(bytes + snp * stride, record, (size_t)stride);
     if (snp % SNPS_PER_READ == 0) pg_progress(job, (double)snp / (double)n_snps);
   }
-  UNPROTECT(1);
-  return packed;
+  UNPROTECT(2);
+  return result;
 }
 
 PG_ROUTINE(unpack_matrix) {
@@ -56,4 +95,45 @@ PG_ROUTINE(unpack_matrix) {
   }
   UNPROTECT(1);
   return counts;
+}
+
+/* Copies a source into its bytes of each record, counting the other allele where `swapped`. */
+static void copy_source(pg_job *job, const pg_source *source, const int32_t *swapped, uint8_t *to,
+                        int64_t plane_bytes) {
+  pg_cursor *cursor = pg_cursor_open(job, source, SNPS_PER_READ);
+  const size_t n_bytes = (size_t)PG_CEIL_DIV(source->n_slots, 8);
+  for (int32_t first = 0; cursor != NULL && first < source->n_snps; first += SNPS_PER_READ) {
+    pg_block *block = pg_cursor_read(cursor, first, PG_MIN(SNPS_PER_READ, source->n_snps - first));
+    if (block == NULL) return;
+    for (int64_t snp = 0; snp < block->n_snps; snp++, to += 2 * plane_bytes) {
+      uint64_t *alleles = block->alleles + snp * block->words;
+      uint64_t *called = block->called + snp * block->words;
+      for (int32_t word = 0; word < block->words; word++) {
+        if (swapped[first + snp]) alleles[word] ^= called[word];
+        alleles[word] = pg_load_word((const uint8_t *)&alleles[word]); /* to lowest byte first */
+        called[word] = pg_load_word((const uint8_t *)&called[word]);
+      }
+      memcpy(to, alleles, n_bytes);
+      memcpy(to + plane_bytes, called, n_bytes);
+    }
+    pg_progress(job, (double)first / source->n_snps);
+  }
+}
+
+/* Sources with the same SNPs side by side, as PG_CODEC_PLANES. Each starts on a whole byte. */
+PG_ROUTINE(join_sources) {
+  SEXP parts = pg_vector(args, "parts", VECSXP, PG_ANY_LENGTH);
+  const int64_t n_snps = pg_integer(args, "n_snps"), plane_bytes = pg_integer(args, "plane_bytes");
+  SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, 2 * plane_bytes * n_snps));
+  for (int64_t i = 0, start = 0; i < Rf_xlength(parts) && !pg_failed(job); i++) {
+    const pg_source *source = pg_source_from(job, VECTOR_ELT(parts, i));
+    if (source == NULL) break;
+    const int64_t end = start + PG_CEIL_DIV(source->n_slots, 8);
+    if (end > plane_bytes || source->n_snps != n_snps) Rf_error("The sources do not line up.");
+    copy_source(job, source, pg_integers(VECTOR_ELT(parts, i), "swapped", n_snps),
+                RAW(bytes) + start, plane_bytes);
+    start = end;
+  }
+  UNPROTECT(1);
+  return bytes;
 }

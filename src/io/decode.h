@@ -4,28 +4,25 @@
 
 #include "io/source.h"
 
-/* Decoding may read this many bytes past a record. */
-enum { PG_DECODE_PADDING = 8 };
+/* Decoding may read this many bytes past a record, and write as many past a block. */
+enum { PG_DECODE_PADDING = 64 };
 
-/* Adjacent slots that one load moves from a record into one word of the block. */
-typedef struct {
-  int32_t byte, word;
-  uint8_t from_bit, to_bit;
-  uint64_t bits;
-} pg_piece;
+typedef struct pg_decoder pg_decoder;
 
-typedef struct {
-  const pg_store *store;
-  int32_t n_slots, n_pieces;
-  int32_t whole_words; /* leading words that are the store's own, and need no pieces */
-  pg_piece *pieces;    /* room for n_slots */
-} pg_decoder;
+/* A decoder that fills the `n_slots` slots of a block, or NULL with the job failed. */
+pg_decoder *pg_decoder_new(pg_job *job, int32_t n_slots);
 
-/* The bytes that a record of this store must have. */
-int64_t pg_record_bytes(const pg_store *store);
+/* Prepares for records of `record_slots` slots, of which `slots` are wanted. The codec is one of
+ * bits: not text, and not transposed. */
+bool pg_decoder_plan(pg_decoder *decoder, pg_codec codec, int32_t record_slots,
+                     const int32_t *slots);
 
-void pg_decoder_plan(pg_decoder *decoder, const pg_store *store);
-void pg_decode(const pg_decoder *decoder, const uint8_t *record, uint64_t *alleles,
-               uint64_t *called);
+/* Decodes a record into a SNP of the block. SNPs must come one after the other, and are complete
+ * only after pg_decoder_flush(). */
+void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_block *block, int32_t snp);
+void pg_decoder_flush(pg_decoder *decoder);
+
+/* Packs a line of EIGENSTRAT digits as PG_CODEC_PACKED. False if it has any other character. */
+bool pg_pack_digits(pg_simd simd, const uint8_t *digits, int32_t n_samples, uint8_t *packed);
 
 #endif

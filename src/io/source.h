@@ -12,6 +12,9 @@ typedef enum {
   PG_CODEC_ALLELES, /* one bit per slot, lowest bit first; nothing is missing */
   PG_CODEC_PLANES,  /* those bytes, then as many again that mark the called slots */
   PG_CODEC_BED,
+  PG_CODEC_PACKED, /* two bits per sample, highest first: the count, or 3 for missing */
+  PG_CODEC_DIGITS, /* EIGENSTRAT text: one character per sample */
+  PG_CODEC_TGENO,  /* as packed, but transposed: `stride` is the bytes of one sample */
   PG_CODEC_COUNT
 } pg_codec;
 
@@ -48,6 +51,9 @@ typedef struct {
 
 /* One thread's buffers and open file. The job owns it. */
 typedef struct pg_cursor pg_cursor;
+
+/* The bytes that a record of this store must have; for TGENO, the record of a sample. */
+int64_t pg_record_bytes(const pg_store *store);
 
 /* Verifies that every index and size of the source is in range. */
 bool pg_source_check(pg_job *job, const pg_source *source);

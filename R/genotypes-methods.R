@@ -1,0 +1,123 @@
+#' Look at and subset genotypes
+#'
+#' A genotypes object acts like a matrix with a row per sample (or per haplotype, once masked) and
+#' a column per SNP. Subsetting copies no genotypes.
+#'
+#' @param x Genotypes. `sample_table()` and `snp_table()` also take a path.
+#' @param i,j Rows and SNPs: positions, negative positions, logical vectors or ids. A sample's id
+#'   selects all its haplotypes.
+#' @param drop,... Ignored.
+#' @return
+#' * `sample_table()`: a tibble of `id`, `haplotype` (1 or 2; `NA` for a diploid row), `pop`,
+#'   `phased` and `masked`.
+#' * `snp_table()`: a tibble of `chr`, `id`, `cm` (the genetic position, in the file's unit), `pos`,
+#'   `a1` (the counted allele) and `a2`. What the file does not give is `NA`.
+#' * `as.matrix()`: the copies of `a1` as integers, with `NA` where missing or masked. It takes 4
+#'   bytes per genotype. Where a sample has two haplotype rows, they are named `id.1` and `id.2`.
+#' @examples
+#' x <- read_genotypes(popgeom_example("plink"))
+#' sample_table(x)
+#' alder <- x[sample_table(x)$pop == "Alder", snp_table(x)$chr == "1"]
+#' alder
+#' as.matrix(alder[1:3, 1:5])
+#' @export
+sample_table <- function(x) genotypes_from(x)$rows[c("id", "haplotype", "pop", "phased", "masked")]
+
+#' @rdname sample_table
+#' @export
+snp_table <- function(x) genotypes_from(x)$snps
+
+#' @rdname sample_table
+#' @export
+`[.popgeom_genotypes` <- function(x, i, j, drop = FALSE) {
+  if (nargs() - (!missing(drop)) < 3) {
+    fail("argument", "Give both rows and SNPs: {.code x[rows, ]} or {.code x[, snps]}.")
+  }
+  select_genotypes(
+    x,
+    rows = if (!missing(i)) index_positions(i, x$rows$id, "sample", row_names(x$rows)),
+    snps = if (!missing(j)) index_positions(j, x$snps$id, "SNP")
+  )
+}
+
+index_positions <- function(index, ids, noun, names = ids) {
+  n <- length(ids)
+  if (is.character(index) || is.factor(index)) {
+    return(named_positions(as.character(index), ids, noun, names))
+  }
+  fits <- if (is.logical(index)) {
+    length(index) %in% c(1, n)
+  } else {
+    is.numeric(index) && all(abs(index) <= n, index == round(index), na.rm = TRUE) &&
+      (all(index >= 0, na.rm = TRUE) || all(index <= 0, na.rm = TRUE))
+  }
+  if (!fits || anyNA(index)) {
+    fail("argument", c(
+      "Can't select from {count_of(n, noun)} with this index.",
+      i = "Give ids, positions up to {n}, or a logical vector of that length, without {.code NA}."
+    ))
+  }
+  seq_len(n)[index]
+}
+
+named_positions <- function(index, ids, noun, names) {
+  wanted <- unique(index)
+  found <- match(ids, wanted)
+  found[is.na(found)] <- match(names[is.na(found)], wanted)
+  absent <- wanted[!seq_along(wanted) %in% found]
+  if (length(absent)) fail("argument", "Can't find the {noun} {.or {.val {absent}}}.")
+  hits <- which(!is.na(found))
+  repeated <- wanted[unique(found[hits][duplicated(names[hits])])]
+  if (length(repeated)) {
+    fail("argument", c("More than one {noun} is called {.val {repeated}}.", i = "Give positions."))
+  }
+  as.integer(unlist(split(hits, found[hits])[match(index, wanted)], use.names = FALSE))
+}
+
+row_names <- function(rows) {
+  split <- !is.na(rows$haplotype) & (rows$masked | rows$id %in% rows$id[rows$haplotype %in% 2])
+  replace(rows$id, split, paste0(rows$id, ".", rows$haplotype)[split])
+}
+
+#' @export
+dim.popgeom_genotypes <- function(x) c(nrow(x$rows), nrow(x$snps))
+
+#' @export
+dimnames.popgeom_genotypes <- function(x) list(row_names(x$rows), x$snps$id)
+
+#' @rdname sample_table
+#' @export
+as.matrix.popgeom_genotypes <- function(x, ...) {
+  args <- list(source = block_source(x), n_rows = nrow(x), ploidy = row_ploidy(x$rows))
+  counts <- .Call(C_unpack_matrix, core_job("Unpacking genotypes"), args)
+  dimnames(counts) <- dimnames(x)
+  counts
+}
+
+#' @export
+print.popgeom_genotypes <- function(x, ...) {
+  rows <- x$rows
+  unit <- if (nrow(rows) && !anyNA(rows$haplotype)) "haplotype" else "sample"
+  n_chromosomes <- sum(!is.na(unique(x$snps$chr)))
+  sizes <- table(factor(rows$pop, unique(rows$pop)))
+  pops <- paste0(names(sizes), " (", sizes, ")")
+  left_out <- exclusions(x)
+  kinds <- c(sample = "sample", haplotype = "haplotype", snp = "SNP")
+  n_out <- vapply(names(kinds), function(kind) sum(left_out$n[left_out$kind == kind]), 0)
+  writeLines(c(
+    paste0(
+      "Genotypes: ", count_of(nrow(x), unit), " by ", count_of(ncol(x), "SNP"),
+      if (n_chromosomes) paste(" on", count_of(n_chromosomes, "chromosome")),
+      if (anyNA(rows$haplotype) && all(rows$phased)) ", phased"
+    ),
+    if (length(sizes)) {
+      cli::ansi_strtrim(paste0(count_of(length(sizes), "population"), ": ", toString(pops)))
+    },
+    if (anyNA(rows$pop)) paste("No population:", count_of(sum(is.na(rows$pop)), unit)),
+    if (any(rows$masked)) paste("Masked by local ancestry:", count_of(sum(rows$masked), unit)),
+    if (nrow(left_out)) {
+      paste0("Left out: ", toString(count_of(n_out, kinds)[n_out > 0]), "; see exclusions()")
+    }
+  ))
+  invisible(x)
+}

@@ -1,0 +1,116 @@
+#' Match two SNP tables
+#'
+#' By chromosome and position, or by id if either table has no positions; then by alleles. An
+#' unknown allele fits any. Stops if the tables seem to be on different genome builds.
+#'
+#' @param ambiguous What to do with A/T and C/G SNPs. `"auto"` drops them if the other SNPs show
+#'   that strands differ, or are too few to tell.
+#' @return A list: `x` and `y`, the matched rows, in the order of `x`; `swapped`, TRUE where `y`
+#'   counts the other allele; and `counts`, the SNPs of `x` in each of `match_cases`.
+#' @noRd
+match_snps <- function(x, y, ambiguous = "auto") {
+  by_position <- has_positions(x) && has_positions(y)
+  pairs <- if (by_position) {
+    x$chr <- x_as_23(x$chr)
+    y$chr <- x_as_23(y$chr)
+    chromosomes <- unique(chromosome_key(x$chr))
+    candidate_pairs(site_numbers(x, chromosomes), site_numbers(y, chromosomes))
+  } else {
+    candidate_pairs(match(x$id, x$id, incomparables = NA), match(y$id, x$id, incomparables = NA))
+  }
+  pairs <- c(pairs, compare_alleles(x$a1[pairs$x], x$a2[pairs$x], y$a1[pairs$y], y$a2[pairs$y]))
+  pairs <- best_pairs(pairs)
+  case <- pairs$case
+  n_flipped <- sum(case %in% 3:4)
+  n_stranded <- sum(case <= 4 & !pairs$ambiguous)
+  if (ambiguous == "drop" || (ambiguous == "auto" && n_flipped >= 0.001 * n_stranded)) {
+    case[pairs$ambiguous & case <= 4] <- 6L
+  }
+  counts <- stats::setNames(tabulate(case, length(match_cases)), match_cases)
+  counts[["absent"]] <- nrow(x) - length(case)
+  check_overlap(x, y, counts, by_position)
+  kept <- case <= 5
+  list(x = pairs$x[kept], y = pairs$y[kept], swapped = case[kept] %in% c(2, 4), counts = counts)
+}
+
+match_cases <- c(
+  "same", "swapped", "flipped", "flipped_swapped", "no_alleles", "ambiguous", "other_alleles",
+  "duplicate", "absent"
+)
+
+has_positions <- function(snps) any(!is.na(snps$chr) & snps$pos > 0, na.rm = TRUE)
+
+# One number per site; NA for a SNP that is not placed.
+site_numbers <- function(snps, chromosomes) {
+  chr <- match(chromosome_key(snps$chr), chromosomes, incomparables = c(NA, "0"))
+  replace(chr * 2^33 + snps$pos, snps$pos <= 0, NA)
+}
+
+# Every pair of rows at one site, with at most 16 for each row of `x`.
+candidate_pairs <- function(x_sites, y_sites) {
+  sorted <- order(y_sites, na.last = NA, method = "radix")
+  y_sites <- y_sites[sorted]
+  x <- which(!is.na(x_sites))
+  before <- findInterval(x_sites[x], y_sites, left.open = TRUE)
+  n <- pmin(findInterval(x_sites[x], y_sites) - before, 16L)
+  list(x = rep(x, n), y = sorted[sequence(n, before + 1L)])
+}
+
+# `case` is a position in `match_cases`. `ambiguous` pairs would match the other way if flipped.
+compare_alleles <- function(x1, x2, y1, y2) {
+  spellings <- unique(c(x1, x2, y1, y2))
+  known <- unique(c("A", "C", "G", "T", toupper(spellings)))
+  codes <- match(toupper(spellings), known, incomparables = NA)
+  alleles <- lapply(list(x1, x2, y1, y2), function(allele) codes[match(allele, spellings)])
+  fit <- function(a1, a2) {
+    fits <- alleles[[1]] == a1 & alleles[[2]] == a2
+    fits | is.na(fits)
+  }
+  flipped <- lapply(alleles[3:4], function(code) 5L - code) # longer alleles then fit nothing
+  fits <- list(
+    fit(alleles[[3]], alleles[[4]]), fit(alleles[[4]], alleles[[3]]),
+    fit(flipped[[1]], flipped[[2]]), fit(flipped[[2]], flipped[[1]])
+  )
+  case <- rep(7L, length(x1))
+  for (i in 4:1) case[fits[[i]]] <- i
+  case[(is.na(x1) & is.na(x2)) | (is.na(y1) & is.na(y2))] <- 5L
+  list(case = case, ambiguous = (fits[[1]] & fits[[4]]) | (fits[[2]] & fits[[3]]))
+}
+
+# One pair per row of `x`, and each row of `y` used once. At a site with several variants, a fit on
+# the other strand is another variant: A/G and A/C look like T/C and T/G.
+best_pairs <- function(pairs) {
+  crowded <- pairs$x %in% pairs$x[duplicated(pairs$x)] | pairs$y %in% pairs$y[duplicated(pairs$y)]
+  pairs$case[crowded & pairs$case %in% 3:4] <- 7L
+  best <- order(pairs$case, method = "radix")
+  best <- best[!duplicated(pairs$x[best])]
+  pairs$case[best[duplicated(pairs$y[best]) & pairs$case[best] <= 5]] <- 8L
+  lapply(pairs, `[`, sort(best))
+}
+
+check_overlap <- function(x, y, counts, by_position) {
+  n_sites <- nrow(x) - counts[["absent"]]
+  smaller <- min(nrow(x), nrow(y))
+  n_moved <- 0
+  if (by_position && n_sites < smaller / 2) {
+    same_id <- match(x$id, y$id, incomparables = NA)
+    named <- grepl("^rs", x$id, useBytes = TRUE)
+    n_moved <- sum(named & x$pos != y$pos[same_id], na.rm = TRUE)
+    smaller <- min(sum(x$chr %in% y$chr), sum(y$chr %in% x$chr))
+  }
+  evidence <- if (n_moved > max(n_sites, 10)) {
+    "{count_of(n_moved, 'SNP')} with the same id have different positions."
+  } else if (counts[["other_alleles"]] > max(n_sites / 4, 10)) {
+    "{counts[['other_alleles']]} of the {n_sites} shared sites have different alleles."
+  } else if (sum(counts[1:5]) == 0 || n_sites < smaller / 100) {
+    "Only {sum(counts[1:5])} of {count_of(nrow(x), 'SNP')} match by
+     {if (by_position) 'position' else 'id'} and alleles."
+  }
+  if (!is.null(evidence)) {
+    fail("data", c(
+      "The two data sets do not have the same SNPs.",
+      x = evidence,
+      i = "If they are on different genome builds, lift one over to the build of the other."
+    ))
+  }
+}

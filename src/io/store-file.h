@@ -1,0 +1,26 @@
+/* Reads byte ranges of a store. Files are not mapped: one that shrank would crash the process. */
+#ifndef PG_STORE_FILE_H
+#define PG_STORE_FILE_H
+
+#include "io/source.h"
+
+/* Start from PG_NO_STORE_FILE. */
+typedef struct {
+  pg_job *job;
+  const pg_store *store;
+  int descriptor;
+  int64_t modified;
+} pg_store_file;
+
+#define PG_NO_STORE_FILE(job) ((pg_store_file){(job), NULL, -1, 0})
+
+bool pg_store_open(pg_store_file *file, const pg_store *store);
+bool pg_store_read(const pg_store_file *file, int64_t start, int64_t n_bytes, uint8_t *to);
+
+/* Fails if the file has been written to since pg_store_open(). */
+bool pg_store_unchanged(const pg_store_file *file);
+
+/* Takes a pg_store_file, as pg_defer() wants. Closing twice is harmless. */
+void pg_store_close(void *handle);
+
+#endif
