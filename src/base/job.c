@@ -44,11 +44,10 @@ static pg_resource *resource_of(void *memory) {
   return (pg_resource *)memory - 1;
 }
 
-/* Faulting in small pages costs more than most of the work done on them. */
-static void prefer_huge_pages(char *memory, size_t bytes) {
+void pg_prefer_huge_pages(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
   const size_t huge_page = (size_t)1 << 21, lead = -(uintptr_t)memory % huge_page;
-  if (bytes >= lead + huge_page) (void)madvise(memory + lead, bytes - lead, MADV_HUGEPAGE);
+  if (bytes >= lead + huge_page) (void)madvise((char *)memory + lead, bytes - lead, MADV_HUGEPAGE);
 #else
   (void)memory;
   (void)bytes;
@@ -68,7 +67,7 @@ void *pg_alloc(pg_job *job, int64_t count, size_t size) {
   pg_resource *resource = resource_of(memory);
   resource->allocation = allocation;
   resource->bytes = (size_t)count * size;
-  prefer_huge_pages(memory, resource->bytes);
+  pg_prefer_huge_pages(memory, resource->bytes);
   PG_OMP(critical(pg_job)) {
     resource->older = job->resources;
     if (resource->older != NULL) resource->older->newer = resource;
@@ -84,6 +83,12 @@ void *pg_grow(pg_job *job, void *memory, int64_t count, size_t size) {
     pg_free(job, memory);
   }
   return grown;
+}
+
+void *pg_reserve(pg_job *job, void *memory, int64_t count, size_t size) {
+  if (memory != NULL && (uint64_t)count <= resource_of(memory)->bytes / size) return memory;
+  pg_free(job, memory);
+  return pg_alloc(job, count, size);
 }
 
 void pg_free(pg_job *job, void *memory) {

@@ -10,6 +10,7 @@
 #define PG_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PG_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PG_CEIL_DIV(a, b) (((a) + (b)-1) / (b))
+#define PG_ROUND_UP(a, b) (PG_CEIL_DIV(a, b) * (b))
 
 /* An OpenMP directive that vanishes without OpenMP. */
 #ifdef _OPENMP
@@ -55,6 +56,12 @@ void *pg_alloc(pg_job *job, int64_t count, size_t size);
 
 /* Moves `memory` (or NULL) into a larger allocation. On failure it stays valid. */
 void *pg_grow(pg_job *job, void *memory, int64_t count, size_t size);
+
+/* `memory` (or NULL) if it is large enough, or else a new allocation in its place. */
+void *pg_reserve(pg_job *job, void *memory, int64_t count, size_t size);
+
+/* For large, untouched memory: faulting in small pages costs more than most work done on them. */
+void pg_prefer_huge_pages(void *memory, size_t bytes);
 
 /* Releases memory before the job ends. NULL is fine. */
 void pg_free(pg_job *job, void *memory);

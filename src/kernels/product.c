@@ -1,0 +1,167 @@
+#include "kernels/product.h"
+
+#include <string.h>
+
+#include "base/simd.h"
+#ifdef PG_HAVE_X86_SIMD
+#include <immintrin.h>
+#endif
+
+enum { PANEL_INPUTS = 2048, PANEL_OUTPUTS = 4096, TABLE_FLOATS = 4 * 256 * 8 };
+
+/* A part of the product that is short enough for single precision and small enough for cache. */
+typedef struct {
+  const uint32_t *words;
+  const double *values;
+  double *sums;
+  int64_t stride, width;
+  int32_t n_inputs, n_outputs, n_columns;
+  float *tables, *partial;
+} panel;
+
+PG_INLINE float value_at(const panel *part, int32_t input, int32_t column) {
+  const bool exists = input < part->n_inputs && column < part->n_columns;
+  return exists ? (float)part->values[input * part->width + column] : 0;
+}
+
+PG_INLINE void carry(const panel *part, int64_t output_step, int64_t column_step) {
+  for (int64_t output = 0; output < part->n_outputs; output++) {
+    for (int64_t column = 0; column < part->n_columns; column++)
+      part->sums[output * part->width + column] +=
+          (double)part->partial[output * output_step + column * column_step];
+  }
+}
+
+/* Tabulates the 256 subset sums of each 8 inputs, so that a byte of data costs one vector add. */
+#define DEFINE_BYTE_LOOKUP(name, lanes, target)                                                    \
+  target static void name(const panel *part) {                                                     \
+    typedef float vector __attribute__((vector_size(4 * (lanes)), may_alias));                     \
+    vector *restrict tables = (vector *)part->tables, *restrict partial = (vector *)part->partial; \
+    const int64_t n_outputs = part->n_outputs;                                                     \
+    memset(partial, 0, (size_t)n_outputs * sizeof(vector));                                        \
+    for (int32_t first = 0; first < part->n_inputs; first += 32) {                                 \
+      for (int32_t bit = 0; bit < 32; bit++) {                                                     \
+        vector *table = tables + (ptrdiff_t)(bit / 8) * 256, value = {0};                          \
+        if (bit % 8 == 0) table[0] = value;                                                        \
+        for (int32_t column = 0; column < (lanes); column++)                                       \
+          value[column] = value_at(part, first + bit, column);                                     \
+        for (int64_t subset = 0, filled = 1 << (bit % 8); subset < filled; subset++)               \
+          table[filled + subset] = table[subset] + value;                                          \
+      }                                                                                            \
+      const uint32_t *restrict words = part->words + first / 32 * part->stride;                    \
+      _Pragma("GCC unroll 2") for (int64_t output = 0; output < n_outputs; output++) {             \
+        const uint64_t word = words[output];                                                       \
+        partial[output] += (tables[word & 255] + tables[256 + (word >> 8 & 255)]) +                \
+                           (tables[512 + (word >> 16 & 255)] + tables[768 + (word >> 24)]);        \
+      }                                                                                            \
+    }                                                                                              \
+    carry(part, lanes, 1);                                                                         \
+  }
+
+DEFINE_BYTE_LOOKUP(lookup_portable, 4, )
+
+#ifdef PG_HAVE_X86_SIMD
+DEFINE_BYTE_LOOKUP(lookup_avx2, 8, PG_TARGET_AVX2)
+
+/* AVX-512 holds the 16 subset sums of 4 inputs in one register, and looks up 16 outputs at once.
+ * Four vectors of outputs by six columns fill the registers. */
+enum { NIBBLE_COLUMNS = 6, NIBBLE_VECTORS = 4, NIBBLE_INPUTS = 256 };
+
+PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const panel *part, int32_t first, int32_t n_words,
+                                                 int32_t columns) {
+  static const __mmask16 subsets_with[4] = {0xAAAA, 0xCCCC, 0xF0F0, 0xFF00};
+  __m512 *table = (__m512 *)part->tables;
+  for (int32_t input = first; input < first + 32 * n_words; input += 4) {
+    for (int32_t column = 0; column < columns; column++) {
+      __m512 sums = _mm512_setzero_ps();
+#pragma GCC unroll 4
+      for (int32_t bit = 0; bit < 4; bit++)
+        sums = _mm512_mask_add_ps(sums, subsets_with[bit], sums,
+                                  _mm512_set1_ps(value_at(part, input + bit, column)));
+      *table++ = sums;
+    }
+  }
+}
+
+PG_TARGET_AVX512 PG_INLINE void add_nibbles(const panel *part, const uint32_t *words,
+                                            int32_t n_words, float *partial, int32_t columns) {
+  const __m512 *table = (const __m512 *)part->tables;
+  __m512 sums[NIBBLE_COLUMNS * NIBBLE_VECTORS] = {0};
+  for (int32_t word = 0; word < n_words; word++, words += part->stride) {
+    __m512i nibbles[NIBBLE_VECTORS];
+#pragma GCC unroll 4
+    for (int64_t vector = 0; vector < NIBBLE_VECTORS; vector++) {
+      nibbles[vector] = _mm512_loadu_si512(words + 16 * vector);
+      __builtin_prefetch(words + 16 * vector + 128);
+    }
+    for (int32_t nibble = 0; nibble < 8; nibble++, table += columns) {
+#pragma GCC unroll 24
+      for (int32_t i = 0; i < columns * NIBBLE_VECTORS; i++)
+        sums[i] += _mm512_permutexvar_ps(nibbles[i % NIBBLE_VECTORS], table[i / NIBBLE_VECTORS]);
+#pragma GCC unroll 4
+      for (int32_t vector = 0; vector < NIBBLE_VECTORS; vector++)
+        nibbles[vector] = _mm512_srli_epi32(nibbles[vector], 4);
+    }
+  }
+#pragma GCC unroll 24
+  for (int32_t i = 0; i < columns * NIBBLE_VECTORS; i++)
+    ((__m512 *)partial)[i / NIBBLE_VECTORS * (PANEL_OUTPUTS / 16 + 1) + i % NIBBLE_VECTORS] +=
+        sums[i];
+}
+
+PG_TARGET_AVX512 PG_INLINE void lookup_nibbles(const panel *part, int32_t columns) {
+  const int64_t column_step = PANEL_OUTPUTS + 16; /* off a power of two, for the cache's sake */
+  for (int32_t column = 0; column < columns; column++)
+    memset(part->partial + column * column_step, 0,
+           (size_t)PG_ROUND_UP(part->n_outputs, PG_PRODUCT_PADDING) * sizeof(float));
+  for (int32_t first = 0; first < part->n_inputs; first += NIBBLE_INPUTS) {
+    const int32_t n_words = PG_CEIL_DIV(PG_MIN(NIBBLE_INPUTS, part->n_inputs - first), 32);
+    tabulate_nibbles(part, first, n_words, columns);
+    for (int32_t output = 0; output < part->n_outputs; output += 16 * NIBBLE_VECTORS)
+      add_nibbles(part, part->words + first / 32 * part->stride + output, n_words,
+                  part->partial + output, columns);
+  }
+  carry(part, 1, column_step);
+}
+
+PG_TARGET_AVX512 static void lookup_avx512(const panel *part) {
+  if (part->n_columns <= 2) {
+    lookup_nibbles(part, 2);
+  } else if (part->n_columns <= 4) {
+    lookup_nibbles(part, 4);
+  } else {
+    lookup_nibbles(part, NIBBLE_COLUMNS);
+  }
+}
+#endif
+
+static const struct {
+  void (*lookup)(const panel *part);
+  int32_t columns;
+} variants[] = {
+    [PG_SIMD_PORTABLE] = {lookup_portable, 4},
+#ifdef PG_HAVE_X86_SIMD
+    [PG_SIMD_AVX2] = {lookup_avx2, 8},
+    [PG_SIMD_AVX512] = {lookup_avx512, NIBBLE_COLUMNS},
+#endif
+};
+
+void pg_bit_product(pg_simd simd, const pg_bits *bits, const double *values, int32_t width,
+                    double *sums, float *scratch) {
+  panel part = {.stride = pg_bits_stride(bits), .width = width};
+  part.tables = scratch;
+  part.partial = scratch + TABLE_FLOATS;
+  for (int32_t output = 0; output < bits->n_outputs; output += PANEL_OUTPUTS) {
+    part.n_outputs = PG_MIN(PANEL_OUTPUTS, bits->n_outputs - output);
+    for (int32_t input = 0; input < bits->n_inputs; input += PANEL_INPUTS) {
+      part.n_inputs = PG_MIN(PANEL_INPUTS, bits->n_inputs - input);
+      part.words = bits->words + input / 32 * part.stride + output;
+      for (int32_t column = 0; column < width; column += part.n_columns) {
+        part.n_columns = PG_MIN(variants[simd].columns, width - column);
+        part.values = values + input * part.width + column;
+        part.sums = sums + output * part.width + column;
+        variants[simd].lookup(&part);
+      }
+    }
+  }
+}
