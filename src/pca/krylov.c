@@ -1,0 +1,188 @@
+#include "pca/krylov.h"
+
+#include "base/linalg.h"
+#include "pca/random.h"
+#include "pca/small.h"
+
+enum { EXTRA_VECTORS = 2, BASIS_BLOCKS = 10, KEPT_BLOCKS = 3 };
+
+/* Matrices with n rows are column-major here. */
+typedef struct {
+  const pg_data *data;
+  pg_krylov *solution;
+  int32_t n, width, capacity, size, draws;
+  double *basis;                /* `size` orthonormal columns, then the block that comes next */
+  double *projected, *rotation; /* the covariance in the basis, and its eigenvectors */
+  double *values, *overlaps, *spare, *row_scale;
+  pg_sweep sweep;
+} lanczos;
+
+PG_INLINE void centre_snps_body(const lanczos *state, const pg_tile_sums *sums) {
+  const pg_tile *tile = sums->tile;
+  const int64_t width = state->width;
+  for (int64_t run = 0; run < tile->n_runs; run++) {
+    double *called = sums->by_run + run * width;
+    pg_zero(sums->scratch, width);
+    for (int64_t index = tile->run_starts[run]; index < tile->run_starts[run + 1]; index++) {
+      const double mean = state->data->snp_mean[tile->first_snp + index];
+      const double weight = state->data->snp_weight[tile->first_snp + index];
+      double *values = sums->by_snp + index * width;
+      PG_OMP(simd)
+      for (int64_t i = 0; i < width; i++) {
+        values[i] = weight * (values[i] - mean * called[i]);
+        sums->scratch[i] += mean * values[i];
+      }
+    }
+    pg_copy(called, sums->scratch, width);
+  }
+}
+
+PG_DISPATCH(centre_snps, (state, sums), const lanczos *state, const pg_tile_sums *sums)
+
+static void visit_snps(void *context, const pg_tile_sums *sums) {
+  const lanczos *state = context;
+  centre_snps(state->data->job->simd, state, sums);
+}
+
+static bool multiply(const lanczos *state, const double *block, int64_t columns, double *product) {
+  const pg_sweep *sweep = &state->sweep;
+  const int64_t n = state->n, width = state->width;
+  for (int64_t row = 0; row < n; row++) {
+    for (int64_t column = 0; column < columns; column++)
+      sweep->allele_values[row * width + column] = state->row_scale[row] * block[column * n + row];
+  }
+  pg_zero(sweep->allele_sums, n * width);
+  pg_zero(sweep->call_sums, n * width);
+  if (!pg_run_sweep(state->data->tiling, sweep)) return false;
+  for (int64_t row = 0; row < n; row++) {
+    const double scale = state->row_scale[row] / state->data->total_variance;
+    for (int64_t column = 0, at = row * width; column < columns; column++, at++)
+      product[column * n + row] = scale * (sweep->allele_sums[at] - sweep->call_sums[at]);
+  }
+  return true;
+}
+
+static void remove_basis(const lanczos *state, double *block, int32_t columns, double *overlaps) {
+  const int32_t n = state->n, size = state->size, ld = state->capacity;
+  if (size == 0) return;
+  pg_gemm(PG_TRANSPOSED, PG_AS_IS, size, columns, n, 1, state->basis, n, block, n, 0, overlaps, ld);
+  pg_gemm(PG_AS_IS, PG_AS_IS, n, columns, size, -1, state->basis, n, overlaps, ld, 1, block, n);
+}
+
+/* Gram-Schmidt within the block. A column that vanishes is drawn anew; true if none did. */
+static bool orthonormalise(lanczos *state, double *block, int64_t columns) {
+  const int64_t n = state->n;
+  bool intact = true;
+  for (double *column = block; column < block + columns * n; column += n) {
+    for (const double *earlier = block; earlier < column; earlier += n)
+      pg_add(column, -pg_dot(earlier, column, n), earlier, n);
+    if (pg_dot(column, column, n) < 1e-18) {
+      intact = false;
+      for (int64_t row = 0; row < n; row++)
+        column[row] = pg_random(0, (int64_t)state->solution->keys[row], state->draws);
+      state->draws++;
+    }
+    pg_scaled(column, 1 / sqrt(pg_dot(column, column, n)), column, n);
+  }
+  return intact;
+}
+
+static void finish_block(lanczos *state, double *block, int32_t columns) {
+  for (int32_t clean_passes = orthonormalise(state, block, columns); clean_passes < 2;) {
+    remove_basis(state, block, columns, state->overlaps);
+    clean_passes = orthonormalise(state, block, columns) ? clean_passes + 1 : 0;
+  }
+}
+
+/* A Ritz vector's residual is what its share of the last block's product leaves the basis by. */
+static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_t columns,
+                            double *worst) {
+  const int32_t n = state->n, size = state->size, k = state->solution->k;
+  for (int64_t column = 0; column < size; column++) {
+    for (int64_t row = column; row < size; row++)
+      state->rotation[column * size + row] = state->projected[row * state->capacity + column];
+  }
+  if (!pg_eigen(state->data->job, size, state->rotation, state->values)) return false;
+  pg_gemm(PG_AS_IS, PG_AS_IS, n, k, columns, 1, leftover, n, state->rotation + size - columns, size,
+          0, state->spare, n);
+  *worst = 0;
+  for (int64_t pc = 0; pc < k; pc++) {
+    const double *residual = state->spare + pc * n;
+    const double scale = fmax(state->values[pc], 1e-2 * state->values[0]);
+    state->solution->residuals[pc] = size == n ? 0 : sqrt(pg_dot(residual, residual, n)) / scale;
+    *worst = fmax(*worst, state->solution->residuals[pc]);
+  }
+  return true;
+}
+
+static void restart(lanczos *state) {
+  const int32_t n = state->n, size = state->size, kept = KEPT_BLOCKS * state->width;
+  pg_gemm(PG_AS_IS, PG_AS_IS, n, kept, size, 1, state->basis, n, state->rotation, size, 0,
+          state->spare, n);
+  pg_copy(state->basis, state->spare, (int64_t)n * kept);
+  pg_copy(state->basis + (int64_t)n * kept, state->basis + (int64_t)n * size,
+          (int64_t)n * state->width);
+  pg_zero(state->projected, (int64_t)state->capacity * kept);
+  for (int64_t pc = 0; pc < kept; pc++)
+    state->projected[pc * state->capacity + pc] = state->values[pc];
+  state->size = kept;
+}
+
+static bool iterate(lanczos *state) {
+  pg_krylov *solution = state->solution;
+  const int64_t n = state->n;
+  for (solution->sweeps = 1;; solution->sweeps++) {
+    const int32_t columns = PG_MIN(state->width, state->n - state->size);
+    double *block = state->basis + state->size * n, *product = block + columns * n, worst = 0;
+    finish_block(state, block, columns);
+    if (!multiply(state, block, columns, product)) return false;
+    double *new_columns = state->projected + (int64_t)state->size * state->capacity;
+    state->size += columns;
+    remove_basis(state, product, columns, new_columns);
+    if (!find_ritz_pairs(state, product, columns, &worst)) return false;
+    if (worst <= solution->tolerance || solution->sweeps >= solution->max_sweeps) return true;
+    state->sweep.progress_from = state->sweep.progress_to =
+        fmax(0, 0.5 * log(worst) / log(solution->tolerance));
+    if (state->size == state->capacity) restart(state);
+  }
+}
+
+bool pg_krylov_solve(const pg_data *data, pg_krylov *solution) {
+  pg_job *job = data->job;
+  const int64_t n = data->n_rows, k = solution->k, width = PG_MIN(k + EXTRA_VECTORS, n);
+  const int64_t capacity = n <= (BASIS_BLOCKS + 1) * width ? n : BASIS_BLOCKS * width;
+  double *row_values = PG_NEW(job, double, n *width);
+  lanczos state = {
+      .data = data,
+      .solution = solution,
+      .n = (int32_t)n,
+      .width = (int32_t)width,
+      .capacity = (int32_t)capacity,
+      .basis = PG_NEW(job, double, n *(capacity + width)),
+      .projected = PG_NEW(job, double, capacity *capacity),
+      .rotation = PG_NEW(job, double, capacity *capacity),
+      .values = PG_NEW(job, double, capacity),
+      .overlaps = PG_NEW(job, double, capacity *width),
+      .spare = PG_NEW(job, double, n *KEPT_BLOCKS *width),
+      .row_scale = PG_NEW(job, double, n),
+      .sweep = {.allele_width = (int32_t)width,
+                .call_width = (int32_t)width,
+                .n_scratch = (int32_t)width,
+                .allele_values = row_values,
+                .call_values = row_values,
+                .visit_snps = visit_snps,
+                .context = &state,
+                .allele_sums = PG_NEW(job, double, n *width),
+                .call_sums = PG_NEW(job, double, n *width)},
+  };
+  if (pg_failed(job)) return false;
+  for (int64_t row = 0; row < n; row++)
+    state.row_scale[row] = sqrt(data->row_weight[row] / data->coverage[row]);
+  if (!iterate(&state)) return false;
+  pg_gemm(PG_TRANSPOSED, PG_TRANSPOSED, solution->k, state.n, state.size, 1, state.rotation,
+          state.size, state.basis, state.n, 0, solution->vectors, solution->k);
+  pg_copy(solution->values, state.values, k);
+  pg_free(job, state.basis);
+  pg_free(job, state.spare);
+  return true;
+}

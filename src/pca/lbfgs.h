@@ -1,0 +1,30 @@
+/* Quasi-Newton acceleration of EM (Jamshidian and Jennrich 1997), with limited memory. The EM step
+ * is the gradient times a good inverse Hessian, which the history of steps then corrects. */
+#ifndef PG_LBFGS_H
+#define PG_LBFGS_H
+
+#include "base/job.h"
+
+enum { PG_LBFGS_MEMORY = 8 };
+
+typedef struct {
+  double *position, *gradient, *em_step;
+} pg_point;
+
+typedef struct {
+  int64_t n;
+  int32_t length;
+  pg_point changes[PG_LBFGS_MEMORY]; /* newest first */
+  double *remainder;
+} pg_lbfgs;
+
+bool pg_point_init(pg_job *job, pg_point *point, int64_t n);
+bool pg_lbfgs_init(pg_job *job, pg_lbfgs *history, int64_t n);
+void pg_lbfgs_remember(pg_lbfgs *history, const pg_point *from, const pg_point *to);
+
+/* The step to take from a point. stretch() may improve the EM step in place, by a linear map. */
+void pg_lbfgs_step(const pg_lbfgs *history, const pg_point *point,
+                   void (*stretch)(const void *context, double *step), const void *context,
+                   double *step);
+
+#endif

@@ -1,0 +1,97 @@
+#include "pca/project.h"
+
+#include "pca/small.h"
+
+/* Leaving out block b moves a row by -H^-1 g_b / (1 - h_b), where g_b is the block's part of the
+ * gradient and h_b its share of the curvature H. The axes stay fixed, so all replicates are
+ * aligned. The weighted jackknife (Busing et al. 1999) sums (1 - h_b) times the squares of those
+ * moves. */
+typedef struct {
+  pg_model model; /* first, because the sweep's context points at both */
+  const pg_projection *projection;
+  int32_t block;
+  double *information;
+} jackknife;
+
+static double trace_of(const double *curvature, int64_t k) {
+  double trace = 0;
+  for (int64_t pc = 0; pc < k; pc++)
+    trace += curvature[pg_pairs(pc + 2) - 1];
+  return trace;
+}
+
+static void pool_groups(const pg_model *model, const int32_t *leaders) {
+  const int64_t k = model->k, width = model->sweep.call_width;
+  for (int64_t row = 0; row < model->data->n_rows; row++) {
+    if (leaders[row] == row) continue;
+    pg_add(model->gradient + leaders[row] * k, 1, model->gradient + row * k, k);
+    pg_add(model->curvature + leaders[row] * width, 1, model->curvature + row * width, width);
+  }
+}
+
+static void add_block(void *context, int32_t end) {
+  jackknife *self = context;
+  const pg_projection *projection = self->projection;
+  if (end < projection->breaks[self->block]) return;
+  self->block = PG_MIN(self->block + 1, projection->n_blocks - 1);
+  const int64_t n = self->model.data->n_rows, k = projection->k,
+                width = self->model.sweep.call_width;
+  pool_groups(&self->model, projection->leaders);
+  for (int64_t row = 0; row < n; row++) {
+    const double *curvature = self->model.curvature + row * width;
+    const double share = trace_of(curvature, k) / self->information[row];
+    if (!(share > 1e-7)) continue;
+    double *gradient = self->model.gradient + row * k;
+    pg_row_gradient(k, projection->scores + row * k, curvature, gradient);
+    for (int64_t pc = 0; pc < k; pc++)
+      pg_add(projection->covariance + (row * k + pc) * k, gradient[pc] / fmax(1 - share, 1e-7),
+             gradient, k);
+    projection->blocks[row] += share * share;
+  }
+  pg_zero(self->model.gradient, n * k);
+  pg_zero(self->model.curvature, n * width);
+}
+
+/* covariance = inverse covariance inverse, with `inverse` a square and `scratch` as large. */
+static void sandwich(double *covariance, const double *inverse, int64_t k, double *scratch) {
+  const int64_t stride = pg_padded(k);
+  for (int64_t pc = 0; pc < k; pc++)
+    pg_square_times(scratch + pc * stride, inverse, covariance + pc * k, k);
+  pg_zero(covariance, k * k);
+  for (int64_t pc = 0; pc < k; pc++) {
+    for (int64_t other = 0; other < k; other++)
+      pg_add(covariance + pc * k, inverse[pc * stride + other], scratch + other * stride, k);
+  }
+}
+
+static bool find_covariance(const pg_model *whole, const pg_projection *projection) {
+  const pg_data *data = whole->data;
+  const int64_t n = data->n_rows, k = projection->k, size = (k + 1) * pg_padded(k);
+  jackknife self = {.projection = projection, .information = PG_NEW(data->job, double, n)};
+  double *inverse = PG_NEW(data->job, double, 2 * size);
+  if (!pg_model_init(&self.model, data, projection->k, PG_RULE_FIXED)) return false;
+  for (int64_t row = 0; row < n; row++)
+    self.information[row] = trace_of(whole->curvature + row * whole->sweep.call_width, k);
+  self.model.previous = projection->loadings;
+  self.model.sweep.after_tile = add_block;
+  self.model.sweep.progress_from = whole->sweep.progress_to;
+  self.model.sweep.progress_to = 1;
+  if (!pg_model_sweep(&self.model, projection->scores)) return false;
+  for (int64_t row = 0; row < n; row++) {
+    pg_row_inverse(whole, row, inverse);
+    sandwich(projection->covariance + row * k * k, inverse, k, inverse + size);
+    if (projection->blocks[row] > 0) projection->blocks[row] = 1 / projection->blocks[row];
+  }
+  return true;
+}
+
+bool pg_project(const pg_data *data, const pg_projection *projection) {
+  pg_model model;
+  if (!pg_model_init(&model, data, projection->k, PG_RULE_FIXED)) return false;
+  model.previous = projection->loadings;
+  model.sweep.progress_to = projection->n_blocks > 0 ? 0.3 : 1;
+  if (!pg_model_sweep(&model, projection->scores)) return false;
+  pool_groups(&model, projection->leaders);
+  if (!pg_model_newton_steps(&model, projection->scores, projection->scores)) return false;
+  return projection->n_blocks == 0 || find_covariance(&model, projection);
+}
