@@ -1,0 +1,102 @@
+# Runs the core's fit, and puts its result on the scale of ordinary PCA.
+
+#' @param survey From `survey_genotypes()`.
+#' @param settings The arguments of `aspca()` that steer the fit.
+#' @return The fields of a fit that depend on the fitted points alone.
+#' @noRd
+fit_masked_pca <- function(survey, settings) {
+  points <- survey$points
+  snps <- snp_moments(survey$snps, settings$scale)
+  if (!any(snps$weight > 0)) {
+    fail("data", c(
+      "Can't run a PCA: no SNP differs among the {count_of(nrow(points), 'row')} that observe it.",
+      i = "Check that the samples are not all identical, and that their masks overlap."
+    ))
+  }
+  # A SNP that fewer than two points observe says nothing about their distances.
+  n_snps <- sum(survey$snps$rows > 1)
+  snp_variance <- snps$squares / pmax(survey$snps$rows - 1, 1)
+  coverage <- points$ploidy * points$fraction * ncol(survey$x) / n_snps
+  args <- list(
+    source = survey$source, breaks = ncol(survey$x), memory = settings$memory * 1e6,
+    row_weight = points$weight[survey$order], coverage = coverage[survey$order],
+    snp_mean = snps$mean, snp_weight = snps$weight, snp_variance = snp_variance,
+    total_variance = sum(snp_variance), total_squares = sum(snps$squares),
+    k = as.integer(min(settings$k, nrow(points) - 1, sum(snps$weight > 0))),
+    max_sweeps = as.integer(settings$max_sweeps), tolerance = as.double(settings$tolerance),
+    keys = point_keys(points)[survey$order], missing = 1 - mean(points$fraction),
+    pcamask = settings$method == "pcamask"
+  )
+  if (args$pcamask) args <- c(args, pcamask_start(args, survey$x$snps$pos, settings$seed))
+  core <- .Call(C_masked_pca, core_job("Fitting the PCA", settings$threads), args)
+
+  pcs <- scale_components(core, args, points$weight * points$ploidy, n_snps)
+  scores <- t(core$scores[pcs$index, order(survey$order), drop = FALSE] * pcs$factor)
+  mass <- points$weight * coverage
+  signs <- pc_signs(scores * mass^(1 / 3), point_keys(points))
+  n <- nrow(points)
+  rows_per_call <- survey$snps$rows / pmax(survey$snps$calls, 1e-300)
+  list(
+    scores = scores * rep(signs, each = n),
+    variance = colSums(scores^2 * mass) / sum(mass) * n / (n - 1),
+    total_variance = sum(snp_variance * rows_per_call) / n_snps,
+    loadings = core$loadings[c(1, pcs$index + 1), , drop = FALSE] * c(1, signs),
+    snp_weight = snps$weight, n_snps = n_snps, shrinkage = pcs$shrinkage,
+    convergence = list(
+      sweeps = core$sweeps, converged = core$converged, noise = core$noise,
+      strength = core$strength[pcs$index], ceiling = core$ceiling
+    ),
+    iterations = if (args$pcamask) iteration_frame(core)
+  )
+}
+
+# Random factors that follow the points' names and the SNPs' positions and minor alleles.
+pcamask_start <- function(args, positions, seed) {
+  random <- function(keys, width) {
+    args <- list(keys = as.double(keys), width = width, seed = as.integer(seed))
+    .Call(C_random_start, core_job("Drawing a start"), args)
+  }
+  keys <- if (anyNA(positions) || all(positions == 0)) seq_along(positions) else positions
+  minor <- sign(round(0.5 - args$snp_mean, 9))
+  list(
+    scores = random(-args$keys, args$k),
+    loadings = random(keys, args$k + 1L) * rep(minor, each = args$k + 1)
+  )
+}
+
+iteration_frame <- function(core) {
+  steps <- seq_len(core$sweeps)
+  tibble::tibble(
+    iteration = steps - 1L, cost = core$costs[steps], rate = c(NA, core$rates[steps[-1]]),
+    accepted = c(NA, diff(core$costs[steps]) < 0)
+  )
+}
+
+#' The scale of each PC
+#'
+#' The regularised fit takes the noise out of a PC's variance, where ordinary PCA leaves it in. It
+#' is put back in the amount that complete data would have.
+#'
+#' @param full_mass The weight that each point would have with no call missing.
+#' @return Largest PC first: its `index` in `core`; the `factor` from the core's scores to F2 units;
+#'   and its `shrinkage`.
+#' @noRd
+scale_components <- function(core, args, full_mass, n_snps) {
+  is_regularized <- !args$pcamask && args$missing > 0
+  strength <- core$strength[seq_along(core$squares)]
+  observed <- sum(args$row_weight * args$coverage) / sum(full_mass)
+  inflation <- if (is_regularized) 1 + observed / (strength - 1) else 1
+  factor <- sqrt(inflation / core$certainty)
+
+  # A new sample's score falls short of a fitted one's by signal / (signal + 1), where the signal
+  # follows from the strength as in a spiked covariance model (Lee, Zou and Wright 2010).
+  aspect <- length(full_mass) / n_snps
+  excess <- pmax(strength, (1 + sqrt(aspect))^2) - 1 - aspect
+  signal <- (excess + sqrt(pmax(excess^2 - 4 * aspect, 0))) / 2
+  shrinkage <- signal / (signal + 1)
+  # The regularised loadings have undone 1 - 1 / strength of that already.
+  if (is_regularized) shrinkage <- pmin(shrinkage / (1 - 1 / strength), 1) / factor
+
+  index <- order(core$squares * factor^2, decreasing = TRUE)
+  list(index = index, factor = factor[index] / sqrt(n_snps), shrinkage = shrinkage[index])
+}

@@ -1,0 +1,231 @@
+#' Plot an ancestry-specific PCA
+#'
+#' @param object A fit from [aspca()].
+#' @param type What to show:
+#' * `"scores"`: two PCs on equal scales. References are a pale background, named at their centres.
+#'   Masked and projected rows stand in front, sized by the fraction that they observe.
+#' * `"scree"`: the share of variance on each PC.
+#' * `"loadings"`: loadings along the genome. A peak means that one region, not the whole genome,
+#'   drives a PC. Of more than 20,000 SNPs, the largest loadings and an even sample are drawn.
+#' * `"fraction"`: scores against the observed fraction. Noise widens towards the left; a trend
+#'   suggests that the masks, or miscalled ancestry, drive a PC.
+#' * `"cost"`: the cost and learning rate of each iteration of `method = "pcamask"`.
+#' @param pcs The PCs to show: two for `"scores"`.
+#' @param ellipses Whether to draw 95% confidence ellipses around the rows in front. The fit needs
+#'   `se = TRUE`.
+#' @param ... Unused.
+#' @return A ggplot.
+#' @examples
+#' fit <- aspca(
+#'   popgeom_example("vcf"), popgeom_example("msp"),
+#'   keep = "Stone", pops = popgeom_example("samples"),
+#'   panel = c("Flint", "Granite", "Marble"), k = 2
+#' )
+#' autoplot(fit)
+#' autoplot(fit, "fraction")
+#' @export
+autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses = FALSE, ...) {
+  rlang::check_dots_empty()
+  type <- check_choice(type, c("scores", "scree", "loadings", "fraction", "cost"))
+  check_flag(ellipses)
+  k <- ncol(object$scores)
+  pcs <- pcs %||% seq_len(min(2, k))
+  if (!is.numeric(pcs) || length(pcs) == 0 || !all(pcs %in% seq_len(k))) {
+    fail("argument", "{.arg pcs} must be whole numbers from 1 to {k}.")
+  }
+  switch(type,
+    scores = score_plot(object, check_pcs(pcs, object), ellipses),
+    scree = scree_plot(object),
+    loadings = loading_plot(object, pcs),
+    fraction = fraction_plot(object, pcs),
+    cost = cost_plot(object)
+  )
+}
+
+in_front <- function(fit) fit$masked | fit$weights == 0
+
+# Populations in the order of the file, which is often that of geography.
+plot_frame <- function(fit) {
+  frame <- as.data.frame(fit)
+  pop <- ifelse(is.na(frame$pop), "unlabelled", frame$pop)
+  frame$pop <- factor(pop, unique(pop))
+  frame
+}
+
+score_plot <- function(fit, pcs, ellipses) {
+  frame <- plot_frame(fit)
+  front <- in_front(fit)
+  columns <- colnames(fit$scores)[pcs]
+  references <- frame[!front, ]
+  ggplot2::ggplot(frame, ggplot2::aes(.data[[columns[[1]]]], .data[[columns[[2]]]])) +
+    (if (ellipses) row_ellipses(fit, frame, pcs, front | !any(front))) +
+    (if (!all(front)) reference_layers(references, columns[[1]], quiet = any(front))) +
+    (if (any(front)) front_layers(frame[front, ])) +
+    reference_labels(references[!is.na(fit$rows$pop[!front]), ], columns, frame[front, ]) +
+    pc_plane(fit, pcs)
+}
+
+# Dark enough for text, and too dull to be taken for a row in front.
+quiet_colours <- c("#44505C", "#8A6F4D", "#5C7A6B", "#86607A", "#54749B", "#7A7A3D")
+
+cycled <- function(values, names) stats::setNames(rep_len(values, length(names)), names)
+
+reference_layers <- function(references, first_axis, quiet) {
+  # Colours cycle along the first axis, so that neighbours differ.
+  centre <- tapply(references[[first_axis]], droplevels(references$pop), stats::median)
+  colours <- cycled(if (quiet) quiet_colours else plot_colours, names(sort(centre)))
+  size <- if (nrow(references) > 1500) 0.9 else 1.4
+  list(
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$pop), references,
+      shape = 16, size = size, alpha = if (quiet) 0.35 else 0.55
+    ),
+    ggplot2::scale_colour_manual(values = colours, guide = "none")
+  )
+}
+
+# A named ring at each population's median. Names keep clear of a sample of the other points.
+reference_labels <- function(references, columns, front, most = 100) {
+  pop <- droplevels(references$pop)
+  if (nlevels(pop) == 0 || nlevels(pop) > most) {
+    return(NULL)
+  }
+  others <- rbind(references, front)
+  others <- others[round(seq(1, nrow(others), length.out = min(nrow(others), 400))), ]
+  along <- function(column) c(tapply(references[[column]], pop, stats::median), others[[column]])
+  labels <- tibble::tibble(
+    x = along(columns[[1]]), y = along(columns[[2]]),
+    label = c(levels(pop), character(nrow(others))), pop = levels(pop)[seq_along(.data$label)]
+  )
+  list(
+    ggplot2::geom_point(
+      ggplot2::aes(.data$x, .data$y, colour = .data$pop), labels[nzchar(labels$label), ],
+      shape = 21, fill = "white", size = 1.6, stroke = 0.8
+    ),
+    repel_labels(
+      labels, ggplot2::aes(colour = .data$pop),
+      bg.colour = "white", bg.r = 0.1, segment.alpha = 1
+    )
+  )
+}
+
+# Outlined points by population, the largest at the back.
+front_layers <- function(front, sized = TRUE) {
+  groups <- levels(droplevels(front$pop))
+  legend <- function(...) ggplot2::guide_legend(order = 1, ncol = ceiling(length(groups) / 18), ...)
+  size_legend <- ggplot2::guide_legend(order = 2, override.aes = list(shape = 1))
+  mapping <- ggplot2::aes(fill = .data$pop, shape = .data$pop, size = .data$fraction)
+  points <- ggplot2::geom_point(
+    mapping, front[order(-front$fraction), ],
+    colour = "grey10", stroke = 0.25, alpha = 0.85
+  )
+  list(
+    points,
+    ggplot2::scale_fill_manual(
+      name = NULL, values = cycled(plot_colours[c(2, 1, 3:8)], groups), breaks = groups,
+      guide = legend(override.aes = list(size = 2.5))
+    ),
+    ggplot2::scale_shape_manual(
+      name = NULL, values = cycled(21:25, groups), breaks = groups, guide = legend()
+    ),
+    ggplot2::scale_radius(
+      "Observed",
+      range = if (sized) c(0.3, 3.2) else c(1.6, 1.6), limits = c(0, 1), trans = "sqrt",
+      breaks = c(0.05, 0.25, 0.5, 1), labels = c("5%", "25%", "50%", "100%"),
+      guide = if (sized) size_legend else "none"
+    )
+  )
+}
+
+row_ellipses <- function(fit, frame, pcs, shown) {
+  if (is.null(fit[["covariance"]])) {
+    fail("argument", "Ellipses need standard errors: call {.fn aspca} with {.code se = TRUE}.")
+  }
+  paths <- ellipse_paths(fit$scores, fit$covariance, pcs)
+  paths <- paths[shown[paths$point], ]
+  paths$pop <- frame$pop[paths$point]
+  mapping <- ggplot2::aes(.data$x, .data$y, group = .data$point, fill = .data$pop)
+  if (!any(in_front(fit))) mapping$fill <- NULL
+  ggplot2::geom_polygon(
+    mapping, paths,
+    alpha = min(0.15, 3 / sum(shown)), colour = "#00000030", linewidth = 0.15, show.legend = FALSE
+  )
+}
+
+fraction_plot <- function(fit, pcs) {
+  frame <- plot_frame(fit)[rep(seq_len(nrow(fit$rows)), length(pcs)), names(fit$rows)]
+  frame$pc <- rep(factor(pc_titles(fit, pcs), unique(pc_titles(fit, pcs))), each = nrow(fit$rows))
+  frame$score <- c(fit$scores[, pcs])
+  front <- rep(in_front(fit) | !any(in_front(fit)), length(pcs))
+  ggplot2::ggplot(frame, ggplot2::aes(.data$fraction, .data$score)) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey85", linewidth = 0.3) +
+    ggplot2::geom_point(data = frame[!front, ], colour = "#99999950", shape = 16, size = 1) +
+    front_layers(frame[front, ], sized = FALSE) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$pc), scales = "free_y") +
+    ggplot2::scale_x_continuous("SNPs observed", labels = function(x) paste0(100 * x, "%")) +
+    ggplot2::labs(y = "Score") +
+    theme_popgeom()
+}
+
+loading_plot <- function(fit, pcs, most = 20000) {
+  snps <- fit$genotypes$snps
+  axis <- genome_axis(snps)
+  evenly <- round(seq(1, nrow(snps), length.out = min(nrow(snps), most / 2)))
+  frame <- do.call(rbind, lapply(pcs, function(pc) {
+    loading <- fit$loadings[pc + 1, ] * sqrt(fit$snp_weight)
+    shown <- union(evenly, utils::head(order(-abs(loading)), most / 2))
+    tibble::tibble(
+      position = axis$position[shown], is_odd = axis$chr[shown] %% 2 == 1,
+      pc = factor(pc_titles(fit, pc)), loading = loading[shown]
+    )
+  }))
+  ggplot2::ggplot(frame, ggplot2::aes(.data$position, .data$loading, colour = .data$is_odd)) +
+    ggplot2::geom_point(shape = 16, size = 0.5, alpha = 0.6, show.legend = FALSE) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$pc), ncol = 1) +
+    ggplot2::scale_colour_manual(values = c(`TRUE` = plot_colours[["blue"]], `FALSE` = "grey55")) +
+    axis$scale +
+    ggplot2::labs(y = "Loading") +
+    theme_popgeom()
+}
+
+# Chromosomes end to end. SNPs without positions are counted instead.
+genome_axis <- function(snps) {
+  names <- unique(snps$chr)
+  chr <- match(snps$chr, names)
+  if (anyNA(snps$pos) || anyNA(names) || all(snps$pos == 0)) {
+    return(list(position = seq_along(chr), chr = chr, scale = ggplot2::xlab("SNP")))
+  }
+  first <- tapply(snps$pos, chr, min)
+  span <- tapply(snps$pos, chr, max) - first + 1
+  list(
+    position = unname(snps$pos + (cumsum(span) - span - first)[chr]), chr = chr,
+    scale = ggplot2::scale_x_continuous(
+      "Chromosome",
+      breaks = unname(cumsum(span) - span / 2), labels = names, expand = ggplot2::expansion(0.01),
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    )
+  )
+}
+
+cost_plot <- function(fit) {
+  steps <- fit$iterations
+  if (is.null(steps)) fail("argument", 'Only {.code method = "pcamask"} records its iterations.')
+  steps <- steps[-1, ]
+  panels <- c("Cost above the last", "Learning rate")
+  frame <- tibble::tibble(
+    iteration = rep(steps$iteration, 2), panel = rep(panels, each = nrow(steps)),
+    value = c(steps$cost - min(steps$cost), steps$rate),
+    step = rep(ifelse(steps$accepted, "accepted", "rejected"), 2)
+  )
+  ggplot2::ggplot(frame[frame$value > 0, ], ggplot2::aes(.data$iteration, .data$value)) +
+    ggplot2::geom_line(colour = "grey60", linewidth = 0.3) +
+    ggplot2::geom_point(ggplot2::aes(colour = .data$step), size = 1.2) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$panel), ncol = 1, scales = "free_y") +
+    ggplot2::scale_y_log10(NULL) +
+    ggplot2::scale_colour_manual(
+      "Step",
+      values = c(accepted = plot_colours[["blue"]], rejected = plot_colours[["red"]])
+    ) +
+    ggplot2::labs(x = "Iteration") +
+    theme_popgeom()
+}

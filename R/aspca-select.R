@@ -1,0 +1,149 @@
+# Which rows and SNPs enter a masked PCA, and with what weight.
+
+# The genotypes of aspca() and predict(): read, labelled, masked, and split into haplotypes.
+pca_genotypes <- function(x, ancestry, keep, pops, rows, threads, ...) {
+  if (!is.null(ancestry)) {
+    return(mask_ancestry(x, ancestry, keep, pops, ..., threads = threads))
+  }
+  masking <- intersect(c(if (!is.null(keep)) "keep", ...names()), names(formals(mask_ancestry)))
+  if (length(masking)) {
+    fail("argument", "{.arg {masking}} need{?s/} {.arg ancestry}, the calls to mask by.")
+  }
+  x <- genotypes_from(x, pops, ..., threads = threads)
+  if (!identical(rows, "haplotype")) {
+    return(x)
+  }
+  if (!all(x$rows$phased)) {
+    fail("data", c(
+      "Can't make haplotype rows of unphased genotypes.",
+      x = "Unphased: {.val {x$rows$id[!x$rows$phased]}}.",
+      i = "Phase them, or leave {.arg rows} at its default."
+    ))
+  }
+  split_haplotypes(x)
+}
+
+check_names <- function(x, arg = caller_arg(x)) {
+  if (!(is.character(x) || is.factor(x)) || anyNA(x)) {
+    fail("argument", "{.arg {arg}} must be names, not {.obj_type_friendly {x}}.")
+  }
+}
+
+choose_samples <- function(x, panel, exclude) {
+  labels <- x$rows
+  if (!is.null(exclude)) {
+    check_names(exclude)
+    match_known(exclude, c(labels$pop, labels$id), "sample or population")
+    x <- drop_rows(x, x$rows$id %in% exclude | x$rows$pop %in% exclude, "excluded by name")
+  }
+  if (!is.null(panel)) {
+    check_names(panel)
+    match_known(panel, labels$pop, "population")
+    x <- drop_rows(x, !x$rows$masked & !x$rows$pop %in% panel, "not in the reference panel")
+  }
+  x
+}
+
+choose_snps <- function(x, keepsnps, auto_only) {
+  if (!is.null(keepsnps)) {
+    check_names(keepsnps)
+    x <- drop_snps(x, !x$snps$id %in% keepsnps, "not in keepsnps")
+  }
+  if (auto_only) keep_autosomes(x) else x
+}
+
+# Stops if nothing is left, and names the last filter, which took the rest.
+check_not_empty <- function(x) {
+  if (all(dim(x) > 0)) {
+    return(invisible())
+  }
+  dropped <- exclusions(x)
+  reason <- utils::tail(dropped$reason[(dropped$kind == "snp") == (ncol(x) == 0)], 1)
+  fail("data", c(
+    "No {if (ncol(x) == 0) 'SNP' else 'sample'} is left for the PCA.",
+    i = if (length(reason)) "The last were dropped for this reason: {reason}."
+  ))
+}
+
+drop_points <- function(survey, drop, reason) {
+  drop_rows(survey$x, drop[survey$point], rep_len(reason, length(drop))[survey$point])
+}
+
+# Returns the survey of what is left.
+drop_sparse <- function(x, settings) {
+  check_not_empty(x)
+  survey <- survey_genotypes(x, settings)
+  fraction <- survey$points$fraction
+  sparse <- fraction < settings$min_fraction | fraction == 0
+  if (!any(sparse)) {
+    return(survey)
+  }
+  reason <- sprintf("observes %.2f%% of SNPs, below min_fraction", floor(1e4 * fraction) / 100)
+  reason[fraction == 0] <- "observes no SNP"
+  drop_sparse(drop_points(survey, sparse, reason), settings)
+}
+
+filter_snps <- function(survey, settings) {
+  counts <- survey$snps
+  minor <- pmin(counts$alleles, counts$calls - counts$alleles)
+  is_rare <- minor < settings$minmaf * pmax(counts$calls, 1) - 1e-9
+  is_sparse <- nrow(survey$points) - counts$rows > settings$maxmiss * nrow(survey$points) + 1e-9
+  x <- drop_snps(survey$x, is_sparse, "missing in more rows than maxmiss")
+  x <- drop_snps(x, is_rare[!is_sparse], "minor allele frequency below minmaf")
+  if (settings$max_r2 < 1 && ncol(x) > 0) {
+    x <- drop_snps(x, is_linked(x, settings), "in LD above max_r2")
+  }
+  if (ncol(x) == ncol(survey$x)) survey else drop_sparse(x, settings)
+}
+
+is_linked <- function(x, settings) {
+  chromosome <- match(x$snps$chr, unique(x$snps$chr))
+  along <- order(chromosome, x$snps$pos)
+  args <- list(
+    source = pca_layout(select_genotypes(x, snps = along), settings$individuals)$source,
+    ends = cumsum(tabulate(chromosome)), max_r2 = as.double(settings$max_r2),
+    window = as.integer(settings$ld_window)
+  )
+  !.Call(C_prune, core_job("Pruning for LD", settings$threads), args)[order(along)]
+}
+
+# Checks `weights` and `axes` against all rows, and returns the function that weighs those left.
+row_weigher <- function(rows, weights, axes) {
+  check_names(axes)
+  if (!rlang::is_string(axes, c("all", "references"))) match_known(axes, rows$pop, "population")
+  if (!is.null(weights) && !identical(weights, "population")) check_weights(weights, rows)
+  function(points) {
+    shapes_axes <- identical(axes, "all") | points$pop %in% axes
+    if (identical(axes, "references")) shapes_axes <- !points$masked
+    weight <- shapes_axes * point_weights(points, weights, shapes_axes)
+    weight / max(mean(weight[weight > 0]), 1e-300, na.rm = TRUE)
+  }
+}
+
+check_weights <- function(weights, rows) {
+  if (!is.numeric(weights) || !rlang::is_named(weights) || !all(is.finite(weights), weights >= 0)) {
+    fail("argument", '{.arg weights} must be "population", or named numbers of at least 0.')
+  }
+  match_known(names(weights), c(rows$pop, rows$id), "sample or population")
+}
+
+point_weights <- function(points, weights, shapes_axes) {
+  if (identical(weights, "population")) {
+    pop <- match(points$pop, unique(points$pop))
+    return(1 / pmax(rowsum(shapes_axes * points$ploidy * points$fraction, pop), 1e-300)[pop])
+  }
+  by_sample <- match(points$id, names(weights))
+  given <- ifelse(is.na(by_sample), match(points$pop, names(weights)), by_sample)
+  ifelse(is.na(given), 1, unname(weights)[given])
+}
+
+# For each point, the PC on which it is farthest out, or NA if it is no outlier. Projected points
+# did not shape the axes, and stay.
+find_outliers <- function(fit, points, limit) {
+  noise_per_snp <- fit$convergence$noise * fit$total_variance * mean(points$ploidy)
+  extra <- (1 / points$fraction - 1) / points$ploidy * noise_per_snp / fit$n_snps
+  variance <- outer(extra, 1 / fit$shrinkage^2) + rep(fit$variance, each = nrow(points))
+  distance <- abs(fit$scores) / sqrt(variance)
+  pc <- max.col(distance, "first")
+  ifelse(distance[cbind(seq_along(pc), pc)] > limit & fit$weights > 0, pc, NA)
+}

@@ -1,0 +1,86 @@
+# From genotypes to the points of a masked PCA, and what one pass over them tells.
+
+row_points <- function(rows, individuals) {
+  point <- seq_len(nrow(rows))
+  if (!individuals) {
+    return(point)
+  }
+  key <- paste(match(rows$id, rows$id), rows$pop, ifelse(is.na(rows$haplotype), point, 0))
+  match(key, unique(key))
+}
+
+#' The points of a PCA, as the core reads them
+#'
+#' @param x Genotypes.
+#' @param individuals Whether the two haplotype rows of a sample make one point.
+#' @return A list. `point` gives the point of each row of `x`. `order` lists the points as the core
+#'   has them, pairs of slots first. `source` is what the glue reads.
+#' @noRd
+pca_layout <- function(x, individuals) {
+  point <- row_points(x$rows, individuals)
+  n_slots <- tabulate(rep(point, row_ploidy(x$rows)))
+  if (any(n_slots > 2)) {
+    fail("data", c(
+      "Can't join haplotypes into individuals.",
+      x = "{.val {unique(x$rows$id[n_slots[point] > 2])}} {?has/have} more than two."
+    ))
+  }
+  order <- order(-n_slots)
+  source <- block_source(select_genotypes(x, rows = order(-n_slots[point], point)))
+  source$n_pairs <- sum(n_slots == 2)
+  source$ploidy <- n_slots[order]
+  list(point = point, order = order, source = source)
+}
+
+#' Genotypes with their counts
+#'
+#' @param settings A list with `individuals` and `threads`.
+#' @param weight The weight of each row of `x`.
+#' @return The layout, with `x`; `points`, a tibble of labels, `fraction`, `masked`, `ploidy` and
+#'   `weight`; and `snps`, the sums of `pg_tally`.
+#' @noRd
+survey_genotypes <- function(x, settings, weight = rep(1, nrow(x))) {
+  survey <- pca_layout(x, settings$individuals)
+  first <- !duplicated(survey$point)
+  weight <- weight[first]
+  tally <- function() {
+    args <- list(source = survey$source, row_weight = weight[survey$order])
+    .Call(C_tally, core_job("Counting calls", settings$threads), args)
+  }
+  counts <- tally()
+  n_slots <- survey$source$ploidy
+  last_slot <- cumsum(n_slots)
+  first_slot <- last_slot - n_slots + 1L
+  calls <- cbind(counts$slot_calls[first_slot], counts$slot_calls[last_slot])
+  # A pseudo-haploid call is one allele written twice. Complete data are taken as they are.
+  is_haploid <- is.na(x$rows$haplotype[first][survey$order]) & any(calls < ncol(x)) &
+    !counts$is_heterozygous[first_slot] & calls[, 1] == calls[, 2] & calls[, 1] > 0
+  if (any(is_haploid)) {
+    survey$source$ploidy[is_haploid] <- 1L
+    counts <- tally()
+  }
+  back <- order(survey$order)
+  points <- x$rows[first, c("id", "haplotype", "pop", "masked")]
+  points$haplotype[n_slots[back] == 2] <- NA
+  points$fraction <- rowMeans(calls)[back] / ncol(x)
+  points$ploidy <- survey$source$ploidy[back]
+  points$weight <- weight
+  snps <- counts[c("rows", "calls", "alleles", "heterozygotes")]
+  c(survey, list(x = x, points = points, snps = snps))
+}
+
+# Per SNP: its mean; the weight of its squares, 0 if it does not vary; and its weighted sum of
+# squares among the points. A heterozygote's two slots differ, but not from their own point.
+snp_moments <- function(tally, scale) {
+  mean <- tally$alleles / pmax(tally$calls, 1e-300)
+  squares <- tally$alleles * (1 - mean) - tally$heterozygotes / 2
+  varies <- which(tally$rows > 1 & squares > 1e-12 * tally$calls)
+  weight <- numeric(length(mean))
+  weight[varies] <- if (scale) 1 / (mean[varies] * (1 - mean[varies])) else 1
+  list(mean = mean, weight = weight, squares = weight * squares)
+}
+
+# Numbers that follow the points' names, so that a random start does not depend on their order.
+point_keys <- function(points) {
+  as.double(order(order(points$id, points$haplotype, points$pop, method = "radix")))
+}

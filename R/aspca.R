@@ -1,0 +1,241 @@
+#' Ancestry-specific PCA
+#'
+#' Principal components of the observed entries only: of haplotypes masked to one local ancestry,
+#' together with a reference panel (Moreno-Estrada et al. 2013), or of any genotypes with missing
+#' calls, such as ancient DNA. A sparsely observed row is noisy, but is not drawn to the origin.
+#'
+#' @section Estimator:
+#' Both methods fit \eqn{x_{ij} = \mu_j + \sum_c a_{ic} s_{cj}} to the observed alleles, and take
+#' the PCs from the SVD of the product \eqn{AS}, in which each row counts by its observed fraction.
+#'
+#' * `"regularized"` is probabilistic PCA. Each SNP's loadings are normal with that SNP's variance,
+#'   and are integrated out with its mean; the scores have no prior. Asking for more PCs than the
+#'   data have structure does no harm. With nothing missing the result is that of
+#'   `prcomp(counts / ploidy)`, divided by the square root of the number of SNPs, to about five
+#'   digits.
+#' * `"pcamask"` follows Text S1 of the paper. It centres each SNP on its observed mean, and
+#'   minimises the squared error by gradient steps from a random start. Steps are divided by the
+#'   second derivative; the learning rate starts at 1, grows by a tenth after a step that lowers the
+#'   cost, and is halved after one that does not, which is undone. When `k` exceeds the real
+#'   structure, this cost lets sparse rows run off to large scores, so keep `k` small.
+#'
+#' A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
+#' without a heterozygote is taken as pseudo-haploid, and counts as one.
+#'
+#' @section Units:
+#' Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele
+#' frequency, over the SNPs that at least two rows observe. The total variance, of which PCs explain
+#' a share, is the variance of the rows' allele frequencies among the rows that observe a SNP,
+#' averaged over those SNPs. With `scale = TRUE`, both are in units of \eqn{p(1 - p)}.
+#'
+#' @section Convergence:
+#' A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
+#' noise moves by less than `tolerance`. PCs within the noise have no preferred direction, and are
+#' not waited for. `print()` tells which are which.
+#'
+#' @section Standard errors:
+#' With `se = TRUE`, each row's scores are jackknifed over blocks of SNPs with the axes held fixed.
+#' The errors say how far a row lies from where an endless genome of the same ancestry would. They
+#' are widened by Hotelling's factor for the number of blocks that the row observes, and are `NA`
+#' below four blocks.
+#'
+#' @param x Genotypes: a path, a prefix, per-chromosome paths, or a genotypes object, masked or not.
+#'   To analyse several ancestries from one read, pass the results of [read_genotypes()] and
+#'   [read_ancestry()].
+#' @param ancestry,keep Local-ancestry calls, and the ancestry to keep; see [mask_ancestry()].
+#' @param pops Population labels; see [read_genotypes()].
+#' @param k The number of PCs, at most 200. The fit has fewer if the data have a lower rank.
+#' @param min_fraction Rows that observe a smaller share of the SNPs are dropped.
+#' @param method The estimator.
+#' @param ... Passed to [mask_ancestry()], such as `min_posterior` and `trim`.
+#' @param panel The populations whose unmasked samples are the reference panel. Other unmasked
+#'   samples are dropped. By default all stay.
+#' @param exclude Samples or populations to drop, by name.
+#' @param axes The rows that define the axes: `"all"`, `"references"` (those without calls), or
+#'   names of populations. The others are projected, as by [predict.popgeom_aspca()].
+#' @param rows `"haplotype"` or `"individual"`. By default, masked genotypes have haplotype rows and
+#'   others stay as they are. Individual rows are less noisy, and blind to phase switches.
+#' @param weights `"population"` gives each population the same weight. A numeric vector gives
+#'   weights by the name of a sample or population; the rest get 1, and rows of weight 0 are
+#'   projected.
+#' @param outlier_rounds,outlier_sd As in smartpca: up to this many times, drop the rows that lie
+#'   more than `outlier_sd` standard deviations out on any PC, and fit again. A sparse row is
+#'   allowed its extra noise.
+#' @param scale Whether to divide each SNP by \eqn{\sqrt{p(1 - p)}} (Patterson et al. 2006).
+#' @param keepsnps Ids of the SNPs to use.
+#' @param auto_only Whether to drop the sex chromosomes and mitochondria.
+#' @param minmaf The least minor allele frequency, among the observed alleles.
+#' @param maxmiss The largest share of rows that may lack a SNP.
+#' @param max_r2,ld_window LD pruning: along each chromosome, a SNP is dropped if its squared
+#'   correlation with a kept SNP among the `ld_window` before it exceeds `max_r2`.
+#' @param se Whether to estimate standard errors.
+#' @param blgsize The size of a jackknife block, as in [f2_from_geno()].
+#' @param seed The seed of the random start of `"pcamask"`. R's own random numbers are not used.
+#' @param tolerance The movement in one sweep, relative to a PC's length, at which it has settled.
+#' @param max_sweeps The most sweeps to make.
+#' @param memory Megabytes for packed genotypes, at two bits per haplotype and SNP. What does not
+#'   fit is read again in each sweep, with the same result.
+#' @param threads The number of threads; see [popgeom-package].
+#' @return A `popgeom_pca`. [as.data.frame()][popgeom_pca] gives `id`, `haplotype` (1 or 2; `NA` for
+#'   a diploid row), `pop`, `fraction` (the share of SNPs observed) and the scores, in the order of
+#'   the file. See also [summary()][popgeom_pca], [autoplot()][autoplot.popgeom_aspca],
+#'   [snp_loadings()], [predict()][predict.popgeom_aspca] and [exclusions()]. For `"pcamask"`,
+#'   `$iterations` is a tibble of each `iteration`'s `cost`, the learning `rate` that it tried, and
+#'   whether it was `accepted`.
+#' @references
+#' Moreno-Estrada A et al. (2013). Reconstructing the population genetic history of the Caribbean.
+#' *PLoS Genetics* 9: e1003925.
+#'
+#' Patterson N, Price AL, Reich D (2006). Population structure and eigenanalysis. *PLoS Genetics*
+#' 2: e190.
+#' @examples
+#' fit <- aspca(
+#'   popgeom_example("vcf"), popgeom_example("msp"),
+#'   keep = "Forest", pops = popgeom_example("samples"),
+#'   panel = c("Alder", "Birch", "Cedar", "Elm", "Fir", "Willow"), k = 3
+#' )
+#' fit
+#' head(as.data.frame(fit))
+#' autoplot(fit)
+#' @export
+aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_fraction = 0.03,
+                  method = c("regularized", "pcamask"), ..., panel = NULL, exclude = NULL,
+                  axes = "all", rows = NULL, weights = NULL, outlier_rounds = 0, outlier_sd = 6,
+                  scale = FALSE, keepsnps = NULL, auto_only = TRUE, minmaf = 0, maxmiss = 1,
+                  max_r2 = 1, ld_window = 50, se = FALSE, blgsize = 0.05, seed = 1,
+                  tolerance = 1e-3, max_sweeps = 300, memory = Inf, threads = NULL) {
+  check_number(k, min = 1, max = 200, whole = TRUE)
+  check_number(min_fraction, min = 0, max = 1)
+  method <- check_choice(method, c("regularized", "pcamask"))
+  if (!is.null(rows)) check_choice(rows, c("haplotype", "individual"))
+  check_number(outlier_rounds, min = 0, whole = TRUE)
+  check_number(outlier_sd, min = 1)
+  check_flag(scale)
+  check_flag(auto_only)
+  check_number(minmaf, min = 0, max = 0.5)
+  check_number(maxmiss, min = 0, max = 1)
+  check_number(max_r2, min = 0, max = 1)
+  check_number(ld_window, min = 1, max = 10000, whole = TRUE)
+  check_flag(se)
+  check_number(seed, min = -.Machine$integer.max, max = .Machine$integer.max, whole = TRUE)
+  check_number(tolerance, min = 1e-6, max = 0.1)
+  check_number(max_sweeps, min = 4, max = 1e6, whole = TRUE)
+  check_number(memory, min = 0)
+  settings <- list(
+    k = k, method = method, min_fraction = min_fraction,
+    individuals = identical(rows, "individual"),
+    scale = scale, minmaf = minmaf, maxmiss = maxmiss, max_r2 = max_r2, ld_window = ld_window,
+    seed = seed, tolerance = tolerance, max_sweeps = max_sweeps, memory = memory, threads = threads
+  )
+
+  x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ...)
+  x <- choose_samples(x, panel, exclude)
+  x <- choose_snps(x, keepsnps, auto_only)
+  weigh <- row_weigher(x$rows, weights, axes)
+  survey <- filter_snps(drop_sparse(x, settings), settings)
+  for (round in seq(0, outlier_rounds)) {
+    fit <- fit_and_project(survey, weigh, settings)
+    outlier <- if (round < outlier_rounds) find_outliers(fit, survey$points, outlier_sd)
+    if (all(is.na(outlier))) break
+    reason <- sprintf("outlier on PC%d in round %d", outlier, round + 1)
+    survey <- drop_sparse(drop_points(survey, !is.na(outlier), reason), settings)
+  }
+  if (se) fit$covariance <- project_points(fit, survey, 1, threads, blgsize)$covariance
+  announce_fit(fit, if (!missing(k)) k)
+  fit
+}
+
+# Fits the points of positive weight, and projects the others.
+fit_and_project <- function(survey, weigh, settings) {
+  weights <- weigh(survey$points)
+  fitted <- weights > 0
+  if (sum(fitted) < 2) {
+    fail("data", "A PCA needs at least two rows to define its axes, but has {sum(fitted)}.")
+  }
+  basis <- survey
+  if (any(weights != 1)) {
+    rows <- which(fitted[survey$point])
+    chosen <- select_genotypes(survey$x, rows)
+    basis <- survey_genotypes(chosen, settings, weights[survey$point[rows]])
+  }
+  parts <- fit_masked_pca(basis, settings)
+  parts$scores <- parts$scores[pmax(cumsum(fitted), 1), , drop = FALSE]
+  fit <- rlang::inject(new_pca(
+    survey$points[c("id", "haplotype", "pop", "fraction")], !!!parts,
+    method = settings$method, scale = settings$scale, individuals = settings$individuals,
+    masked = survey$points$masked, weights = weights, genotypes = survey$x, class = "popgeom_aspca"
+  ))
+  if (!all(fitted)) {
+    others <- survey_genotypes(select_genotypes(survey$x, which(!fitted[survey$point])), settings)
+    fit$scores[!fitted, ] <- project_points(fit, others, 0, settings$threads)$scores
+  }
+  add_exclusions(fit, exclusions(survey$x))
+}
+
+announce_fit <- function(fit, k) {
+  if (!fit$convergence$converged) {
+    cli::cli_warn(c(
+      "The fit stopped after {fit$convergence$sweeps} sweeps, before all its PCs had settled.",
+      i = "Raise {.arg max_sweeps}, or ask for fewer PCs."
+    ), class = "popgeom_warning_convergence")
+  }
+  if (isTRUE(ncol(fit$scores) < k)) {
+    cli::cli_inform("The data have only {ncol(fit$scores)} PC{?s}, not {k}.")
+  }
+}
+
+#' @export
+print.popgeom_aspca <- function(x, ...) {
+  rows <- x$rows
+  noun <- if (all(is.na(rows$haplotype))) "individual" else if (anyNA(rows$haplotype)) "row"
+  groups <- list(References = !x$masked, Masked = x$masked, Projected = x$weights == 0)
+  if (!any(x$masked)) names(groups)[[1]] <- "Samples"
+  dropped <- exclusions(x)
+  is_snp <- dropped$kind == "snp"
+  lines <- c(
+    vapply(Filter(any, groups), function(group) describe_rows(rows[group, ]), character(1)),
+    Variance = variance_line(x),
+    Fit = describe_convergence(x),
+    Dropped = if (nrow(dropped)) {
+      counts <- c(count_of(sum(!is_snp), "row"), count_of(sum(dropped$n[is_snp]), "SNP"))
+      paste0(paste(counts[c(!all(is_snp), any(is_snp))], collapse = " and "), "; see exclusions()")
+    }
+  )
+  writeLines(c(
+    sprintf(
+      "%s of %s at %s", if (any(x$masked)) "Ancestry-specific PCA" else "PCA",
+      count_of(nrow(rows), noun %||% "haplotype"), count_of(ncol(x$genotypes), "SNP")
+    ),
+    paste(format(paste0(names(lines), ":")), lines)
+  ))
+  invisible(x)
+}
+
+describe_rows <- function(rows) {
+  n_pops <- length(unique(stats::na.omit(rows$pop)))
+  observed <- unique(percent(range(rows$fraction)))
+  paste0(
+    formatC(nrow(rows), big.mark = ","), if (n_pops) paste(" in", count_of(n_pops, "population")),
+    if (any(rows$fraction < 1)) paste0(", ", paste(observed, collapse = " to "), " observed")
+  )
+}
+
+describe_convergence <- function(fit) {
+  state <- fit$convergence
+  span <- function(pcs) paste(unique(paste0("PC", range(pcs))), collapse = " to ")
+  noise <- which(state$strength <= state$ceiling)
+  paste0(
+    fit$method, if (fit$scale) ", scaled",
+    if (state$converged) ", converged in " else ", NOT converged in ",
+    count_of(state$sweeps, "sweep"),
+    if (length(noise)) sprintf("; %s within the noise", span(noise))
+  )
+}
+
+#' @rdname snp_loadings
+#' @export
+snp_loadings.popgeom_aspca <- function(pca, ...) { # nolint: object_name_linter.
+  loadings <- t(pca$loadings[-1, , drop = FALSE]) * sqrt(pca$snp_weight)
+  colnames(loadings) <- colnames(pca$scores)
+  tibble::as_tibble(cbind(pca$genotypes$snps[c("chr", "id", "pos", "a1", "a2")], loadings))
+}

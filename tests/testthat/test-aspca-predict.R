@@ -1,0 +1,107 @@
+pcs_of <- function(frame, k = 2) unname(as.matrix(frame[pc_names(k)]))
+
+test_that("without correction, projection is least squares on the observed SNPs", {
+  withr::local_seed(1)
+  data <- masked_grid()
+  references <- select_genotypes(data$x, which(!data$is_masked))
+  new <- select_genotypes(data$x, which(data$is_masked))
+  plain <- prcomp(as.matrix(references), rank. = 3)
+  least_squares <- function(y) coef(lm(y - plain$center ~ 0 + plain$rotation))
+  expected <- t(apply(as.matrix(new), 1, least_squares))
+  for (simd in simd_variants()) {
+    withr::local_options(popgeom.simd = simd)
+    projected <- predict(aspca(references, k = 3), new, correct = FALSE)
+    expect_same_pcs(pcs_of(projected, 3), expected / sqrt(3000), 1e-4)
+    expect_equal(projected$fraction, unname(rowMeans(!is.na(as.matrix(new)))))
+  }
+})
+
+test_that("the correction undoes shrinkage, for every kind of fit", {
+  withr::local_seed(2)
+  data <- masked_grid(45, 100, 10000, drift = 0.045, kept = c(0.2, 0.9))
+  is_new <- seq_along(data$deme) > 130
+  for (rows in list(which(!data$is_masked), which(!is_new))) {
+    for (method in c("regularized", "pcamask")) {
+      fit <- aspca(select_genotypes(data$x, rows), k = 2, method = method)
+      slope <- function(...) {
+        scores <- pcs_of(predict(fit, select_genotypes(data$x, which(is_new)), ...))
+        slope_on_centres(scores, data$deme[is_new], fit$scores[1:90, ], data$deme[1:90])
+      }
+      expect_lt(slope(correct = FALSE), 0.6)
+      expect_equal(slope(), 1, tolerance = 0.1)
+    }
+  }
+})
+
+test_that("fitted samples come back where they were, and namesakes are not taken for them", {
+  withr::local_seed(3)
+  counts <- unname(random_counts(rep(c("A", "B", "C"), 20), 2000, drift = 0.05))
+  fit <- aspca(as_genotypes(counts[1:30, ]), k = 2)
+  again <- predict(fit, as_genotypes(counts[1:30, ]))
+  expect_equal(again, predict(fit), tolerance = 1e-4, ignore_attr = TRUE)
+  namesakes <- as_genotypes(counts[31:60, ])
+  plain <- pcs_of(predict(fit, namesakes, correct = FALSE))
+  expect_equal(pcs_of(predict(fit, namesakes)), sweep(plain, 2, fit$shrinkage, "/"))
+})
+
+test_that("SNPs are matched by position and alleles, in any order", {
+  withr::local_seed(4)
+  data <- masked_grid()
+  fit <- aspca(data$x, k = 2, axes = "references")
+  new <- select_genotypes(data$x, which(data$is_masked))
+  expect_equal(pcs_of(predict(fit, new)), unname(fit$scores[data$is_masked, ]))
+
+  swap <- runif(3000) < 0.5
+  alleles <- unname(as.matrix(new))
+  alleles[, swap] <- 1 - alleles[, swap]
+  snps <- new$snps
+  snps[swap, c("a1", "a2")] <- snps[swap, c("a2", "a1")]
+  order <- sample(3000)
+  shuffled <- as_genotypes(alleles[, order], snps = snps[order, ], ploidy = 1)
+  expect_equal(pcs_of(predict(fit, shuffled)), pcs_of(predict(fit, new)), tolerance = 1e-5)
+})
+
+test_that("a population is placed by its pooled calls, and an empty row is NA", {
+  withr::local_seed(5)
+  data <- masked_grid()
+  fit <- aspca(data$x, k = 2, axes = "references")
+  new <- select_genotypes(data$whole, which(data$is_masked))
+  members <- predict(fit, new)
+  pooled <- predict(fit, new, rows = "population")
+  expect_equal(pooled$pop, unique(members$pop))
+  expect_equal(pcs_of(pooled), unname(rowsum(pcs_of(members), members$pop) / 10), tolerance = 1e-5)
+
+  new$mask <- list(row = 1L, from = 1L, to = 3000L)
+  expect_equal(is.na(predict(fit, new)$PC1), seq_len(40) == 1)
+})
+
+test_that("standard errors are those of leaving out each block", {
+  withr::local_seed(6)
+  data <- masked_grid(n_snps = 6000)
+  fit <- aspca(data$x, k = 2, axes = "references", se = TRUE, blgsize = 1e7)
+  row <- which(data$is_masked)[[3]]
+  y <- as.matrix(data$x)[row, ] - fit$loadings[1, ]
+  loadings <- t(fit$loadings[-1, ])
+  blocks <- snp_blocks(data$x$snps, 1e7)
+  estimate <- function(use) coef(lm(y[use] ~ 0 + loadings[use, ])) / fit$shrinkage / sqrt(6000)
+  share <- c(table(blocks[!is.na(y)])) / sum(!is.na(y))
+  moves <- sapply(names(share), function(block) estimate(blocks != block) - estimate(TRUE))
+  expected <- sqrt(c(moves^2 %*% (1 - share)) * hotelling_factor(1 / sum(share^2)))
+  frame <- as.data.frame(fit)
+  expect_equal(c(frame$se_PC1[[row]], frame$se_PC2[[row]]), expected, tolerance = 0.03)
+})
+
+test_that("95% ellipses of fitted rows cover the centres of their demes", {
+  withr::local_seed(7)
+  data <- masked_grid(90, 200, 10000, kept = c(0.08, 0.5))
+  fit <- aspca(data$x, k = 2, se = TRUE, blgsize = 5e6)
+  masked <- which(data$is_masked)
+  weight <- fit$rows$fraction
+  centres <- rowsum(fit$scores * weight, data$deme) / c(rowsum(weight, data$deme))
+  distance <- vapply(masked, function(row) {
+    mahalanobis(fit$scores[row, ], centres[data$deme[[row]], ], fit$covariance[, , row])
+  }, numeric(1))
+  covered <- mean(distance < qchisq(0.95, 2))
+  expect_gt(covered, 0.9)
+  expect_lt(covered, 0.98)
+})
