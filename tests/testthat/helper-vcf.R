@@ -85,8 +85,9 @@ bcf_of_calls <- function(calls, width = 1, meta = NULL, contig = 0, gt_key = 2) 
 }
 
 phased_calls <- c("0|0", "0|1", "1|0", "1|1")
-all_calls <- c(phased_calls, "0/0", "0/1", "1/0", "1/1", "./.", ".|.", "1|.", ".|0", "./1", "0/.")
-all_calls <- c(all_calls, ".", "0", "1")
+all_calls <- c(
+  phased_calls, "0/0", "0/1", "1/0", "1/1", "./.", ".|.", "1|.", ".|0", "./1", "0/.", ".", "0", "1"
+)
 
 random_calls <- function(n_samples, n_snps, kinds = all_calls) {
   matrix(sample(kinds, n_samples * n_snps, replace = TRUE), n_samples)
