@@ -53,7 +53,7 @@ vcf_drop_reasons <- c("multiallelic", "symbolic allele", "no GT field")
 read_vcf <- function(path, threads = NULL) {
   header <- read_vcf_header(path)
   gt_key <- if (header$binary) bcf_dictionary(header$meta, "FILTER|INFO|FORMAT", "PASS")["GT"]
-  args <- list(path = path.expand(path), gt_key = as.integer(c(gt_key, NA)[[1]]))
+  args <- list(path = path.expand(path), gt_key = as.integer(gt_key %||% NA), dll = package_dll())
   body <- .Call(C_read_vcf, core_job("Reading genotypes", threads), args)
   if (length(body$called) != length(header$samples)) {
     fail("file", "{.file {path}} changed while it was being read. Read it again.")

@@ -1,4 +1,5 @@
 #include "glue.h"
+#include "glue_snp_file.h"
 #include "io/vcf_calls.h"
 #include "io/vcf_genotypes.h"
 
@@ -33,16 +34,12 @@ static bool keep_in_memory(void *result, const pg_store *store) {
   return true;
 }
 
-static void set_sites(SEXP result, const pg_vcf_sites *sites) {
+static void set_sites(SEXP result, const pg_vcf_sites *sites, SEXP args) {
   pg_set(result, "pos", vector_of(REALSXP, sites->positions.bytes, sites->n_snps));
-  const char *names[] = {"chr", "id", "a1", "a2"}, *text = (const char *)sites->labels.bytes;
-  SEXP columns[4];
-  for (int32_t i = 0; i < 4; i++)
-    columns[i] = pg_set(result, names[i], Rf_allocVector(STRSXP, sites->n_snps));
-  for (int64_t snp = 0; snp < sites->n_snps; snp++) {
-    for (int32_t i = 0; i < 4; i++, text += strlen(text) + 1)
-      SET_STRING_ELT(columns[i], snp, *text ? Rf_mkCharCE(text, CE_UTF8) : NA_STRING);
-  }
+  SEXP text = PROTECT(vector_of(RAWSXP, sites->labels.bytes, sites->labels.size));
+  SEXP starts = PROTECT(vector_of(REALSXP, sites->starts.bytes, sites->n_snps));
+  pg_set_snp_labels(result, text, starts, args);
+  UNPROTECT(2);
   SEXP n_dropped = pg_set(result, "n_dropped", Rf_allocVector(REALSXP, PG_VCF_N_REASONS));
   for (int32_t reason = 0; reason < PG_VCF_N_REASONS; reason++)
     REAL(n_dropped)[reason] = (double)sites->n_dropped[reason];
@@ -64,7 +61,7 @@ PG_ROUTINE(read_vcf) {
   pg_vcf_sites sites = {0};
   const pg_store_sink sink = {keep_in_memory, result};
   if (pg_vcf_read_genotypes(vcf, pg_integer(args, "gt_key"), sink, &sites, seen)) {
-    set_sites(result, &sites);
+    set_sites(result, &sites, args);
     set_flags(result, "called", seen, vcf->n_samples, PG_CALL_HAS_1);
     set_flags(result, "unphased", seen, vcf->n_samples, PG_CALL_UNPHASED);
     set_flags(result, "diploid", seen, vcf->n_samples, PG_CALL_DIPLOID);
