@@ -5,7 +5,7 @@ usage <- "make bench ARGS='[OPTION ...] [CASE ...]'
   --side=both       or popgeom, or peers; the other side's last figures are shown, with a star
   --data=DIR        the workloads; those that it lacks are simulated there
                     (default: build/bench/scale-SCALE-seed-SEED)
-  --scale=1         multiplies the SNPs of the workloads that are simulated
+  --scale=1         multiplies the SNPs of the workloads that are simulated; PCAone needs 0.03
   --seed=1
   --threads=2
   --repeats=3

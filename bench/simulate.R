@@ -1,4 +1,7 @@
 # The simulated workloads. SNPs are unlinked, on 22 chromosomes and 3,550 cM in all.
+# bench/run.R writes those that its cases need. To write one yourself, from the package's root:
+#
+#   Rscript -e 'source("bench/simulate.R"); simulate_workload("sparse", "build/sparse")'
 
 # Each writes its files into `dir`. `scale` multiplies the number of SNPs.
 workloads <- list(
@@ -16,7 +19,7 @@ workloads <- list(
 )
 
 # Renaming the finished directory into place keeps an interrupted run from passing as a workload.
-simulate_workload <- function(name, dir, scale, seed) {
+simulate_workload <- function(name, dir, scale = 1, seed = 1) {
   message("Simulating ", dir)
   if (!is.loaded("draw")) load_draw()
   draft <- file.path(paste0(dir, ".draft"), name)

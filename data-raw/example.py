@@ -85,7 +85,8 @@ def simulate(rng):
 
 def tracts(rng, starts, shares):
     """One haplotype's ancestry in each window: a Markov chain along the genetic map."""
-    recombined = rng.random(len(starts) - 1) > np.exp(-GENERATIONS * MORGANS_PER_BASE * np.diff(starts))
+    morgans = MORGANS_PER_BASE * np.diff(starts)
+    recombined = rng.random(len(morgans)) > np.exp(-GENERATIONS * morgans)
     return rng.choice(len(shares), len(starts), p=shares)[np.cumsum(np.r_[0, recombined])]
 
 

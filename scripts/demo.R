@@ -14,7 +14,7 @@ save_plot <- function(plot, name) {
 fit <- aspca(
   popgeom_example("vcf"),
   ancestry = popgeom_example("msp"), keep = "Forest", pops = popgeom_example("samples"),
-  references = c("Alder", "Birch", "Cedar", "Elm", "Fir", "Willow")
+  panel = c("Alder", "Birch", "Cedar", "Elm", "Fir", "Willow")
 )
 print(fit)
 save_plot(autoplot(fit), "aspca.png")
