@@ -1,6 +1,26 @@
 # The allele frequencies behind an F2 PCA: its loadings, and the moments that place new genotypes.
 # They are read a run of SNPs at a time.
 
+#' SNP loadings of a PCA
+#'
+#' How much each SNP's `a1` allele weighs on each PC. Centred allele frequencies times the loadings,
+#' over the root of the number of SNPs, are the scores.
+#'
+#' For [f2_pca()], the fit must come from genotypes that are still in place. With
+#' `apply_corr = FALSE` and no missing population, the loadings are the right singular vectors of
+#' the centred frequencies, of length 1. The correction for sample size takes sampling noise out of
+#' the scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak
+#' PCs. A missing frequency counts as the SNP's mean.
+#'
+#' @param pca A `popgeom_pca`.
+#' @param k For [f2_pca()], the number of leading PCs.
+#' @param ... Unused.
+#' @return A tibble with one row per SNP of the fit: `chr`, `id`, `pos`, `a1`, `a2`, `PC1`, ...
+#' @examples
+#' snp_loadings(f2_pca(popgeom_example("plink")), k = 2)
+#' @export
+snp_loadings <- function(pca, ...) UseMethod("snp_loadings")
+
 #' @rdname snp_loadings
 #' @export
 snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ...) {
@@ -10,13 +30,23 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ...) {
   pcs <- leading_pcs(pca, k)
   snps <- sort(pca$estimator$snps)
   values <- pca$eigenvalues[pcs]
-  weights <- scale_columns(pca$scores[, pcs, drop = FALSE], (values > 0) / replace(values, values <= 0, 1))
+  weights <- scale_columns(pca$scores[, pcs, drop = FALSE], ifelse(values > 0, 1 / values, 0))
   loadings <- lapply(runs_of(snps, nrow(weights)), function(run) {
     fitted <- read(run)
     fitted$centred %*% weights * sqrt(fitted$weight / length(snps))
   })
-  table <- select_genotypes(pca$genotypes, snps = snps)$snps
-  tibble::as_tibble(c(table[c("chr", "id", "pos", "a1", "a2")], as.data.frame(do.call(rbind, loadings))))
+  table <- select_genotypes(pca$genotypes, snps = snps)$snps[c("chr", "id", "pos", "a1", "a2")]
+  tibble::as_tibble(c(table, as.data.frame(do.call(rbind, loadings))))
+}
+
+#' @export
+snp_loadings.popgeom_rotated_pca <- function(pca, k = 10, ...) { # nolint: object_length_linter.
+  check_number(k, min = 1)
+  loadings <- snp_loadings(pca$source, k = Inf, ...)
+  pcs <- pc_names(nrow(pca$rotation))
+  turned <- as.matrix(loadings[pcs]) %*% pca$rotation[, leading_pcs(pca, k), drop = FALSE]
+  colnames(turned) <- pc_names(ncol(turned))
+  tibble::as_tibble(cbind(loadings[setdiff(names(loadings), pcs)], turned))
 }
 
 # Runs of `x`, short enough that a matrix of one by `width` stays in the processor's cache.
@@ -40,9 +70,9 @@ frequency_reader <- function(x, pops, estimator, min_counts = 1) {
   }
 }
 
-# A function from SNPs to the fitted populations' `centred` frequencies, their `mean`, their sampling
-# `variance`, the `noise` in their squares, and each SNP's `weight`. A missing frequency counts as
-# the mean, and the others are scaled up to make good its absence.
+# A function from SNPs to the fitted populations' `centred` frequencies, their `mean`, their
+# sampling `variance`, the `noise` in their squares, and each SNP's `weight`. A missing frequency
+# counts as the mean, and the others are scaled up to make good its absence.
 fitted_frequencies <- function(fit) {
   if (is.null(fit[["genotypes"]])) {
     fail("argument", c(

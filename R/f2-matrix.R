@@ -18,29 +18,34 @@ as_f2_matrix <- function(data) {
 
 # A long table (pop1, pop2, est), or a matrix that was read as a table.
 table_cells <- function(table) {
-  columns <- match(c("pop1", "pop2", "est"), sub("^f2$", "est", tolower(names(table))))
-  if (!anyNA(columns)) {
-    if ("pop3" %in% tolower(names(table))) {
-      fail("argument", "The table has a column {.field pop3}, so it holds F3 or F4, not F2.")
-    }
-    return(pair_cells(table[[columns[[1]]]], table[[columns[[2]]]], table[[columns[[3]]]]))
+  names <- sub("^f2$", "est", tolower(names(table)))
+  if ("pop3" %in% names) {
+    fail("argument", "The table has a column {.field pop3}, so it holds F3 or F4, not F2.")
   }
-  is_labels <- function(labels) any(labels %in% names(table)) || any(syntactic(labels))
-  syntactic <- function(labels) make.names(labels) %in% names(table)
+  columns <- match(c("pop1", "pop2", "est"), names)
+  if (anyNA(columns)) wide_cells(table) else do.call(pair_cells, unname(as.list(table)[columns]))
+}
+
+# The rows' labels are in the first column or are the row names. read.csv() and data.frame() rewrite
+# labels in the header, but not in the rows.
+wide_cells <- function(table) {
+  in_header <- function(labels) make.names(labels) %in% make.names(names(table))
   labels <- rownames(table)
-  if (length(table) > 1 && is_labels(table[[1]])) {
+  if (length(table) > 1 && (any(in_header(table[[1]])) || !nzchar(names(table)[[1]]))) {
     labels <- as.character(table[[1]])
     table <- table[-1]
-  } else if (!is_labels(labels)) {
+  } else if (!is.character(attr(table, "row.names"))) {
+    labels <- if (nrow(table) == length(table) && length(table) > 1) names(table)
+  }
+  if (is.null(labels)) {
     fail("argument", c(
       "The F2 table has the column{?s} {.field {names(table)}}.",
       i = "It needs {.field pop1}, {.field pop2} and {.field est}, or one column per population
-           and the same labels on its rows."
+           and labels on its rows."
     ))
   }
-  # read.csv() rewrites labels in the header, but not in the rows.
-  header <- if (all(syntactic(labels))) labels[match(names(table), make.names(labels))]
-  if (is.null(header) || anyNA(header) || all(labels %in% names(table))) header <- names(table)
+  original <- labels[match(names(table), make.names(labels))]
+  header <- ifelse(names(table) %in% labels | is.na(original), names(table), original)
   values <- unlist(lapply(table, f2_numbers), use.names = FALSE)
   matrix(values, length(labels), dimnames = list(labels, header))
 }
@@ -78,10 +83,9 @@ rounding_in <- function(values) {
 
 # Gives rows and columns the same labels, in the same order.
 squared_up <- function(cells) {
-  is_square <- nrow(cells) == ncol(cells)
-  rows <- rownames(cells) %||% if (is_square) colnames(cells)
-  columns <- colnames(cells) %||% if (is_square) rows
-  if (is.null(rows) || is.null(columns) || anyNA(c(rows, columns)) || "" %in% c(rows, columns)) {
+  rows <- rownames(cells) %||% colnames(cells)
+  columns <- colnames(cells) %||% rows
+  if (any(lengths(list(rows, columns)) != dim(cells), c(NA, "") %in% c(rows, columns))) {
     fail("argument", c(
       "The F2 values are not all labelled.",
       i = "Name the populations, for a matrix with {.code dimnames(x) <- list(pops, pops)}."
@@ -113,7 +117,7 @@ symmetrised <- function(cells) {
     } else {
       c(
         "The F2 matrix is not symmetric.",
-        x = "The pair {.val {pair}} has both {cells[pair[1], pair[2]]} and {cells[pair[2], pair[1]]}.",
+        x = "The pair {.val {pair}} has the values {cells[rbind(pair, rev(pair))]}.",
         i = "If one triangle holds something else, or zeros, set it to {.code NA}."
       )
     })

@@ -36,15 +36,15 @@ holds_genotypes <- function(data) {
 # labels as `groups`.
 labelled_genotypes <- function(data, pops, individuals, ...) {
   given <- list(...)
-  if (!is.null(names(pops)) && is.atomic(pops) && is.null(given[["inds"]])) {
+  if (!is.null(names(pops)) && is.atomic(pops) && is.null(given$inds)) {
     data <- genotypes_from(data, pops)
     pops <- NULL
   }
-  if (individuals && is.null(pops) && is.null(given[["inds"]])) {
+  if (individuals && is.null(pops) && is.null(given$inds)) {
     x <- genotypes_from(data)
     is_chosen <- !x$rows$pop %in% "Ignore"
   } else {
-    labelled <- label_populations(data, given[["inds"]], pops, given[["format"]], given[["threads"]])
+    labelled <- label_populations(data, given$inds, pops, given$format, given$threads)
     if (!individuals) {
       return(labelled)
     }

@@ -58,9 +58,9 @@ f2_pca <- function(data, pops = NULL, ..., individuals = FALSE) {
     fail("data", "The F2 values show no variation between the populations: none is positive.")
   }
   variance <- pmax(mds$values[-n], 0) / (n - 1)
+  scores <- scale_columns(mds$scores, pc_signs(mds$scores, rownames(f2)))
   fit <- new_pca(
-    tibble::tibble(pop = rownames(f2)), scale_columns(mds$scores, pc_signs(mds$scores, rownames(f2))),
-    variance, sum(variance),
+    tibble::tibble(pop = rownames(f2)), scores, variance, sum(variance),
     eigenvalues = mds$values, clipped = mds$clipped, f2 = f2,
     blocks = square_blocks(input[["blocks"]], rownames(f2)), genotypes = input[["genotypes"]],
     estimator = input[["estimator"]], groups = input[["groups"]], class = "popgeom_f2_pca"

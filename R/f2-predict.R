@@ -4,10 +4,10 @@
 #' eq. 2.12). The F2 between a new and a fitted population is their squared distance on the PCs plus
 #' the projection error.
 #'
-#' From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed by
-#' least squares on the SNPs at which it has a call, so missing data widen its errors but do not pull
-#' it to the origin. The sampling noise of the fitted populations is taken out of the loadings, so
-#' projections do not shrink either. The fit must come from genotypes that are still in place.
+#' From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
+#' by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
+#' pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
+#' so projections do not shrink either. The fit must come from genotypes that are still in place.
 #'
 #' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
 #' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
@@ -78,9 +78,8 @@ projection_axes <- function(fit) {
   weights <- scale_columns(fit$scores[, seq_along(values), drop = FALSE], 1 / values)
   # A point moves with the fitted populations around it. By the point's leading scores, this gives
   # that movement in each block and on each leading PC.
-  movement <- if (!is.null(fit[["blocks"]])) {
-    crossprod(weights[, seq_len(n_leading), drop = FALSE], matrix(plane_shifts(fit), nrow(weights)))
-  }
+  shifts <- if (is.null(fit[["blocks"]])) numeric(nrow(weights) * n_leading) else plane_shifts(fit)
+  movement <- crossprod(weights[, seq_len(n_leading), drop = FALSE], matrix(shifts, nrow(weights)))
   list(
     weights = weights, movement = movement, pairs = pairs, pair_rows = pair_rows, rows = rows,
     size = sum(sizes), spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
@@ -105,7 +104,9 @@ place_population <- function(moments, axes) {
   # The overlaps times the vector `x`, for each column of moments.
   overlaps_times <- function(moments, x) {
     product <- outer(x, moments[rows$spread, ] / axes$spread)
-    for (pc in solved) product[pc, ] <- x[solved] %*% moments[axes$pair_rows[pc, solved], , drop = FALSE]
+    for (pc in solved) {
+      product[pc, ] <- x[solved] %*% moments[axes$pair_rows[pc, solved], , drop = FALSE]
+    }
     product
   }
   inverse <- solve(apply(diag(n_leading), 2, overlaps_times, moments = cbind(means)))
@@ -114,8 +115,8 @@ place_population <- function(moments, axes) {
   deviations <- moments$deviations
   if (NCOL(deviations) > 1) {
     residuals <- deviations[leading, , drop = FALSE] - overlaps_times(deviations, scores[leading])
-    carried <- if (!is.null(axes$movement)) matrix(scores[leading] %*% axes$movement, ncol = n_leading)
-    covariance <- crossprod(rbind(t(inverse %*% residuals), carried))
+    carried <- matrix(scores[leading] %*% axes$movement, ncol = n_leading)
+    covariance <- tcrossprod(inverse %*% residuals) + crossprod(carried)
   }
   error <- means[[rows$norm]] / scale - sum(scores[axes$is_clear]^2)
   list(scores = scores, covariance = covariance, error = error)
@@ -130,8 +131,9 @@ f2_moments <- function(fit, axes, input, pops) {
   }
   lacking <- which(is.na(input$f2[old, new, drop = FALSE]), arr.ind = TRUE)
   if (length(lacking)) {
+    pair <- known[c(new[lacking[1, 2]], old[lacking[1, 1]])]
     fail("data", c(
-      "There is no F2 between {.val {known[new[lacking[1, 2]]]}} and {.val {known[old[lacking[1, 1]]]}}.",
+      "There is no F2 between {.val {pair}}.",
       i = "A new population needs its F2 with every fitted one."
     ))
   }
@@ -141,7 +143,8 @@ f2_moments <- function(fit, axes, input, pops) {
   means <- moments_of_f2(f2, axes)
   blocks <- if (has_own) square_blocks(input[["blocks"]], known)
   deviations <- if (!is.null(blocks)) {
-    by_block <- block_deviations(blocks, old, c(old, new)) * jackknife_scales(lengths_of_blocks(blocks))
+    scales <- jackknife_scales(lengths_of_blocks(blocks))
+    by_block <- scales * block_deviations(blocks, old, c(old, new))
     apply(by_block, 1, function(cells) moments_of_f2(matrix(cells, length(old)), axes))
   }
   of <- function(i) {

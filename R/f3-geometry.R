@@ -198,7 +198,8 @@ autoplot.popgeom_f3_projection <- function(object, labels = NULL, ...) {
   drops <- segments_between(figure$points, list(x = object$foot_x, y = object$foot_y))
   drops <- drops[!is.na(drops$xend), ]
   # Feet can fall beyond the target, so the axis is continued to each.
-  beyond <- segments_between(figure$to[as.integer(drops$panel), ], list(x = drops$xend, y = drops$yend))
+  targets <- figure$to[as.integer(drops$panel), ]
+  beyond <- segments_between(targets, list(x = drops$xend, y = drops$yend))
   ggplot2::ggplot(figure$points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(sample_points(space, pcs)) +
     segment_layer(drops, colour = "grey75", linewidth = 0.2) +

@@ -23,7 +23,7 @@
 #' @family geometry
 #' @examples
 #' pca <- f2_pca(popgeom_example("plink"))
-#' angles <- f4_angle(pca, c("Harbor", "Market", "Heron"), "Flint", "Alder", "Fir", k = c(2, 4, Inf))
+#' angles <- f4_angle(pca, c("Market", "Heron"), "Flint", "Alder", "Fir", k = c(2, 4, Inf))
 #' angles
 #' autoplot(angles)
 #' @export
@@ -91,8 +91,7 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
     group_scales(angles$pcs) +
     ggplot2::scale_x_continuous(
       paste("Angle of", family_name(pops), "in degrees"),
-      breaks = function(limits) seq(0, 180, if (diff(limits) > 100) 30 else if (diff(limits) > 30) 15 else 5),
-      sec.axis = correlation
+      breaks = degree_breaks, sec.axis = correlation
     ) +
     ggplot2::labs(y = NULL) +
     theme_popgeom() +
@@ -100,6 +99,10 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
       panel.grid.major.y = ggplot2::element_line(colour = "grey93", linewidth = 0.25),
       axis.text.y = ggplot2::element_text(size = if (nlevels(angles$name) > 30) 6.5)
     )
+}
+
+degree_breaks <- function(limits) {
+  if (diff(limits) < 45) pretty(limits) else seq(0, 180, if (diff(limits) > 100) 30 else 15)
 }
 
 #' Admixture proportions as a ratio of projections
@@ -182,10 +185,11 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
   points$bold <- points$pop %in% unlist(object[roles])
   role <- function(name) plane_points(space, pcs, unlist(object[name], use.names = FALSE))
   misses <- segments_between(role("target"), list(x = expected[, 1], y = expected[, pcs[[2]]]))
+  axis <- segments_between(role("ref1"), role("ref2"))[1, ]
   red <- plot_colours[["red"]]
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(sample_points(space, pcs)) +
-    segment_layer(segments_between(role("ref1"), role("ref2"))[1, ], colour = "grey60", linewidth = 0.3) +
+    segment_layer(axis, colour = "grey60", linewidth = 0.3) +
     segment_layer(unique(segments_between(role("source1"), role("source2"))), linewidth = 0.45) +
     segment_layer(misses, colour = red, linewidth = 0.4, linetype = "22") +
     ggplot2::geom_point(data = points[!points$bold, ], colour = "grey60", size = 1.3) +

@@ -104,8 +104,8 @@ check_k <- function(k) {
 
 # The columns pop1, pop2, ...
 combination_labels <- function(space, combinations) {
-  columns <- seq_len(ncol(combinations))
-  stats::setNames(lapply(columns, function(i) space$pops[combinations[, i]]), paste0("pop", columns))
+  labels <- lapply(seq_len(ncol(combinations)), function(i) space$pops[combinations[, i]])
+  stats::setNames(labels, paste0("pop", seq_along(labels)))
 }
 
 # `est`, and its `se` and `z` where blocks are known.

@@ -57,12 +57,12 @@ split_statistics <- function(pca, pops, k, ...) {
   combinations <- space_combinations(space, pops, ...)
   quartets <- as_quartets(combinations)
   each_k <- function(columns) if (length(k) > 1) lapply(columns, rep, each = length(k)) else columns
-  exact <- each_k(c(statistic_columns(space, combinations), list(clipped = clipped_part(space, quartets))))
+  exact <- each_k(statistic_columns(space, combinations))
+  clipped <- rep(clipped_part(space, quartets), each = length(k))
   approx <- interleave(lapply(k, function(k) pc_products(space, quartets, leading_pcs(space, k))))
   geometry_frame(c(
     each_k(combination_labels(space, combinations)), list(k = rep(k, nrow(quartets))),
-    exact[names(exact) != "clipped"],
-    list(approx = approx, truncated = exact$est - approx - exact$clipped, clipped = exact$clipped)
+    exact, list(approx = approx, truncated = exact$est - approx - clipped, clipped = clipped)
   ), "pc_statistics")
 }
 

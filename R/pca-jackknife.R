@@ -31,8 +31,8 @@ block_means <- function(blocks) {
   array(sums / weights, dim(blocks)[1:2], dimnames(blocks)[1:2])
 }
 
-# The scaled deviations of the leading scores: populations by blocks by PCs. A replicate is turned to
-# fit the estimate within each of the planes PC1-2, PC3-4, ..., since that changes nothing in a plot.
+# The scaled deviations of the leading scores: populations by blocks by PCs. A replicate is turned
+# to fit the estimate within each of the planes PC1-2, PC3-4, ...: that changes nothing in a plot.
 plane_shifts <- function(fit) {
   pcs <- seq_len(min(10, sum(fit$variance > 0)))
   scales <- jackknife_scales(lengths_of_blocks(fit$blocks))

@@ -108,26 +108,6 @@ plot.popgeom_pca <- function(x, ...) {
   invisible(figure)
 }
 
-#' SNP loadings of a PCA
-#'
-#' How much each SNP's `a1` allele weighs on each PC. Centred allele frequencies times the loadings,
-#' over the root of the number of SNPs, are the scores.
-#'
-#' For [f2_pca()], the fit must come from genotypes that are still in place. With
-#' `apply_corr = FALSE` and no missing population, the loadings are the right singular vectors of the
-#' centred frequencies, of length 1. The correction for sample size takes sampling noise out of the
-#' scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak PCs.
-#' A missing frequency counts as the SNP's mean.
-#'
-#' @param pca A `popgeom_pca`.
-#' @param k The number of leading PCs.
-#' @param ... Unused.
-#' @return A tibble with one row per SNP of the fit: `chr`, `id`, `pos`, `a1`, `a2`, `PC1`, `PC2`, ...
-#' @examples
-#' snp_loadings(f2_pca(popgeom_example("plink")), k = 2)
-#' @export
-snp_loadings <- function(pca, ...) UseMethod("snp_loadings")
-
 # For print methods: "PC1 41.3%, PC2 20.0%, ...".
 variance_line <- function(pca, n_pcs = 5) {
   shown <- utils::head(summary(pca), n_pcs)

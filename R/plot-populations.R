@@ -175,10 +175,8 @@ coloured_points <- function(points, colour, space) {
   if (is.numeric(colour)) {
     return(filled_points(points, NULL))
   }
-  list(
-    ggplot2::geom_point(ggplot2::aes(colour = .data$value, shape = .data$value), points, size = 1.8),
-    group_scales(points$value)
-  )
+  by_group <- ggplot2::aes(colour = .data$value, shape = .data$value)
+  list(ggplot2::geom_point(by_group, points, size = 1.8), group_scales(points$value))
 }
 
 # Points whose fill shows the column `value`.

@@ -54,8 +54,9 @@ spectrum_heatmap <- function(shown) {
     ggplot2::labs(x = "PC", y = NULL) +
     theme_popgeom() +
     ggplot2::theme(
-      aspect.ratio = min(0.8 * nlevels(cells$name) / nlevels(cells$pc), 2), legend.position = "bottom",
-      legend.key.width = ggplot2::unit(2, "lines"), legend.title = ggplot2::element_text(vjust = 0.9)
+      aspect.ratio = min(0.8 * nlevels(cells$name) / nlevels(cells$pc), 2),
+      legend.position = "bottom", legend.key.width = ggplot2::unit(2, "lines"),
+      legend.title = ggplot2::element_text(vjust = 0.9)
     )
 }
 
@@ -64,12 +65,13 @@ autoplot.popgeom_pcs_needed <- function(object, ...) {
   rlang::check_dots_empty()
   check_plottable(object, c("pop1", "pop2", "k"))
   n_pcs <- max(object$k, 2, na.rm = TRUE)
-  reached <- data.frame(k = seq_len(n_pcs), share = cumsum(tabulate(object$k, n_pcs)) / nrow(object))
+  share <- cumsum(tabulate(object$k, n_pcs)) / nrow(object)
+  reached <- data.frame(k = seq_len(n_pcs), share = share)
   ggplot2::ggplot(reached, ggplot2::aes(.data$k, .data$share)) +
     ggplot2::geom_step(colour = plot_colours[["blue"]], linewidth = 0.4) +
     ggplot2::geom_point(colour = plot_colours[["blue"]], size = 1.2) +
     pc_axis(n_pcs, "Number of PCs") +
-    ggplot2::scale_y_continuous("Statistics within tolerance", limits = 0:1, labels = percent_ticks) +
+    ggplot2::scale_y_continuous("Statistics reached", limits = 0:1, labels = percent_ticks) +
     ggplot2::labs(title = family_name(pop_columns(object))) +
     theme_popgeom()
 }
@@ -79,7 +81,7 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
   rlang::check_dots_empty()
   check_plottable(object, c("pop1", "pop2", "est", "pc_x", "pc_y", "best", "leading"), TRUE)
   if (nrow(object) > 1 || is.na(object$est)) {
-    fail("argument", "The plot shows one statistic with a value. Keep one row, as in {.code x[1, ]}.")
+    fail("argument", "The plot shows one statistic with a value. Keep one row: {.code x[1, ]}.")
   }
   space <- attr(object, "space")
   pops <- unlist(pop_columns(object), use.names = FALSE)
@@ -96,7 +98,8 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
   points <- in_panels(function(pcs) plane_points(space, pcs))
   points$bold <- points$pop %in% pops
   arrows <- in_panels(function(pcs) {
-    segments_between(plane_points(space, pcs, ends[c(1, 3)]), plane_points(space, pcs, ends[c(2, 4)]))
+    at <- plane_points(space, pcs, ends)
+    segments_between(at[c(1, 3), ], at[c(2, 4), ])
   })
   samples <- if (!is.null(space$samples)) in_panels(function(pcs) sample_points(space, pcs))
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +

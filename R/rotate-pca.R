@@ -80,13 +80,3 @@ predict.popgeom_rotated_pca <- function(object, ...) {
   placed[pcs] <- as.matrix(placed[pcs]) %*% object$rotation
   add_exclusions(placed[!startsWith(names(placed), "se_PC")], exclusions(placed))
 }
-
-#' @export
-snp_loadings.popgeom_rotated_pca <- function(pca, k = 10, ...) {
-  check_number(k, min = 1)
-  loadings <- snp_loadings(pca$source, k = Inf, ...)
-  pcs <- pc_names(nrow(pca$rotation))
-  turned <- as.matrix(loadings[pcs]) %*% pca$rotation[, leading_pcs(pca, k), drop = FALSE]
-  colnames(turned) <- pc_names(ncol(turned))
-  tibble::as_tibble(cbind(loadings[setdiff(names(loadings), pcs)], turned))
-}

@@ -50,7 +50,7 @@ the PCs themselves, and need an unrotated \code{\link[=f2_pca]{f2_pca()}} fit; o
 }
 \examples{
 pca <- f2_pca(popgeom_example("plink"))
-angles <- f4_angle(pca, c("Harbor", "Market", "Heron"), "Flint", "Alder", "Fir", k = c(2, 4, Inf))
+angles <- f4_angle(pca, c("Market", "Heron"), "Flint", "Alder", "Fir", k = c(2, 4, Inf))
 angles
 autoplot(angles)
 }

@@ -39,10 +39,10 @@ eq. 2.12). The F2 between a new and a fitted population is their squared distanc
 the projection error.
 }
 \details{
-From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed by
-least squares on the SNPs at which it has a call, so missing data widen its errors but do not pull
-it to the origin. The sampling noise of the fitted populations is taken out of the loadings, so
-projections do not shrink either. The fit must come from genotypes that are still in place.
+From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
+by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
+pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
+so projections do not shrink either. The fit must come from genotypes that are still in place.
 
 From F2 values, each new population needs its F2 with every fitted one. If \code{newdata} also has the
 F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.

@@ -42,7 +42,8 @@ test_that("the errors of a projection are those of replicates that are refitted 
   })
   placed <- predict(pca, blocks)
   expect_equal(c(placed$se_PC1, placed$se_PC2), expected, tolerance = 0.1)
-  expect_equal(nrow(layer_with(autoplot(pca, projected = placed, ellipses = TRUE), "GeomPolygon", 2)), 49)
+  edge <- layer_with(autoplot(pca, projected = placed, ellipses = TRUE), "GeomPolygon", 2)
+  expect_equal(max(edge$x), placed$PC1 + sqrt(qchisq(0.95, 2)) * placed$se_PC1)
 })
 
 test_that("missing calls, swapped alleles and small references do not shrink a projection", {

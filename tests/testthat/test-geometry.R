@@ -43,7 +43,7 @@ test_that("rotation keeps all distances, and puts the span on the leading axes",
     residual <- scores[, -seq_along(to)]
     expect_equal(squared_distances(scores), f2)
     expect_equal(residual[to, ], residual[rep("A", length(to)), ], ignore_attr = TRUE)
-    expect_equal(cov(residual), diag(sort(turned$variance[-seq_along(to)], TRUE)), ignore_attr = TRUE)
+    expect_equal(unname(cov(residual)), diag(sort(turned$variance[-seq_along(to)], TRUE)))
     expect_equal(turned$variance, unname(apply(scores, 2, var)))
     f4 <- pc_f4(turned, "B", "A", "F", "G", k = 1)
     expect_equal(scores[["F", 1]] - scores[["G", 1]], f4$est / sqrt(f2[["A", "B"]]))
@@ -58,7 +58,7 @@ test_that("angles and their errors match a refit of every replicate", {
   pca <- f2_pca(sampled_genotypes(tree_frequencies(6000), 10), poly_only = FALSE)
   slow_angle <- function(f2, k) {
     gram <- if (is.finite(k)) tcrossprod(cmdscale(sqrt(f2), k)) else -f2 / 2
-    product <- function(i, j) gram[i[1], j[1]] - gram[i[1], j[2]] - gram[i[2], j[1]] + gram[i[2], j[2]]
+    product <- function(i, j) sum(gram[i, j] * c(1, -1, -1, 1))
     u <- c("A", "M")
     v <- c("C", "D")
     acos(product(u, v) / sqrt(product(u, u) * product(v, v))) * 180 / pi
@@ -79,7 +79,8 @@ test_that("f4_ratio() recovers the share from the first source", {
   frequencies <- tree_frequencies(6000)
   exact <- f4_ratio(f2_pca(squared_distances(frequencies)), "C", "A", c("M", "D"), "B", "E")
   expect_equal(exact$alpha[[1]], 0.3)
-  off_line <- lm.fit(cbind(frequencies["B", ] - frequencies["E", ]), frequencies["D", ] - frequencies["E", ])
+  from_e <- t(frequencies) - frequencies["E", ]
+  off_line <- lm.fit(from_e[, "B", drop = FALSE], from_e[, "D"])
   expect_equal(exact$distance, c(0, sqrt(sum(off_line$residuals^2))), tolerance = 1e-6)
   pca <- f2_pca(sampled_genotypes(frequencies, 10), poly_only = FALSE)
   share <- f4_ratio(pca, "C", "A", "M", "B", "E")
@@ -97,7 +98,8 @@ test_that("every result can be drawn, and planes have equal scales", {
   pca <- f2_pca(popgeom_example("plink"))
   pops <- pca$rows$pop
   planes <- list(
-    pca, rotate_pca(pca, "Alder", c("Granite", "Wren")), f3_circle(pca, c("Alder", "Fir"), "Granite"),
+    pca, rotate_pca(pca, "Alder", c("Granite", "Wren")),
+    f3_circle(pca, c("Alder", "Fir"), "Granite"),
     f3_projection(pca, "Comet", "Wren"), best_pcs(pca, "Cedar", "Alder", "Fir"),
     f4_ratio(pca, "Marble", "Comet", "Harbor", "Granite", "Alder"), pc_f3(pca, k = c(2, 5))
   )

@@ -31,7 +31,7 @@ test_that("rows, estimates and errors are those of f2(), f3() and f4()", {
     expect_equal(as.list(ours)[columns], as.list(theirs)[columns], ignore_attr = TRUE)
   }
   same(pc_f2(pca), f2(blocks))
-  same(pc_f3(pca, "Harbor", pops[1:2], c("Granite", "Flint")), f3(blocks, "Harbor", pops[1:2], c("Granite", "Flint")))
+  same(pc_f3(pca, "Market", pops[1:2], pops[3:4]), f3(blocks, "Market", pops[1:2], pops[3:4]))
   same(pc_f4(pca, pops), f4(blocks, pops))
 })
 
@@ -47,7 +47,9 @@ test_that("pc_error() gives the norms of the errors, and PCs minimise the centre
   f2 <- noisy_f2(9)
   pca <- f2_pca(f2)
   centred <- function(x) (diag(9) - 1 / 9) %*% x %*% (diag(9) - 1 / 9)
-  relative <- function(points, form) norm(form(f2 - squared_distances(points)), "F") / norm(form(f2), "F")
+  relative <- function(points, form) {
+    norm(form(f2 - squared_distances(points)), "F") / norm(form(f2), "F")
+  }
   for (fit in list(pca, rotate_pca(pca, "A", "B"))) {
     by_k <- function(form) sapply(1:8, function(k) relative(fit$scores[, 1:k], form))
     expect_equal(pc_error(fit)$f2_error, by_k(identity))
@@ -80,7 +82,8 @@ test_that("the spectrum, the PCs needed and the best plane agree with a search",
   expect_equal(rbind(best$pc_x, best$pc_y), planes[, winner])
   expect_equal(best$best, sums[cbind(seq_along(est), winner)])
   expect_equal(best$leading, sums[, 1])
-  expect_equal(pc_spectrum(pca, "A", "B", "C", k = 2)$cumulative[[2]], pc_f3(pca, "A", "B", "C")$approx)
+  one <- pc_spectrum(pca, "A", "B", "C", k = 2)
+  expect_equal(one$cumulative[[2]], pc_f3(pca, "A", "B", "C")$approx)
 })
 
 test_that("bad arguments are named", {
