@@ -25,6 +25,10 @@ core_job <- function(label, threads = NULL, envir = caller_env()) {
     threads = thread_count(threads),
     simd = match(simd, simd_levels) - 1L,
     progress = function(fraction) {
+      # A bar has no place in a knitted document or a log.
+      if (!rlang::is_interactive()) {
+        return()
+      }
       bar <<- bar %||% cli::cli_progress_bar(label, total = 1000, .envir = envir)
       cli::cli_progress_update(set = min(999, floor(1000 * fraction)), id = bar, force = TRUE)
     },
