@@ -62,12 +62,22 @@ static bool multiply(const lanczos *state, const double *block, int64_t columns,
   return true;
 }
 
-static void remove_basis(const lanczos *state, double *block, int32_t columns, double *overlaps) {
-  const int32_t n = state->n, size = state->size, ld = state->capacity;
-  if (size == 0) return;
-  pg_gemm(PG_TRANSPOSED, PG_AS_IS, size, columns, n, 1, state->basis, n, block, n, 0, overlaps, ld);
-  pg_gemm(PG_AS_IS, PG_AS_IS, n, columns, size, -1, state->basis, n, overlaps, ld, 1, block, n);
+/* BLAS would wake its own threads, which then spin beside those of the next sweep. */
+PG_INLINE void remove_basis_body(const lanczos *state, double *block, int64_t columns,
+                                 double *overlaps) {
+  const int64_t n = state->n;
+  for (int64_t earlier = 0; earlier < state->size; earlier++) {
+    const double *vector = state->basis + earlier * n;
+    for (int64_t column = 0; column < columns; column++) {
+      const double overlap = pg_long_dot(vector, block + column * n, n);
+      pg_add(block + column * n, -overlap, vector, n);
+      overlaps[column * state->capacity + earlier] = overlap;
+    }
+  }
 }
+
+PG_DISPATCH(remove_basis, (state, block, columns, overlaps), const lanczos *state, double *block,
+            int64_t columns, double *overlaps)
 
 /* Gram-Schmidt within the block. A column that vanishes is drawn anew; true if none did. */
 static bool orthonormalise(lanczos *state, double *block, int64_t columns) {
@@ -89,7 +99,7 @@ static bool orthonormalise(lanczos *state, double *block, int64_t columns) {
 
 static void finish_block(lanczos *state, double *block, int32_t columns) {
   for (int32_t clean_passes = orthonormalise(state, block, columns); clean_passes < 2;) {
-    remove_basis(state, block, columns, state->overlaps);
+    remove_basis(state->data->job->simd, state, block, columns, state->overlaps);
     clean_passes = orthonormalise(state, block, columns) ? clean_passes + 1 : 0;
   }
 }
@@ -103,14 +113,15 @@ static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_
       state->rotation[column * size + row] = state->projected[row * state->capacity + column];
   }
   if (!pg_eigen(state->data->job, size, state->rotation, state->values)) return false;
-  pg_gemm(PG_AS_IS, PG_AS_IS, n, k, columns, 1, leftover, n, state->rotation + size - columns, size,
-          0, state->spare, n);
   *worst = 0;
   for (int64_t pc = 0; pc < k; pc++) {
-    const double *residual = state->spare + pc * n;
+    double *residual = state->spare;
+    pg_zero(residual, n);
+    for (int64_t column = 0; column < columns; column++)
+      pg_add(residual, state->rotation[(pc + 1) * size - columns + column], leftover + column * n,
+             n);
     const double scale = fmax(state->values[pc], 1e-2 * state->values[0]);
-    state->solution->residuals[pc] = size == n ? 0 : sqrt(pg_dot(residual, residual, n)) / scale;
-    *worst = fmax(*worst, state->solution->residuals[pc]);
+    if (size < n) *worst = fmax(*worst, sqrt(pg_dot(residual, residual, n)) / scale);
   }
   return true;
 }
@@ -138,7 +149,11 @@ static bool iterate(lanczos *state) {
     if (!multiply(state, block, columns, product)) return false;
     double *new_columns = state->projected + (int64_t)state->size * state->capacity;
     state->size += columns;
-    remove_basis(state, product, columns, new_columns);
+    remove_basis(state->data->job->simd, state, product, columns, new_columns);
+    /* A slow problem is checked only when the basis is full. */
+    if (solution->sweeps > BASIS_BLOCKS && solution->sweeps < solution->max_sweeps &&
+        state->size < state->capacity)
+      continue;
     if (!find_ritz_pairs(state, product, columns, &worst)) return false;
     if (worst <= solution->tolerance || solution->sweeps >= solution->max_sweeps) return true;
     state->sweep.progress_from = state->sweep.progress_to =

@@ -12,7 +12,7 @@ typedef struct {
 
   /* Rows are scaled so that noise is equal in all, and eigenvalues so that their mean is 1. */
   double *vectors; /* n_rows x k, row-major */
-  double *values, *residuals;
+  double *values;
   int32_t sweeps;
 } pg_krylov;
 

@@ -149,7 +149,6 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
       .keys = keys,
       .vectors = fit->scores,
       .values = PG_NEW(job, double, k),
-      .residuals = fit->movement,
   };
   problem self = {.fit = fit,
                   .n_scores = n_scores,

@@ -36,6 +36,19 @@ PG_INLINE double pg_dot(const double *a, const double *b, int64_t n) {
   return sum;
 }
 
+/* pg_dot() with enough sums side by side to hide the latency of an addition. */
+PG_INLINE double pg_long_dot(const double *a, const double *b, int64_t n) {
+  double sums[16] = {0};
+  for (; n >= 16; n -= 16, a += 16, b += 16) {
+#pragma GCC unroll 16
+    for (int32_t i = 0; i < 16; i++)
+      sums[i] += a[i] * b[i];
+  }
+  for (int32_t i = 1; i < 16; i++)
+    sums[0] += sums[i];
+  return sums[0] + pg_dot(a, b, n);
+}
+
 /* A symmetric matrix is packed as its lower triangle, row by row. */
 PG_INLINE int64_t pg_pairs(int64_t n) {
   return n * (n + 1) / 2;
