@@ -1,0 +1,47 @@
+test_that("an aspca fit gives the exact statistics of its genotypes, and noise-free PC parts", {
+  withr::local_seed(1)
+  genotypes <- sampled_genotypes(tree_frequencies(1500), 4)
+  fit <- aspca(genotypes, k = 27)
+  blocks <- f2_from_geno(genotypes, poly_only = FALSE, verbose = FALSE)
+  frame <- pc_f3(fit, k = Inf)
+  expect_equal(frame[c("est", "se")], f3(blocks)[c("est", "se")], ignore_attr = TRUE)
+  # With every PC and no missing call, the PCs give the estimator that is unbiased over individuals.
+  counts <- as.matrix(genotypes) / 2
+  pop <- genotypes$rows$pop
+  means <- rowsum(counts, pop) / 4
+  noise <- rowMeans(rowsum((counts - means[pop, ])^2, pop)) / 3 / 4
+  expected <- with(frame, slow_products(means, pop1, pop2, pop1, pop3) / 1500 - noise[pop1])
+  expect_equal(frame$approx, unname(expected), tolerance = 1e-4)
+  expect_equal(pc_spectrum(fit, frame[1:3])$cumulative[27 * seq_len(nrow(frame))], frame$approx)
+  expect_equal(pc_error(fit)$rmse[[3]], sqrt(mean(pc_f2(fit, k = 3)$truncated^2)))
+  turned <- rotate_pca(fit, "A", "D")
+  expect_equal(pc_f3(turned, k = Inf)$approx, frame$approx)
+})
+
+test_that("the geometry of masked haplotypes is drawn over them", {
+  fit <- aspca(
+    popgeom_example("vcf"), popgeom_example("msp"),
+    keep = "Forest", pops = popgeom_example("samples"), k = 5,
+    panel = c("Alder", "Birch", "Cedar", "Elm", "Fir", "Willow")
+  )
+  nearest <- pc_f2(fit, "Harbor", c("Alder", "Cedar", "Fir", "Willow"), k = 5)
+  expect_equal(nearest$pop2[c(which.min(nearest$est), which.min(nearest$approx))], rep("Alder", 2))
+  results <- list(
+    f3_circle(fit, "Alder", "Fir"), f3_projection(fit, "Willow", "Harbor"),
+    rotate_pca(fit, "Alder", "Fir"), f4_ratio(fit, "Birch", "Elm", "Cedar", "Alder", "Fir")
+  )
+  for (result in results) {
+    expect_equal(nrow(layer_with(autoplot(result), "GeomPoint")), nrow(fit$scores))
+  }
+  angles <- f4_angle(fit, "Harbor", "Market", "Alder", "Fir", k = c(2, Inf))
+  expect_lt(max(angles$angle), 45)
+  expect_equal(is.na(angles$se), c(TRUE, FALSE))
+})
+
+test_that("fits that have no populations, or other units than F2's, are refused", {
+  withr::local_seed(2)
+  genotypes <- sampled_genotypes(tree_frequencies(300), 3)
+  expect_error(pc_f2(aspca(genotypes, k = 2, scale = TRUE)), "scale", class = "popgeom_error")
+  unlabelled <- aspca(as_genotypes(as.matrix(genotypes)), k = 2)
+  expect_error(pc_f2(unlabelled), "pops", class = "popgeom_error")
+})
