@@ -70,8 +70,8 @@ frequency_reader <- function(x, pops, estimator, min_counts = 1) {
   }
 }
 
-# A function from SNPs to the fitted populations' `centred` frequencies, their `mean`, their
-# sampling `variance`, the `noise` in their squares, and each SNP's `weight`. A missing frequency
+# A function from SNPs to the fitted populations' `centred` frequencies, their `mean`, the `noise` in
+# their squares, the noise `shared` with the mean, and each SNP's `weight`. A missing frequency
 # counts as the mean, and the others are scaled up to make good its absence.
 fitted_frequencies <- function(fit) {
   if (is.null(fit[["genotypes"]])) {
@@ -86,8 +86,10 @@ fitted_frequencies <- function(fit) {
     mean <- rowMeans(fitted$afs, na.rm = TRUE)
     centred <- fitted$afs - mean
     noise <- variance <- fitted$variance
+    n_seen <- ncol(centred)
     if (anyNA(centred)) {
       is_missing <- is.na(centred)
+      n_seen <- pmax(n_seen - rowSums(is_missing), 1)
       seen <- down_columns(pmax(1 - colMeans(is_missing), 1e-9), centred)
       centred <- replace(centred, is_missing, 0) / seen
       variance <- replace(variance, is_missing, 0) / seen
@@ -95,7 +97,7 @@ fitted_frequencies <- function(fit) {
     }
     scaling <- fitted$afs[, fit$estimator$scaling_pop]
     weight <- if (length(scaling)) 1 / (scaling * (1 - scaling)) else 1
-    list(centred = centred, mean = mean, variance = variance, noise = noise, weight = weight)
+    list(centred = centred, mean = mean, noise = noise, shared = variance / n_seen, weight = weight)
   }
 }
 
@@ -145,14 +147,15 @@ moment_sums <- function(fitted, placed, axes) {
   first <- axes$pairs[, 1]
   second <- axes$pairs[, 2]
   loadings <- fitted$centred %*% weights[, seq_len(nrow(axes$pair_rows)), drop = FALSE]
-  variance <- crossprod(fitted$variance, seen)
+  shared <- crossprod(fitted$shared, seen)
+  spread <- rowSums(fitted$centred^2) - rowSums(fitted$centred)^2 / n
   noise <- crossprod(fitted$noise, seen)
   rbind(
-    crossprod(weights, crossprod(fitted$centred, y * seen) + variance / n),
+    crossprod(weights, crossprod(fitted$centred, y * seen) + shared),
     crossprod(loadings[, first, drop = FALSE] * loadings[, second, drop = FALSE], seen) -
       crossprod(weights[, first, drop = FALSE] * weights[, second, drop = FALSE], noise),
-    crossprod(rowSums(fitted$centred^2), seen) - colSums(noise) + colSums(variance) / n,
-    colSums((y * y - placed$variance) * seen, na.rm = TRUE) - colSums(variance) / n^2,
+    crossprod(spread, seen) - colSums(noise) * (1 - 1 / n),
+    colSums((y * y - placed$variance) * seen, na.rm = TRUE) - colSums(shared) / n,
     colSums(is_seen)
   )
 }

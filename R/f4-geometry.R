@@ -51,17 +51,23 @@ angle_columns <- function(pca, space, quartets, k) {
   squares <- lapply(sides, function(side) positive(statistic(as_quartets(side))))
   est <- statistic(quartets)
   lengths <- sqrt(squares[[1]] * squares[[2]])
-  cor <- pmin(pmax(est / lengths, -1), 1)
-  columns <- list(est = est, cor = cor, angle = acos(cor) * 180 / pi)
+  cor <- as_cosine(est / lengths)
+  columns <- list(est = est, cor = cor, angle = degrees(cor))
   if (is.null(space[["blocks"]])) {
     return(columns)
   }
   slopes <- list(1 / lengths, -cor / squares[[1]] / 2, -cor / squares[[2]] / 2)
   errors <- propagated_errors(pca, space, c(list(quartets), sides), slopes, k)
   z <- est / errors$first
-  sine <- positive(sqrt(1 - cor^2) - 1e-7)
-  c(columns, list(se = errors$se / sine * 180 / pi, z = z, p = 2 * stats::pnorm(-abs(z))))
+  # Unlike the derivative, this stays finite at 0 and 180 degrees.
+  se <- (degrees(cor - errors$se) - degrees(cor + errors$se)) / 2
+  c(columns, list(se = se, z = z, p = 2 * stats::pnorm(-abs(z))))
 }
+
+# Estimates of F2 and F4 can put a correlation slightly out of range.
+as_cosine <- function(cor) pmin(pmax(cor, -1), 1)
+
+degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 
 #' @export
 autoplot.popgeom_f4_angle <- function(object, ...) {

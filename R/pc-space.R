@@ -1,6 +1,7 @@
 #' The one step from a fit to what the geometry needs
 #'
-#' @param statistics FALSE leaves out `f2` and `blocks` where they would have to be computed.
+#' @param statistics FALSE is for drawing or turning a fit of samples: it leaves out `f2` and
+#'   `blocks`, and leaves the scores as they are.
 #' @return A list:
 #' * `pops`, and their `scores`, populations by PCs.
 #' * `noise`: the sampling variance of each score, or NULL if the scores are free of it.
@@ -18,10 +19,21 @@ pc_space <- function(pca, statistics = TRUE) {
       blocks = fit[["blocks"]]
     )
   } else {
-    sample_space(fit, pca$scores, statistics)
+    scores <- if (statistics) denoised_scores(fit) else fit$scores
+    if (!is.null(pca[["rotation"]])) scores <- scores %*% pca$rotation
+    sample_space(fit, scores, statistics)
   }
   space$axis_names <- axis_names(pca)
   c(space, pca[c("variance", "total_variance")])
+}
+
+# A PC is fitted to the samples' noise too, which adds the same variance to each. As in probabilistic
+# PCA, that is the mean variance of the PCs that were left out.
+denoised_scores <- function(fit) {
+  n_left_out <- sum(fit$weights > 0) - 1 - length(fit$variance)
+  left_out <- max(0, fit$total_variance - sum(fit$variance))
+  noise <- if (n_left_out > 0) left_out / n_left_out else min(fit$variance)
+  scale_columns(fit$scores, sqrt(pmax(1 - noise / fit$variance, 0)))
 }
 
 # A population lies at the mean of its rows, each weighted by how much of it was observed.

@@ -7,11 +7,35 @@
 #' say how much of it the first `k` PCs hold.
 #'
 #' @section Fits from `aspca()`:
-#' A population lies at the mean of its haplotypes or samples, each weighted by its observed
-#' fraction. The exact statistic comes from the fit's own masked genotypes. What is read from the
-#' PCs is corrected for sampling noise: on each PC, the squared standard error of a population's
-#' mean is taken off wherever that population is on both sides of the product. So a contribution to
-#' F2 can be slightly negative. Nothing is clipped.
+#' Every geometry function takes an unscaled [aspca()] fit with population labels. A population lies
+#' at the mean of its haplotypes or samples, each weighted by its observed fraction. `est` comes
+#' from the fit's own masked genotypes, on all of its SNPs, through [f2_from_geno()] with
+#' `maxmiss = 1` and `poly_only = FALSE`. Nothing is clipped.
+#'
+#' What is read from the PCs is corrected for sampling noise, in two steps. As in probabilistic PCA,
+#' each PC is shrunk until its variance has lost the mean variance of the PCs that the fit left out;
+#' plots of statistics show these shrunk scores. Then the squared standard error of a population's
+#' mean is taken off wherever that population is on both sides of a product. So a contribution to F2
+#' can be slightly negative.
+#'
+#' The table gives the bias and, in brackets, the root mean squared error, times 1000, on simulated
+#' data: 7 populations of 10 diploids, 20,000 unlinked SNPs, calls missing at random, and `k = 10`.
+#' On that scale the mean F2 is 25, and the mean size of F3 and F4 is 13. "Direct" is [f2()], [f3()]
+#' or [f4()] on the genotypes.
+#'
+#' | Missing | From | F2 | F3 | F4 |
+#' |---|---|---|---|---|
+#' | 0% | direct | 0.0 (0.38) | 0.0 (0.31) | 0.0 (0.26) |
+#' | 0% | PCs | -0.1 (0.48) | -0.1 (0.38) | 0.1 (0.28) |
+#' | 50% | direct | 0.0 (0.63) | 0.0 (0.50) | 0.0 (0.44) |
+#' | 50% | PCs | -0.3 (0.82) | -0.2 (0.63) | 0.0 (0.44) |
+#' | 90% | direct | -0.5 (3.1) | -0.4 (3.1) | 0.2 (3.0) |
+#' | 90% | PCs | -2.5 (3.3) | -1.2 (2.1) | 0.0 (1.7) |
+#'
+#' Up to half missing, use the direct estimate. At 90% missing, `approx` with all of the fit's PCs
+#' is the closer estimate of F3 and F4, as it borrows from every sample. But it misses drift that is
+#' too weak to form a PC, which biases F2 and F3 downwards, so test for admixture with `est` and
+#' `se`.
 #'
 #' @param pca A fit from [f2_pca()] or [rotate_pca()], or from [aspca()] with population labels.
 #' @param pop1,pop2,pop3,pop4 Populations, combined as in [f2()], [f3()] and [f4()]: every

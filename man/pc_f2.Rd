@@ -45,11 +45,35 @@ say how much of it the first \code{k} PCs hold.
 }
 \section{Fits from \code{aspca()}}{
 
-A population lies at the mean of its haplotypes or samples, each weighted by its observed
-fraction. The exact statistic comes from the fit's own masked genotypes. What is read from the
-PCs is corrected for sampling noise: on each PC, the squared standard error of a population's
-mean is taken off wherever that population is on both sides of the product. So a contribution to
-F2 can be slightly negative. Nothing is clipped.
+Every geometry function takes an unscaled \code{\link[=aspca]{aspca()}} fit with population labels. A population lies
+at the mean of its haplotypes or samples, each weighted by its observed fraction. \code{est} comes
+from the fit's own masked genotypes, on all of its SNPs, through \code{\link[=f2_from_geno]{f2_from_geno()}} with
+\code{maxmiss = 1} and \code{poly_only = FALSE}. Nothing is clipped.
+
+What is read from the PCs is corrected for sampling noise, in two steps. As in probabilistic PCA,
+each PC is shrunk until its variance has lost the mean variance of the PCs that the fit left out;
+plots of statistics show these shrunk scores. Then the squared standard error of a population's
+mean is taken off wherever that population is on both sides of a product. So a contribution to F2
+can be slightly negative.
+
+The table gives the bias and, in brackets, the root mean squared error, times 1000, on simulated
+data: 7 populations of 10 diploids, 20,000 unlinked SNPs, calls missing at random, and \code{k = 10}.
+On that scale the mean F2 is 25, and the mean size of F3 and F4 is 13. "Direct" is \code{\link[=f2]{f2()}}, \code{\link[=f3]{f3()}}
+or \code{\link[=f4]{f4()}} on the genotypes.\tabular{lllll}{
+   Missing \tab From \tab F2 \tab F3 \tab F4 \cr
+   0\% \tab direct \tab 0.0 (0.38) \tab 0.0 (0.31) \tab 0.0 (0.26) \cr
+   0\% \tab PCs \tab -0.1 (0.48) \tab -0.1 (0.38) \tab 0.1 (0.28) \cr
+   50\% \tab direct \tab 0.0 (0.63) \tab 0.0 (0.50) \tab 0.0 (0.44) \cr
+   50\% \tab PCs \tab -0.3 (0.82) \tab -0.2 (0.63) \tab 0.0 (0.44) \cr
+   90\% \tab direct \tab -0.5 (3.1) \tab -0.4 (3.1) \tab 0.2 (3.0) \cr
+   90\% \tab PCs \tab -2.5 (3.3) \tab -1.2 (2.1) \tab 0.0 (1.7) \cr
+}
+
+
+Up to half missing, use the direct estimate. At 90\% missing, \code{approx} with all of the fit's PCs
+is the closer estimate of F3 and F4, as it borrows from every sample. But it misses drift that is
+too weak to form a PC, which biases F2 and F3 downwards, so test for admixture with \code{est} and
+\code{se}.
 }
 
 \examples{

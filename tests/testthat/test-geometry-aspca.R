@@ -1,21 +1,30 @@
 test_that("an aspca fit gives the exact statistics of its genotypes, and noise-free PC parts", {
   withr::local_seed(1)
   genotypes <- sampled_genotypes(tree_frequencies(1500), 4)
-  fit <- aspca(genotypes, k = 27)
+  fit <- aspca(genotypes, k = 4)
   blocks <- f2_from_geno(genotypes, poly_only = FALSE, verbose = FALSE)
   frame <- pc_f3(fit, k = Inf)
   expect_equal(frame[c("est", "se")], f3(blocks)[c("est", "se")], ignore_attr = TRUE)
-  # With every PC and no missing call, the PCs give the estimator that is unbiased over individuals.
-  counts <- as.matrix(genotypes) / 2
+  plain <- prcomp(as.matrix(genotypes) / 2 / sqrt(1500))
+  variance <- plain$sdev[1:27]^2
+  scores <- plain$x[, 1:4] %*% diag(sqrt(1 - mean(variance[5:27]) / variance[1:4]))
   pop <- genotypes$rows$pop
-  means <- rowsum(counts, pop) / 4
-  noise <- rowMeans(rowsum((counts - means[pop, ])^2, pop)) / 3 / 4
-  expected <- with(frame, slow_products(means, pop1, pop2, pop1, pop3) / 1500 - noise[pop1])
-  expect_equal(frame$approx, unname(expected), tolerance = 1e-4)
-  expect_equal(pc_spectrum(fit, frame[1:3])$cumulative[27 * seq_len(nrow(frame))], frame$approx)
+  means <- rowsum(scores, pop) / 4
+  noise <- rowSums(rowsum((scores - means[pop, ])^2, pop)) / 3 / 4
+  expected <- with(frame, slow_products(means, pop1, pop2, pop1, pop3) - noise[pop1])
+  expect_equal(frame$approx, unname(expected), tolerance = 1e-2)
+  expect_equal(pc_spectrum(fit, frame[1:3])$cumulative[4 * seq_len(nrow(frame))], frame$approx)
   expect_equal(pc_error(fit)$rmse[[3]], sqrt(mean(pc_f2(fit, k = 3)$truncated^2)))
   turned <- rotate_pca(fit, "A", "D")
   expect_equal(pc_f3(turned, k = Inf)$approx, frame$approx)
+})
+
+test_that("F2 read from the PCs of incomplete data is not inflated by sampling noise", {
+  withr::local_seed(3)
+  frequencies <- tree_frequencies(5000)
+  frame <- pc_f2(aspca(sampled_genotypes(frequencies, 8, missing = 0.5), k = 6), k = 6)
+  truth <- with(frame, slow_products(frequencies, pop1, pop2, pop1, pop2)) / 5000
+  expect_equal(mean(frame$approx), mean(truth), tolerance = 0.05)
 })
 
 test_that("the geometry of masked haplotypes is drawn over them", {
