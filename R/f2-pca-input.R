@@ -28,8 +28,8 @@ holds_genotypes <- function(data) {
   if (!is.character(data) || is.array(data) || is_f2_directory(data)) {
     return(inherits(data, "popgeom_genotypes"))
   }
-  table_file <- "[.](csv|tsv|tab|txt|xlsx?|f2|dat|mat|dist)([.]gz)?$"
-  !(length(data) == 1 && grepl(table_file, data, ignore.case = TRUE) && file.exists(data))
+  table_file <- "[.](csv|tsv|tab|txt|xlsx?|mat|dist)([.]gz)?$"
+  !(length(data) == 1 && grepl(table_file, data, ignore.case = TRUE))
 }
 
 # The `genotypes` and the `pops` to use. Individuals are their own populations, and keep their

@@ -27,13 +27,20 @@ theme_popgeom <- function() {
 group_scales <- function(groups, name = NULL, guide = NULL) {
   groups <- if (is.factor(groups)) levels(droplevels(groups)) else unique(groups[!is.na(groups)])
   legend <- function(...) {
-    guide %||% ggplot2::guide_legend(ncol = max(1, ceiling(length(groups) / 22)), ...)
+    if (!is.null(guide) || length(groups) <= 22) {
+      return(guide %||% ggplot2::guide_legend(ncol = 1, ...))
+    }
+    key <- ggplot2::unit(0.6, "lines")
+    ggplot2::guide_legend(
+      ncol = ceiling(length(groups) / 31), label.theme = ggplot2::element_text(size = 6.5),
+      keywidth = key, keyheight = key, ...
+    )
   }
   cycled <- function(values) stats::setNames(rep_len(values, length(groups)), groups)
   list(
     ggplot2::scale_colour_manual(
       name = name, values = cycled(plot_colours), breaks = groups, na.value = "grey60",
-      guide = legend(override.aes = list(alpha = 1, size = 2))
+      guide = legend(override.aes = list(alpha = 1, size = 1.7))
     ),
     ggplot2::scale_shape_manual(
       name = name, values = cycled(plot_shapes), breaks = groups, na.value = 16, guide = legend()
@@ -65,7 +72,7 @@ repel_labels <- function(data, mapping = NULL, ...) {
   nudges <- crowd_nudges(data$x, data$y, data[["panel"]] %||% 1)
   settings <- utils::modifyList(list(
     size = if (n > 40) 2.3 else if (n > 20) 2.7 else 3.1, nudge_x = nudges$x, nudge_y = nudges$y,
-    box.padding = if (n > 40) 0.12 else 0.3, point.size = 2, point.padding = 0.05,
+    box.padding = if (n > 40) 0.12 else 0.3, point.size = 3, point.padding = 0.05,
     bg.colour = "#FFFFFFB0", bg.r = 0.08, min.segment.length = 0.25, segment.size = 0.15,
     segment.alpha = 0.6, max.overlaps = Inf, max.iter = 20000, max.time = 5, seed = 1,
     inherit.aes = FALSE, show.legend = FALSE
