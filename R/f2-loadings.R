@@ -64,14 +64,14 @@ frequency_reader <- function(x, pops, estimator, min_counts = 1) {
     alleles <- allele_frequencies(panel, snps)
     afs <- alleles$afs
     if (any(min_counts > 1)) afs[alleles$counts < down_columns(min_counts, afs)] <- NA
-    copies <- alleles$counts - 1
-    copies[copies < 1] <- 1
-    list(afs = afs, variance = afs * (1 - afs) / copies * estimator$apply_corr)
+    # One allele has a frequency of 0 or 1, so its variance is 0 whatever it is divided by.
+    copies <- alleles$counts - (alleles$counts > 1)
+    list(afs = afs, variance = estimator$apply_corr * afs * (1 - afs) / copies)
   }
 }
 
-# A function from SNPs to the fitted populations' `centred` frequencies, their `mean`, the `noise` in
-# their squares, the noise `shared` with the mean, and each SNP's `weight`. A missing frequency
+# A function from SNPs to the fitted populations' `centred` frequencies, their `mean`, the `noise`
+# in their squares, the noise `shared` with the mean, and each SNP's `weight`. A missing frequency
 # counts as the mean, and the others are scaled up to make good its absence.
 fitted_frequencies <- function(fit) {
   if (is.null(fit[["genotypes"]])) {
@@ -148,7 +148,7 @@ moment_sums <- function(fitted, placed, axes) {
   second <- axes$pairs[, 2]
   loadings <- fitted$centred %*% weights[, seq_len(nrow(axes$pair_rows)), drop = FALSE]
   shared <- crossprod(fitted$shared, seen)
-  spread <- rowSums(fitted$centred^2) - rowSums(fitted$centred)^2 / n
+  spread <- fitted$centred^2 %*% rep(1, n) - (fitted$centred %*% rep(1, n))^2 / n
   noise <- crossprod(fitted$noise, seen)
   rbind(
     crossprod(weights, crossprod(fitted$centred, y * seen) + shared),

@@ -27,8 +27,8 @@ pc_space <- function(pca, statistics = TRUE) {
   c(space, pca[c("variance", "total_variance")])
 }
 
-# A PC is fitted to the samples' noise too, which adds the same variance to each. As in probabilistic
-# PCA, that is the mean variance of the PCs that were left out.
+# A PC is fitted to the samples' noise too, which adds the same variance to each. As in
+# probabilistic PCA, that is the mean variance of the PCs that were left out.
 denoised_scores <- function(fit) {
   n_left_out <- sum(fit$weights > 0) - 1 - length(fit$variance)
   left_out <- max(0, fit$total_variance - sum(fit$variance))

@@ -21,7 +21,7 @@
 #' The table gives the bias and, in brackets, the root mean squared error, times 1000, on simulated
 #' data: 7 populations of 10 diploids, 20,000 unlinked SNPs, calls missing at random, and `k = 10`.
 #' On that scale the mean F2 is 25, and the mean size of F3 and F4 is 13. "Direct" is [f2()], [f3()]
-#' or [f4()] on the genotypes.
+#' or [f4()] on the genotypes. `bench/pc-statistics.R`, in the package's repository, makes it.
 #'
 #' | Missing | From | F2 | F3 | F4 |
 #' |---|---|---|---|---|

@@ -48,7 +48,7 @@ spectrum_heatmap <- function(shown) {
     ggplot2::geom_vline(xintercept = nlevels(cells$pc) - 0.5, colour = "grey30", linewidth = 0.4) +
     ggplot2::scale_fill_gradient2(
       name = "Contribution", low = plot_colours[["red"]], high = plot_colours[["blue"]],
-      limits = c(-limit, limit), n.breaks = 4
+      limits = c(-limit, limit), breaks = pretty(c(-limit, limit), 4)
     ) +
     ggplot2::coord_cartesian(expand = FALSE) +
     ggplot2::labs(x = "PC", y = NULL) +

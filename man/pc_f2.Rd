@@ -59,7 +59,7 @@ can be slightly negative.
 The table gives the bias and, in brackets, the root mean squared error, times 1000, on simulated
 data: 7 populations of 10 diploids, 20,000 unlinked SNPs, calls missing at random, and \code{k = 10}.
 On that scale the mean F2 is 25, and the mean size of F3 and F4 is 13. "Direct" is \code{\link[=f2]{f2()}}, \code{\link[=f3]{f3()}}
-or \code{\link[=f4]{f4()}} on the genotypes.\tabular{lllll}{
+or \code{\link[=f4]{f4()}} on the genotypes. \code{bench/pc-statistics.R}, in the package's repository, makes it.\tabular{lllll}{
    Missing \tab From \tab F2 \tab F3 \tab F4 \cr
    0\% \tab direct \tab 0.0 (0.38) \tab 0.0 (0.31) \tab 0.0 (0.26) \cr
    0\% \tab PCs \tab -0.1 (0.48) \tab -0.1 (0.38) \tab 0.1 (0.28) \cr
