@@ -37,16 +37,13 @@ match_pops <- function(pops, known) {
   match_known(as.character(pops), known, "population")
 }
 
+# A population may have the name of a file.
+names_file <- function(x, known) rlang::is_string(x) && !x %in% known && utils::file_test("-f", x)
+
 # A list of k columns, or a vector of populations.
 pop_table <- function(x, known, k) {
   names <- paste0("pop", seq_len(k))
-  if (rlang::is_string(x) && !x %in% known && utils::file_test("-f", x)) {
-    x <- read_table(x, header = FALSE)
-    if (!any(unlist(x[1, ]) %in% known) && all(unlist(x[1, ]) %in% names)) {
-      x <- stats::setNames(x[-1, ], unlist(x[1, ]))
-    }
-    if (ncol(x) == 1) x <- x[[1]]
-  }
+  if (names_file(x, known)) x <- read_pops(x, known)
   if (is.matrix(x)) x <- as.data.frame(unname(x))
   if (!is.data.frame(x)) {
     return(x)
@@ -56,6 +53,15 @@ pop_table <- function(x, known, k) {
     fail("argument", "A table in {.arg pop1} must have {k} columns of populations, not {ncol(x)}.")
   }
   as.list(x)
+}
+
+read_pops <- function(path, known) {
+  table <- read_table(path, header = FALSE)
+  top <- unlist(table[1, ])
+  if (all(grepl("^pop[0-9]?$", tolower(top)) & !top %in% known)) {
+    table <- stats::setNames(table[-1, ], tolower(top))
+  }
+  if (ncol(table) == 1) table[[1]] else table
 }
 
 distinct_rows <- function(rows, needed) {
@@ -85,7 +91,7 @@ cross_sets <- function(sets, sure) {
 
 side_by_side_sets <- function(sets) {
   if (!all(lengths(sets) %in% c(1, max(lengths(sets))))) {
-    fail("argument", "With {.code comb = FALSE}, the populations must have one length, or length 1.")
+    fail("argument", "With {.code comb = FALSE}, all vectors must have one length, or length 1.")
   }
   do.call(cbind, sets)
 }

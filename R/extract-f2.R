@@ -93,7 +93,9 @@ write_tables <- function(dir, plan, statistics) {
     paths <- file.path(dir, unique(paths))
     sums <- plan_blocks(plan, selection, statistic, pairs, with_counts = TRUE)
     # The layout counts the SNPs that a pair has, including those that FST can't use.
-    if (statistic == "fst") sums$n_snps <- sum_pairs(plan$panel, selection, "ap", pairs, TRUE)$n_snps
+    if (statistic == "fst") {
+      sums$n_snps <- sum_pairs(plan$panel, selection, "ap", pairs, with_counts = TRUE)$n_snps
+    }
     save_checked(selection$lengths, file.path(dir, lengths_file(statistic)))
     names <- list(NULL, c(statistic, "counts"))
     for (pair in cli::cli_progress_along(paths, paste("Writing", statistic))) {
@@ -103,7 +105,7 @@ write_tables <- function(dir, plan, statistics) {
   }
 }
 
-# The bytes of saveRDS(compress = FALSE). R does not always report a full disk, so the size is checked.
+# As saveRDS(compress = FALSE), which does not always report a full disk.
 save_checked <- function(x, path) {
   bytes <- serialize(x, NULL)
   problem <- tryCatch(writeBin(bytes, path), error = conditionMessage, warning = conditionMessage)

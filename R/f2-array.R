@@ -73,7 +73,8 @@ f2_terms <- list(
 # For each row and term, the position of its pair within a block of the array.
 term_cells <- function(blocks, rows, known) {
   terms <- f2_terms[[ncol(rows) - 1]]
-  cell <- outer(match(known, rownames(blocks)), (match(known, colnames(blocks)) - 1L) * nrow(blocks), "+")
+  column_starts <- (match(known, colnames(blocks)) - 1L) * nrow(blocks)
+  cell <- outer(match(known, rownames(blocks)), column_starts, "+")
   cell[is.na(cell)] <- t(cell)[is.na(cell)]
   diag(cell)[is.na(diag(cell))] <- if (array_statistic(blocks) != "ap") zero_cell(blocks) else NA
   at <- rows[, terms$first] + (rows[, terms$second] - 1L) * length(known)
@@ -122,9 +123,8 @@ array_estimates <- function(blocks, rows, known = rownames(blocks), boot = FALSE
 block_statistics <- function(blocks, rows, known = rownames(blocks)) {
   cells <- term_cells(blocks, rows, known)
   factors <- f2_terms[[ncol(rows) - 1]]$factors
-  total <- 0
-  for (term in seq_along(factors)) total <- total + factors[[term]] * cell_values(blocks, cells[, term])
-  total
+  term_values <- function(term) factors[[term]] * cell_values(blocks, cells[, term])
+  Reduce(`+`, lapply(seq_along(factors), term_values))
 }
 
 # Allele-frequency products give only an f4 whose two sides share no population.

@@ -33,7 +33,7 @@ f2_from_precomp <- function(dir, inds = NULL, pops = NULL, pops2 = NULL, afprod 
   negative <- which(rowMeans(blocks, na.rm = TRUE, dims = 2) < 0, arr.ind = TRUE)
   if (statistic == "f2" && nrow(negative)) {
     pair <- c(rownames(blocks)[[negative[1, 1]]], colnames(blocks)[[negative[1, 2]]])
-    cli::cli_warn("f2 is negative for some pairs, such as {.val {pair}}. They may be one population.")
+    cli::cli_warn("f2 is negative for some pairs, such as {.val {pair}}. Are they one population?")
   }
   blocks
 }

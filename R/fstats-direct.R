@@ -38,7 +38,7 @@ direct_blocks <- function(selection, block_lengths) {
   n_snps <- length(selection$snps)
   if (!rlang::is_integerish(block_lengths, finite = TRUE) || any(block_lengths < 0) ||
     sum(block_lengths) != n_snps) {
-    fail("argument", "{.arg block_lengths} must be whole numbers that sum to the {n_snps} SNPs used.")
+    fail("argument", "{.arg block_lengths} must be counts that sum to the {n_snps} SNPs used.")
   }
   as.integer(block_lengths)
 }
@@ -81,7 +81,8 @@ direct_estimates <- function(plan, statistic, boot) {
 
 # admixtools weighs each block by its full length, which masked data do not fill.
 bootstrap_direct <- function(plan, sums, estimates, draws) {
-  scale <- if (plan$panel$masked) 1 else rep(plan$full_lengths, each = nrow(sums$n_snps)) / sums$n_snps
+  full_lengths <- rep(plan$full_lengths, each = nrow(sums$n_snps))
+  scale <- if (plan$panel$masked) 1 else full_lengths / sums$n_snps
   replicates <- resample_ratio(sums$numerators * scale, sums$denominators * scale, draws)
   estimates <- with_bootstrap(estimates, replicates)
   estimates$se <- estimates$se * (1 - 1 / ncol(draws))

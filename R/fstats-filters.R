@@ -31,7 +31,8 @@ narrow <- function(selection, drop, filter) {
 
 fail_no_snps <- function(dropped) {
   filter <- names(dropped)[[length(dropped)]]
-  taken <- paste0(names(dropped), ": ", count_of(dropped, "SNP"), ", ", filter_reasons[names(dropped)])
+  reasons <- filter_reasons[names(dropped)]
+  taken <- paste0(names(dropped), " dropped ", count_of(dropped, "SNP"), ": ", reasons, ".")
   fail("data", c(
     "No SNP is left after {.arg {filter}}.",
     stats::setNames(taken, rep("*", length(taken))),

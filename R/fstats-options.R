@@ -17,10 +17,10 @@ given_options <- function(except, frame = sys.parent()) {
 # of the `numeric` ones.
 complete_options <- function(given, defaults, numeric = NULL) {
   if (!all(nzchar(rlang::names2(given)))) fail("argument", "Arguments in {.arg ...} must be named.")
-  for (name in intersect(names(given), uncovered_options)) {
-    if (!is.null(given[[name]]) && !isFALSE(given[[name]])) {
-      fail("argument", "popgeom does not implement {.arg {name}}. Use admixtools for it.")
-    }
+  is_on <- vapply(given, function(value) length(value) && !isFALSE(value), NA)
+  uncovered <- intersect(names(given)[is_on], uncovered_options)
+  if (length(uncovered)) {
+    fail("argument", "popgeom does not implement {.arg {uncovered}}. Use admixtools for that.")
   }
   given <- given[!names(given) %in% c(ignored_options, uncovered_options)]
   unknown <- setdiff(names(given), names(defaults))
@@ -51,7 +51,7 @@ f2_defaults <- function() {
 precomputed_options <- function(given, defaults) {
   given <- Filter(Negate(is.null), given)
   if (!is.null(given$blgsize)) {
-    cli::cli_warn("{.arg blgsize} has no effect: the blocks of an array or directory are already cut.")
+    cli::cli_warn("{.arg blgsize} has no effect: an array or directory is already in blocks.")
   }
   given <- given[!rlang::names2(given) %in% c("blgsize", "format")]
   defaults <- c(defaults, list(remove_na = TRUE, verbose = FALSE, threads = NULL))

@@ -1,13 +1,12 @@
 # Applies `inds` and `pops`. Returns the `genotypes`, whose other rows have lost their labels but
 # are still there, and the `pops` in order.
 label_populations <- function(data, inds = NULL, pops = NULL, format = NULL, threads = NULL) {
-  is_table <- is.data.frame(pops) || (rlang::is_string(pops) && utils::file_test("-f", pops))
   x <- if (is.null(format) || !is.character(data)) {
     genotypes_from(data, threads = threads)
   } else {
     genotypes_from(data, format = format, threads = threads)
   }
-  if (is_table && is.null(inds) && !(is.character(pops) && pops %in% x$rows$pop)) {
+  if (is.data.frame(pops) || names_file(pops, x$rows$pop)) {
     x <- genotypes_from(x, pops)
     pops <- NULL
   }

@@ -95,7 +95,8 @@ genotype_fst <- function(input, rows, boot) {
   estimates$est <- rowSums(sums$numerators) / rowSums(sums$denominators)
   if (boot) {
     draws <- draw_blocks(ncol(sums$values), max(boot, ncol(sums$values)))
-    estimates <- with_bootstrap(estimates, resample_ratio(sums$numerators, sums$denominators, draws))
+    replicates <- resample_ratio(sums$numerators, sums$denominators, draws)
+    estimates <- with_bootstrap(estimates, replicates)
   }
   cause <- paste(
     "FST needs SNPs with two alleles from each population, which a single pseudo-haploid sample",

@@ -54,7 +54,8 @@ ratio_blocks <- function(input, rows) {
     values <- even_out(sums$numerators / sums$n_snps, sums$n_snps, plan$full_lengths)
     return(list(values = values, lengths = plan$full_lengths))
   } else {
-    blocks <- f2_array(route_plan(input, rows, list(afprod = !any(needs_f2(rows)), poly_only = FALSE)))
+    defaults <- list(afprod = !any(needs_f2(rows)), poly_only = FALSE)
+    blocks <- f2_array(route_plan(input, rows, defaults))
   }
   values <- block_statistics(blocks, rows, input$known)
   if (array_statistic(blocks) == "ap") values[needs_f2(rows), ] <- NA

@@ -42,35 +42,41 @@ unmapped_width <- 2e6
 # chromosomes that are `used`.
 block_rule <- function(map, blgsize, used = TRUE) {
   check_number(blgsize, min = 1e-12)
-  rule <- function(coordinates, widths, note = NULL) {
-    widths <- rep_len(as.double(widths), map$n_chromosomes)
-    list(chromosomes = map$chromosomes, coordinates = coordinates, widths = widths, note = note)
-  }
-  mapped <- map$cm_span > 0
-  if (all(is.na(map$keys)) && !any(mapped | map$pos_span > 0)) {
+  has_positions <- any(map$pos_span > 0)
+  if (has_positions && blgsize >= 100) {
+    new_block_rule(map, map$pos, blgsize)
+  } else if (any(map$cm_span > 0)) {
+    genetic_block_rule(map, blgsize, used)
+  } else if (has_positions) {
+    new_block_rule(map, map$pos, unmapped_width, "There is no genetic map, so blocks are 2 Mb.")
+  } else if (!all(is.na(map$keys))) {
+    new_block_rule(map, map$pos, Inf, "The SNPs have no positions, so each chromosome is a block.")
+  } else {
     note <- "The SNPs have no positions, so blocks are 100 runs of them, in their own order."
-    return(rule(as.double(seq_along(map$pos)), ceiling(length(map$pos) / 100), note))
+    new_block_rule(map, as.double(seq_along(map$pos)), ceiling(length(map$pos) / 100), note)
   }
-  if (blgsize >= 100 && any(map$pos_span > 0)) {
-    return(rule(map$pos, blgsize))
-  }
-  if (!any(mapped)) {
-    blocks <- if (any(map$pos_span > 0)) "blocks are 2 Mb" else "each chromosome is one block"
-    return(rule(map$pos, unmapped_width, paste0("There is no genetic map, so ", blocks, ".")))
-  }
+}
+
+new_block_rule <- function(map, coordinates, widths, note = NULL) {
+  widths <- rep_len(as.double(widths), map$n_chromosomes)
+  list(chromosomes = map$chromosomes, coordinates = coordinates, widths = widths, note = note)
+}
+
+genetic_block_rule <- function(map, blgsize, used) {
+  mapped <- map$cm_span > 0
   in_cm <- map_is_in_cm(map)
   width <- if (in_cm && blgsize < 1) signif(100 * blgsize, 12) else blgsize
   unmapped <- map$labels[used & !mapped & map$pos_span >= unmapped_width]
-  rule(
-    if (all(mapped)) map$cm else ifelse(mapped[map$chromosomes], map$cm, map$pos),
-    ifelse(mapped, width, unmapped_width),
-    c(
-      if (in_cm) sprintf("The genetic map is in centimorgans; blocks are %g cM.", width),
-      if (length(unmapped)) {
-        cli::format_inline("Blocks are 2 Mb on {.val {unmapped}}, for want of a genetic map.")
-      }
-    )
+  note <- c(
+    if (in_cm) sprintf("The genetic map is in centimorgans; blocks are %g cM.", width),
+    if (length(unmapped)) cli::format_inline("Blocks are 2 Mb on {.val {unmapped}}: no map there.")
   )
+  coordinates <- map$cm
+  if (!all(mapped)) {
+    off_map <- which(!mapped[map$chromosomes])
+    coordinates[off_map] <- map$pos[off_map]
+  }
+  new_block_rule(map, coordinates, ifelse(mapped, width, unmapped_width), note)
 }
 
 say_block_rule <- function(rule) {

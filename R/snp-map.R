@@ -11,8 +11,8 @@ snp_map <- function(snps) {
   keys <- chromosome_key(spellings)
   map <- list(
     chromosomes = match(keys, unique(keys))[data.table::chmatch(chr, spellings)],
-    labels = spellings[!duplicated(keys)], keys = unique(keys), n_chromosomes = sum(!duplicated(keys)),
-    pos = as.double(snps$pos), cm = as.double(snps$cm)
+    labels = spellings[!duplicated(keys)], keys = unique(keys),
+    n_chromosomes = sum(!duplicated(keys)), pos = as.double(snps$pos), cm = as.double(snps$cm)
   )
   ranges <- .Call(C_survey_map, core_job("Reading the map"), map)
   known <- function(x) replace(x, !is.finite(x), 0)
@@ -23,7 +23,7 @@ snp_map <- function(snps) {
   ))
 }
 
-# No chromosome is 10 Morgans long, and few genomes recombine at 25 cM per Mb or at a quarter of one.
+# No chromosome is 10 Morgans long, and most genomes recombine at 0.25 to 25 cM per Mb.
 map_is_in_cm <- function(map) {
   both <- map$cm_span > 0 & map$pos_span > 0
   any(map$cm_span > 10) || sum(map$cm_span[both]) > 2.5e-7 * sum(map$pos_span[both])

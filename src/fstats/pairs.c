@@ -13,11 +13,11 @@ typedef struct {
   int64_t width;
   double *centred, *squares; /* a tile: one row for each population */
   pg_strip *strips;
-  uint64_t *gaps;      /* by population: the SNPs of the tile that it lacks */
-  double *totals;      /* by population: q over the block */
-  int64_t *n_gaps;     /* by population */
-  double *gram;        /* [i][j], j <= i */
-  double *gap_squares; /* [j][i]: q_i over the gaps of j */
+  uint64_t *gaps;       /* by population: the SNPs of the tile that it lacks */
+  double *totals;       /* by population: q over the block */
+  int64_t *n_gaps;      /* by population */
+  double *gram;         /* [i][j], j <= i */
+  double *gap_squares;  /* [j][i]: q_i over the gaps of j */
   int64_t *shared_gaps; /* [i][j], j <= i */
 } pair_sums;
 

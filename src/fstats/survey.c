@@ -86,13 +86,12 @@ PG_INLINE uint8_t flaws_of(const pg_snp_tests *tests, const snp_totals *sum, int
   return (uint8_t)flaws;
 }
 
-PG_INLINE void note_two_alleles(const pg_tile_counts *counts, int32_t *has_two) {
-  if (__atomic_load_n(has_two, __ATOMIC_RELAXED)) return;
+PG_INLINE bool has_two_alleles(const pg_tile_counts *counts) {
   int64_t found = 0;
   PG_OMP(simd reduction(| : found))
   for (int32_t snp = 0; snp < PG_TILE; snp++)
     found |= counts->count[snp] > 1;
-  if (found) __atomic_store_n(has_two, 1, __ATOMIC_RELAXED);
+  return found != 0;
 }
 
 PG_INLINE void test_snps(pg_simd simd, const snp_survey *survey, pg_sweeper *sweeper) {
@@ -105,7 +104,8 @@ PG_INLINE void test_snps(pg_simd simd, const snp_survey *survey, pg_sweeper *swe
       pg_tile_counts counts;
       pg_count_pop(simd, sweeper, pop, &counts);
       add_pop(&counts, survey->tests->min_counts[pop], &sum);
-      note_two_alleles(&counts, &survey->has_two[pop]);
+      if (!__atomic_load_n(&survey->has_two[pop], __ATOMIC_RELAXED) && has_two_alleles(&counts))
+        __atomic_store_n(&survey->has_two[pop], 1, __ATOMIC_RELAXED);
       if (pop == survey->tests->outgroup)
         memcpy(sum.outgroup, counts.frequency, sizeof sum.outgroup);
     }

@@ -45,7 +45,7 @@ PG_INLINE void pg_count_alleles(pg_simd simd, const pg_tile_word *words, const p
     PG_OMP(simd)
     for (int32_t snp = 0; snp < PG_TILE; snp++) {
       sums[snp] += pg_count_bits(simd, word->alleles[snp] & bits) +
-                  (pg_count_bits(simd, word->called[snp] & bits) << 32);
+                   (pg_count_bits(simd, word->called[snp] & bits) << 32);
     }
   }
   PG_OMP(simd)

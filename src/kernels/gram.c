@@ -7,8 +7,8 @@
 #define UNROLLED _Pragma("GCC unroll 8")
 
 /* Keeps ROWS by two vectors of sums in registers while it runs over the SNPs. */
-#define DEFINE_ADD_GRAM(name, LANES, ROWS)                                                         \
-  static void name(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram) {         \
+#define DEFINE_ADD_GRAM(target, name, LANES, ROWS)                                                 \
+  target static void name(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram) {  \
     typedef double vector __attribute__((vector_size(8 * (LANES)), aligned(8), may_alias));        \
     const int64_t width = (int64_t)PG_CEIL_DIV(n_pops, PG_STRIP) * PG_STRIP;                       \
     for (int32_t i = 0; i < n_pops; i += (ROWS)) {                                                 \
@@ -35,7 +35,7 @@
     }                                                                                              \
   }
 
-DEFINE_ADD_GRAM(add_gram_portable, 2, 4)
+DEFINE_ADD_GRAM(, add_gram_portable, 2, 4)
 
 static void fill_strip_portable(const double *rows, pg_strip *strip) {
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
@@ -46,8 +46,8 @@ static void fill_strip_portable(const double *rows, pg_strip *strip) {
 }
 
 #ifdef PG_HAVE_X86_SIMD
-PG_TARGET_AVX2 DEFINE_ADD_GRAM(add_gram_avx2, 4, 4)
-PG_TARGET_AVX512 DEFINE_ADD_GRAM(add_gram_avx512, 8, 8)
+DEFINE_ADD_GRAM(PG_TARGET_AVX2, add_gram_avx2, 4, 4)
+DEFINE_ADD_GRAM(PG_TARGET_AVX512, add_gram_avx512, 8, 8)
 
 PG_TARGET_AVX2 static void fill_strip_avx2(const double *rows, pg_strip *strip) {
   for (int64_t snp = 0; snp < PG_TILE; snp += 2) {

@@ -24,7 +24,8 @@ autosomal_fixture <- function(...) {
   keep <- fixture$snps$chr != "23"
   counts <- fixture$counts[, keep]
   snps <- fixture$snps[keep, ]
-  list(counts = counts, pops = fixture$pops, snps = snps, x = as_genotypes(counts, fixture$pops, snps))
+  x <- as_genotypes(counts, fixture$pops, snps)
+  list(counts = counts, pops = fixture$pops, snps = snps, x = x)
 }
 
 quietly <- function(expr) suppressMessages(suppressWarnings(expr))

@@ -7,13 +7,15 @@ blocks_of <- function(..., data = x) {
 }
 
 test_that("each table equals its twin, with every instruction set", {
-  every <- rep(TRUE, ncol(x))
+  twins <- list(
+    f2_blocks = twin_array(alleles, fixture$snps, polymorphic),
+    ap_blocks = twin_array(alleles, fixture$snps, TRUE, "ap"),
+    fst_blocks = twin_array(alleles, fixture$snps, TRUE, "fst")
+  )
   for (simd in simd_variants()) {
     withr::local_options(popgeom.simd = simd)
-    tables <- lapply(extract_f2(x, NULL, maxmiss = 1, verbose = FALSE)[1:3], plain_array)
-    expect_equal(tables$f2_blocks, twin_array(alleles, fixture$snps, polymorphic), tolerance = 1e-12)
-    expect_equal(tables$ap_blocks, twin_array(alleles, fixture$snps, every, "ap"), tolerance = 1e-12)
-    expect_equal(tables$fst_blocks, twin_array(alleles, fixture$snps, every, "fst"), tolerance = 1e-12)
+    tables <- extract_f2(x, NULL, maxmiss = 1, verbose = FALSE)
+    expect_equal(lapply(tables[1:3], plain_array), twins, tolerance = 1e-12)
   }
 })
 
@@ -76,7 +78,8 @@ test_that("inds and pops select and label samples", {
   ids <- rownames(fixture$counts)
   some <- ids[fixture$pops %in% c("Out", "a")]
   expect_equal(rownames(blocks_of(pops = c("Out", "a"))), c("Out", "a"))
-  expect_equal(blocks_of(inds = rev(some)), blocks_of(pops = intersect(fixture$pops, c("Out", "a"))))
+  in_file_order <- intersect(fixture$pops, c("Out", "a"))
+  expect_equal(blocks_of(inds = rev(some)), blocks_of(pops = in_file_order))
   relabelled <- blocks_of(inds = ids, pops = toupper(fixture$pops))
   expect_equal(unname(relabelled), unname(blocks_of()))
   expect_equal(blocks_of(pops = data.frame(id = ids, pop = toupper(fixture$pops))), relabelled)
@@ -110,7 +113,8 @@ test_that("allele frequencies equal their twin", {
   tables <- plink_to_afs(x, verbose = FALSE)
   expect_equal(tables$afs, t(alleles$p))
   expect_equal(tables$counts, t(alleles$n))
-  expect_equal(packedancestrymap_to_afs(x, first = 3, last = 9, verbose = FALSE)$afs, tables$afs[3:9, ])
+  range <- packedancestrymap_to_afs(x, first = 3, last = 9, verbose = FALSE)
+  expect_equal(range$afs, tables$afs[3:9, ])
   expect_equal(eigenstrat_to_afs(x, verbose = FALSE), tables)
   varies <- !rowMeans(tables$afs, na.rm = TRUE) %in% 0:1
   expect_equal(plink_to_afs(x, poly_only = TRUE, verbose = FALSE)$snpfile, tables$snpfile[varies, ])
@@ -127,7 +131,8 @@ test_that("threads, the order of samples and the counted allele change nothing",
 test_that("a pass may be split at any block", {
   plan <- f2_plan(x, list(maxmiss = 1))
   whole <- plan_snps(plan)
-  shard <- list(snps = whole$snps[-seq_len(sum(whole$lengths[1:5]))], lengths = whole$lengths[-(1:5)])
+  shard <- list(lengths = whole$lengths[-(1:5)])
+  shard$snps <- tail(whole$snps, sum(shard$lengths))
   values <- function(selection) plan_blocks(plan, selection, "f2", cbind(1:3, 4:6))$values
   expect_identical(values(utils::modifyList(whole, shard)), values(whole)[, -(1:5)])
 })

@@ -82,7 +82,9 @@ test_that("one block gives an estimate without an error", {
 
 test_that("qpf4ratio equals its twin, and each row stands alone", {
   pops <- rbind(c("a", "Out", "B", "C", "D"), c("a", "Out", "B", "C", "E"))
-  f4_of <- function(k) (blocks["a", "C", ] + blocks["Out", k, ] - blocks["a", k, ] - blocks["Out", "C", ]) / 2
+  f4_of <- function(k) {
+    (blocks["a", "C", ] + blocks["Out", k, ] - blocks["a", k, ] - blocks["Out", "C", ]) / 2
+  }
   ratio <- weighted.mean(f4_of("B"), m) / weighted.mean(f4_of("D"), m)
   without <- twin_loo(f4_of("B"), m) / twin_loo(f4_of("D"), m)
   h <- sum(m) / m

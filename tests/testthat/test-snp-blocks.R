@@ -24,9 +24,11 @@ test_that("chromosomes are text, and SNPs may come in any order", {
   expect_equal(lengths_of(transform(snps, chr = paste0(c("chr", ""), chr))), lengths_of(snps))
   shuffled <- withr::with_seed(1, sample(nrow(snps)))
   blocks <- snp_blocks(snps[shuffled, ])
-  expect_equal(match(blocks, blocks), match(twin_blocks(snps)[shuffled], twin_blocks(snps)[shuffled]))
+  twin <- twin_blocks(snps)[shuffled]
+  expect_equal(match(blocks, blocks), match(twin, twin))
   x <- autosomal_fixture()$x
-  expect_equal(f4(select_genotypes(x, snps = shuffled), "a", "B", "C", "D"), f4(x, "a", "B", "C", "D"))
+  pops <- c("a", "B", "C", "D")
+  expect_equal(f4(select_genotypes(x, snps = shuffled), pops), f4(x, pops))
 })
 
 test_that("without a map, blocks follow what is known", {
