@@ -1,11 +1,7 @@
 # Applies `inds` and `pops`. Returns the `genotypes`, whose other rows have lost their labels but
 # are still there, and the `pops` in order.
 label_populations <- function(data, inds = NULL, pops = NULL, format = NULL, threads = NULL) {
-  x <- if (is.null(format) || !is.character(data)) {
-    genotypes_from(data, threads = threads)
-  } else {
-    genotypes_from(data, format = format, threads = threads)
-  }
+  x <- genotypes_from(data, format = format, threads = threads)
   if (is.data.frame(pops) || names_file(pops, x$rows$pop)) {
     x <- genotypes_from(x, pops)
     pops <- NULL
@@ -48,10 +44,7 @@ labels_of_inds <- function(rows, inds, pops) {
 #' @noRd
 new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE, threads = NULL) {
   wanted <- x$rows$pop %in% pops
-  # Gathering many scattered samples costs more than reading past the others.
-  if (!all(wanted) && sum(diff(c(FALSE, wanted)) == 1) <= nrow(x$rows) / 32 + 1) {
-    x <- select_genotypes(x, rows = which(wanted))
-  }
+  if (worth_gathering(x, wanted)) x <- select_genotypes(x, rows = which(wanted))
   rows <- x$rows
   pop <- match(rows$pop, pops, nomatch = 0L)
   panel <- list(
@@ -67,6 +60,13 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
   panel$slot_pops[haploid + 2L] <- -1L
   panel$n_pseudohaploid <- length(haploid)
   panel
+}
+
+# Where a record has all samples, gathering many scattered ones costs more than reading past the
+# others.
+worth_gathering <- function(x, wanted) {
+  n_runs <- sum(diff(c(FALSE, wanted)) == 1)
+  !all(wanted) && (x$stores[[1]]$codec == "tgeno" || n_runs <= nrow(x$rows) / 32 + 1)
 }
 
 # Whether a row's first slot and the next are the two copies of a sample that has no ancestry calls.
@@ -85,8 +85,10 @@ starts_diploid <- function(rows) {
 #' @noRd
 sweep_panel <- function(routine, label, panel, args, snps = NULL, lengths = NULL) {
   x <- panel$genotypes
-  x$snps <- x$snps[0]
-  x <- select_genotypes(x, snps = snps)
+  if (!is.null(snps) && (length(snps) != ncol(x) || is.unsorted(snps, strictly = TRUE))) {
+    x$snps <- x$snps["pos"] # no routine reads the table, and its text is slow to subset
+    x <- select_genotypes(x, snps = snps)
+  }
   .Call(routine, core_job(label, panel$threads), c(args, list(
     source = block_source(x), n_pops = length(panel$pops), slot_pops = panel$slot_pops,
     block_lengths = as.integer(lengths %||% diff(c(seq(0, ncol(x), by = 2048), ncol(x))))

@@ -7,12 +7,14 @@
 #' @noRd
 snp_map <- function(snps) {
   chr <- as.character(snps$chr)
-  spellings <- chr[data.table::chmatch(chr, chr) == seq_along(chr)]
+  run <- data.table::rleid(chr)
+  spellings <- chr[cumsum(tabulate(run, max(run, 0)))]
   keys <- chromosome_key(spellings)
+  is_new <- !duplicated(keys)
   map <- list(
-    chromosomes = match(keys, unique(keys))[data.table::chmatch(chr, spellings)],
-    labels = spellings[!duplicated(keys)], keys = unique(keys),
-    n_chromosomes = sum(!duplicated(keys)), pos = as.double(snps$pos), cm = as.double(snps$cm)
+    chromosomes = if (all(is_new)) run else match(keys, keys[is_new])[run],
+    labels = spellings[is_new], keys = keys[is_new], n_chromosomes = sum(is_new),
+    pos = as.double(snps$pos), cm = as.double(snps$cm)
   )
   ranges <- .Call(C_survey_map, core_job("Reading the map"), map)
   known <- function(x) replace(x, !is.finite(x), 0)

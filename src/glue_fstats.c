@@ -18,7 +18,9 @@ static bool panel_from(pg_job *job, SEXP args, pg_panel *panel) {
 }
 
 static double *new_matrix(SEXP list, const char *name, int64_t rows, int32_t columns) {
-  return REAL(pg_set(list, name, Rf_allocMatrix(REALSXP, (int32_t)rows, columns)));
+  double *values = REAL(pg_set(list, name, Rf_allocMatrix(REALSXP, (int32_t)rows, columns)));
+  pg_prefer_huge_pages(values, (size_t)(rows * columns) * sizeof *values);
+  return values;
 }
 
 PG_ROUTINE(never_heterozygous) {

@@ -22,7 +22,7 @@ typedef struct {
 } pair_sums;
 
 static int64_t width_of(const pg_panel *panel) {
-  return (int64_t)PG_CEIL_DIV(panel->n_pops, PG_STRIP) * PG_STRIP;
+  return PG_ROUND_UP((int64_t)panel->n_pops, PG_STRIP);
 }
 
 static int64_t scratch_bytes(int64_t width) {

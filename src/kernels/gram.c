@@ -10,7 +10,7 @@
 #define DEFINE_ADD_GRAM(target, name, LANES, ROWS)                                                 \
   target static void name(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram) {  \
     typedef double vector __attribute__((vector_size(8 * (LANES)), aligned(8), may_alias));        \
-    const int64_t width = (int64_t)PG_CEIL_DIV(n_pops, PG_STRIP) * PG_STRIP;                       \
+    const int64_t width = PG_ROUND_UP((int64_t)n_pops, PG_STRIP);                                  \
     for (int32_t i = 0; i < n_pops; i += (ROWS)) {                                                 \
       for (int32_t j = 0; j < i + (ROWS); j += 2 * (LANES)) {                                      \
         vector sums[ROWS][2] = {{{0}}};                                                            \
