@@ -128,11 +128,12 @@ sum_pairs <- function(panel, selection, statistic, pairs, with_counts = FALSE, c
     ap = FALSE,
     fst = TRUE
   )
-  sweep_panel(C_sum_pairs, "Summing blocks", panel, list(
+  args <- c(sweep_args(panel, selection$snps, selection$lengths), list(
     statistic = match(statistic, pair_statistics) - 1L, corrected = corrected,
     outgroup = outgroup - 1L, min_counts = rep_len(1L + needs_two, length(panel$pops)),
     first = pairs[, 1] - 1L, second = pairs[, 2] - 1L, with_counts = with_counts
-  ), selection$snps, selection$lengths)
+  ))
+  .Call(C_sum_pairs, core_job("Summing blocks", panel$threads), args)
 }
 
 # As sum_pairs(), by the plan's options, and fit for one weight per block.

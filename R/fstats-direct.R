@@ -57,11 +57,12 @@ keep_complete_snps <- function(selection, panel, poly_only) {
 # Rows-by-blocks `numerators`, `denominators` and `n_snps`.
 sum_direct <- function(plan, statistic, quartets = plan$quartets) {
   options <- plan$options
-  sweep_panel(C_sum_direct, "Summing blocks", plan$panel, list(
+  args <- c(sweep_args(plan$panel, plan$selection$snps, plan$selection$lengths), list(
     statistic = match(statistic, direct_statistics) - 1L, pops = quartets - 1L,
     poly_only = as.integer(min(2, options$poly_only * options$allsnps)),
     correction = as.integer(min(2, options$apply_corr %||% 0)), count_skipped = !plan$panel$masked
-  ), plan$selection$snps, plan$selection$lengths)
+  ))
+  .Call(C_sum_direct, core_job("Summing blocks", options$threads), args)
 }
 
 # Rows are taken in batches, so that their sums by block stay under 100 MB.

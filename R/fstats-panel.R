@@ -9,7 +9,6 @@ label_populations <- function(data, inds = NULL, pops = NULL, format = NULL, thr
   if (!is.null(inds)) {
     x$rows$pop <- labels_of_inds(x$rows, as.character(inds), pops)
   } else if (is.null(pops)) {
-    x <- drop_rows(x, x$rows$pop %in% "Ignore", "labelled Ignore")
     x <- drop_rows(x, is.na(x$rows$pop), "no population label")
   }
   known <- unique(x$rows$pop[!is.na(x$rows$pop)])
@@ -56,7 +55,8 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
     return(panel)
   }
   slots <- (cumsum(row_ploidy(rows)) - row_ploidy(rows))[pop > 0 & starts_diploid(rows)]
-  haploid <- slots[sweep_panel(C_never_heterozygous, "Finding ploidy", panel, list(slots = slots))]
+  args <- c(sweep_args(panel), list(slots = slots))
+  haploid <- slots[.Call(C_never_heterozygous, core_job("Finding ploidy", threads), args)]
   panel$slot_pops[haploid + 2L] <- -1L
   panel$n_pseudohaploid <- length(haploid)
   panel
@@ -76,28 +76,28 @@ starts_diploid <- function(rows) {
   !rows$masked & (is.na(rows$haplotype) | is_split %in% TRUE)
 }
 
-#' One pass of a C routine over some SNPs of a panel
+#' What a C routine needs for one pass over some SNPs of a panel
 #'
 #' Each block's result depends on that block alone, so a pass may be split at any block.
 #'
 #' @param snps Positions of SNPs, in the order of their blocks; NULL for all.
 #' @param lengths The number of SNPs in each block; NULL where the routine has no use for blocks.
 #' @noRd
-sweep_panel <- function(routine, label, panel, args, snps = NULL, lengths = NULL) {
+sweep_args <- function(panel, snps = NULL, lengths = NULL) {
   x <- panel$genotypes
   if (!is.null(snps) && (length(snps) != ncol(x) || is.unsorted(snps, strictly = TRUE))) {
     x$snps <- x$snps["pos"] # no routine reads the table, and its text is slow to subset
     x <- select_genotypes(x, snps = snps)
   }
-  .Call(routine, core_job(label, panel$threads), c(args, list(
+  list(
     source = block_source(x), n_pops = length(panel$pops), slot_pops = panel$slot_pops,
     block_lengths = as.integer(lengths %||% diff(c(seq(0, ncol(x), by = 2048), ncol(x))))
-  )))
+  )
 }
 
 # A list of `afs` and `counts`: SNPs-by-populations matrices.
 allele_frequencies <- function(panel, snps = NULL) {
-  sweep_panel(C_tabulate_alleles, "Counting alleles", panel, list(), snps)
+  .Call(C_tabulate_alleles, core_job("Counting alleles", panel$threads), sweep_args(panel, snps))
 }
 
 say_panel <- function(panel, lengths) {

@@ -4,7 +4,7 @@
 #include "fstats/survey.h"
 #include "glue.h"
 
-/* What R's sweep_panel() describes. */
+/* What R's sweep_args() describes. */
 static bool panel_from(pg_job *job, SEXP args, pg_panel *panel) {
   const pg_source *source = pg_source_from(job, pg_element(args, "source"));
   if (source == NULL) return false;
@@ -14,7 +14,7 @@ static bool panel_from(pg_job *job, SEXP args, pg_panel *panel) {
                       .n_blocks = Rf_length(lengths),
                       .slot_pops = pg_integers(args, "slot_pops", source->n_slots),
                       .block_lengths = INTEGER(lengths)};
-  return true;
+  return pg_panel_check(job, panel);
 }
 
 static double *new_matrix(SEXP list, const char *name, int64_t rows, int32_t columns) {

@@ -26,7 +26,7 @@ static int64_t width_of(const pg_panel *panel) {
 }
 
 static int64_t scratch_bytes(int64_t width) {
-  return 8 * width * (3 * PG_TILE + 3 + 3 * width);
+  return 8 * width * (2 * PG_TILE + 3 + 3 * width) + width / PG_STRIP * (int64_t)sizeof(pg_strip);
 }
 
 static pair_sums lay_out(void *scratch, int64_t width) {

@@ -5,6 +5,19 @@
 /* A read stays in cache. A round of blocks is long enough to balance the threads. */
 enum { READ_WORDS = 1 << 13, MAX_TILES_PER_READ = 16, BLOCKS_PER_ROUND = 32 };
 
+bool pg_panel_check(pg_job *job, const pg_panel *panel) {
+  bool sound = true;
+  int64_t n_snps = 0;
+  for (int32_t block = 0; block < panel->n_blocks; block++) {
+    sound &= panel->block_lengths[block] >= 0;
+    n_snps += panel->block_lengths[block];
+  }
+  for (int32_t slot = 0; slot < panel->source->n_slots; slot++)
+    sound &= panel->slot_pops[slot] < panel->n_pops;
+  if (sound && n_snps == panel->source->n_snps) return true;
+  return pg_fail(job, PG_ERROR_DATA, "The genotypes object is damaged. Read the genotypes again.");
+}
+
 /* Lists each population's segments, leaving room for one per slot until they are known. */
 static bool plan_segments(pg_job *job, const pg_panel *panel, pg_sweeper *sweeper) {
   const int32_t n_slots = panel->source->n_slots;

@@ -47,6 +47,9 @@ typedef void (*pg_block_task)(const void *context, pg_sweeper *sweeper);
   static const pg_block_task name[] = {body##_portable}
 #endif
 
+/* Verifies that the blocks cover the SNPs exactly, and that every population exists. */
+bool pg_panel_check(pg_job *job, const pg_panel *panel);
+
 /* Runs the job's variant of a task once for each block. */
 bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, const pg_block_task *variants,
                      const void *context, int64_t scratch_bytes);

@@ -9,6 +9,7 @@ enum { PG_STRIP = 16 };
 /* The values of PG_STRIP populations at each SNP of a tile. */
 typedef struct {
   double at[PG_TILE][PG_STRIP];
+  double padding[PG_STRIP]; /* or one SNP of all strips would compete for one set of the cache */
 } pg_strip;
 
 /* Fills strips from one row of PG_TILE values for each of their populations. */

@@ -135,6 +135,7 @@ test_that("a pass may be split at any block", {
   shard$snps <- tail(whole$snps, sum(shard$lengths))
   values <- function(selection) plan_blocks(plan, selection, "f2", cbind(1:3, 4:6))$values
   expect_identical(values(utils::modifyList(whole, shard)), values(whole)[, -(1:5)])
+  expect_error(values(utils::modifyList(whole, shard["lengths"])), "damaged")
 })
 
 test_that("arguments are checked", {
