@@ -15,32 +15,37 @@ fit_masked_pca <- function(survey, settings) {
   }
   # A SNP that fewer than two points observe says nothing about their distances.
   n_snps <- sum(survey$snps$rows > 1)
-  snp_variance <- snps$squares / pmax(survey$snps$rows - 1, 1)
   coverage <- points$ploidy * points$fraction * ncol(survey$x) / n_snps
   args <- list(
-    source = survey$source, breaks = ncol(survey$x), memory = settings$memory * 1e6,
+    n_rows = nrow(points), n_snps = n_snps,
     row_weight = points$weight[survey$order], coverage = coverage[survey$order],
-    snp_mean = snps$mean, snp_weight = snps$weight, snp_variance = snp_variance,
-    total_variance = sum(snp_variance), total_squares = sum(snps$squares),
+    total_variance = sum(snps$variance), total_squares = sum(snps$squares),
     k = as.integer(min(settings$k, nrow(points) - 1, sum(snps$weight > 0))),
     max_sweeps = as.integer(settings$max_sweeps), tolerance = as.double(settings$tolerance),
     keys = point_keys(points)[survey$order], missing = 1 - mean(points$fraction),
     pcamask = settings$method == "pcamask"
   )
-  if (args$pcamask) args <- c(args, pcamask_start(args, survey$x$snps$pos, settings$seed))
-  core <- .Call(C_masked_pca, core_job("Fitting the PCA", settings$threads), args)
+  start <- if (args$pcamask) pcamask_start(args, snps$mean, survey$x$snps$pos, settings$seed)
+  shards <- open_pca_shards(survey, snps, args, start$loadings, settings)
+  on.exit(close_pca_shards(shards))
+  ask <- function(request) list(answer = ask_pca_shards(shards, request))
+  core <- .Call(
+    C_masked_pca, core_job("Fitting the PCA", settings$threads),
+    c(args, list(scores = start$scores, ask = ask))
+  )
 
   pcs <- scale_components(core, args, points$weight * points$ploidy, n_snps)
   scores <- t(core$scores[pcs$index, order(survey$order), drop = FALSE] * pcs$factor)
   mass <- points$weight * coverage
   signs <- pc_signs(scores * mass^(1 / 3), point_keys(points))
+  to_loadings <- scale_columns(matrix(core$to_loadings, args$k)[, pcs$index, drop = FALSE], signs)
   n <- nrow(points)
   rows_per_call <- survey$snps$rows / pmax(survey$snps$calls, 1e-300)
   list(
-    scores = scores * rep(signs, each = n),
+    scores = scale_columns(scores, signs),
     variance = colSums(scores^2 * mass) / sum(mass) * n / (n - 1),
-    total_variance = sum(snp_variance * rows_per_call) / n_snps,
-    loadings = core$loadings[c(1, pcs$index + 1), , drop = FALSE] * c(1, signs),
+    total_variance = sum(snps$variance * rows_per_call) / n_snps,
+    loadings = pca_loadings(shards, cbind(c(1, core$centre), rbind(0, to_loadings)), core$rejected),
     snp_weight = snps$weight, n_snps = n_snps, shrinkage = pcs$shrinkage,
     convergence = list(
       sweeps = core$sweeps, converged = core$converged, noise = core$noise,
@@ -51,13 +56,13 @@ fit_masked_pca <- function(survey, settings) {
 }
 
 # Random factors that follow the points' names and the SNPs' positions and minor alleles.
-pcamask_start <- function(args, positions, seed) {
+pcamask_start <- function(args, means, positions, seed) {
   random <- function(keys, width) {
     args <- list(keys = as.double(keys), width = width, seed = as.integer(seed))
     .Call(C_random_start, core_job("Drawing a start"), args)
   }
   keys <- if (anyNA(positions) || all(positions == 0)) seq_along(positions) else positions
-  minor <- sign(round(0.5 - args$snp_mean, 9))
+  minor <- sign(round(0.5 - means, 9))
   list(
     scores = random(-args$keys, args$k),
     loadings = random(keys, args$k + 1L) * rep(minor, each = args$k + 1)

@@ -78,7 +78,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
 project_points <- function(fit, survey, in_fit, threads, blgsize = NULL, shared = NULL,
                            group = seq_len(nrow(survey$points))) {
   shared <- shared %||% list(x = seq_len(ncol(survey$x)), swapped = logical(ncol(survey$x)))
-  source <- survey$source
+  source <- pca_source(survey$x, survey)
   breaks <- length(shared$x)
   if (!is.null(blgsize)) {
     blocks <- snp_blocks(survey$x$snps, blgsize)
@@ -91,7 +91,7 @@ project_points <- function(fit, survey, in_fit, threads, blgsize = NULL, shared 
   k <- ncol(fit$scores)
   leaders <- match(seq_len(max(group)), group[survey$order])
   core <- .Call(C_project, core_job("Projecting", threads), list(
-    source = source, breaks = as.integer(breaks), memory = 0, k = k, loadings = loadings,
+    source = source, breaks = as.integer(breaks), cache_bytes = 0, k = k, loadings = loadings,
     snp_mean = loadings[1, ], snp_weight = fit$snp_weight[shared$x],
     leaders = leaders[group[survey$order]] - 1L, se = !is.null(blgsize)
   ))

@@ -100,7 +100,7 @@ is_linked <- function(x, settings) {
   chromosome <- match(x$snps$chr, unique(x$snps$chr))
   along <- order(chromosome, x$snps$pos)
   args <- list(
-    source = pca_layout(select_genotypes(x, snps = along), settings$individuals)$source,
+    source = pca_source(select_genotypes(x, snps = along), pca_layout(x, settings$individuals)),
     ends = cumsum(tabulate(chromosome)), max_r2 = as.double(settings$max_r2),
     window = as.integer(settings$ld_window)
   )

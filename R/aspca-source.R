@@ -14,7 +14,7 @@ row_points <- function(rows, individuals) {
 #' @param x Genotypes.
 #' @param individuals Whether the two haplotype rows of a sample make one point.
 #' @return A list. `point` gives the point of each row of `x`. `order` lists the points as the core
-#'   has them, pairs of slots first. `source` is what the glue reads.
+#'   has them, its `n_pairs` pairs of slots first; `ploidy` and `row_order` go with it.
 #' @noRd
 pca_layout <- function(x, individuals) {
   point <- row_points(x$rows, individuals)
@@ -26,15 +26,38 @@ pca_layout <- function(x, individuals) {
     ))
   }
   order <- order(-n_slots)
-  source <- block_source(select_genotypes(x, rows = order(-n_slots[point], point)))
-  source$n_pairs <- sum(n_slots == 2)
-  source$ploidy <- n_slots[order]
-  list(point = point, order = order, source = source)
+  list(
+    point = point, order = order, n_pairs = sum(n_slots == 2), ploidy = n_slots[order],
+    row_order = order(-n_slots[point], point)
+  )
+}
+
+# What pg_pca_source_from() reads.
+pca_source <- function(x, layout) {
+  if (is.unsorted(layout$row_order)) x <- select_genotypes(x, rows = layout$row_order)
+  c(block_source(x), layout[c("n_pairs", "ploidy")])
+}
+
+# The sums of pg_tally, from each shard of the SNPs.
+tally_genotypes <- function(x, layout, weight, settings) {
+  parts <- split_genotypes(x, snp_shards(ncol(x), settings$cluster), settings$cluster)
+  counts <- on_shards(settings$cluster, parts, tally_shard, layout, weight, settings$threads)
+  join <- function(name, combine) Reduce(combine, lapply(counts, `[[`, name))
+  by_snp <- rlang::set_names(c("rows", "calls", "alleles", "heterozygotes"))
+  list(
+    slot_calls = join("slot_calls", `+`), is_heterozygous = join("is_heterozygous", `|`),
+    snps = lapply(by_snp, join, c)
+  )
+}
+
+tally_shard <- function(x, layout, weight, threads) {
+  args <- list(source = pca_source(x, layout), row_weight = weight)
+  .Call(C_tally, core_job("Counting calls", threads), args)
 }
 
 #' Genotypes with their counts
 #'
-#' @param settings A list with `individuals` and `threads`.
+#' @param settings A list with `individuals`, `threads` and `cluster`.
 #' @param weight The weight of each row of `x`.
 #' @return The layout, with `x`; `points`, a tibble of labels, `fraction`, `masked`, `ploidy` and
 #'   `weight`; and `snps`, the sums of `pg_tally`.
@@ -43,12 +66,8 @@ survey_genotypes <- function(x, settings, weight = rep(1, nrow(x))) {
   survey <- pca_layout(x, settings$individuals)
   first <- !duplicated(survey$point)
   weight <- weight[first]
-  tally <- function() {
-    args <- list(source = survey$source, row_weight = weight[survey$order])
-    .Call(C_tally, core_job("Counting calls", settings$threads), args)
-  }
-  counts <- tally()
-  n_slots <- survey$source$ploidy
+  counts <- tally_genotypes(x, survey, weight[survey$order], settings)
+  n_slots <- survey$ploidy
   last_slot <- cumsum(n_slots)
   first_slot <- last_slot - n_slots + 1L
   calls <- cbind(counts$slot_calls[first_slot], counts$slot_calls[last_slot])
@@ -56,17 +75,16 @@ survey_genotypes <- function(x, settings, weight = rep(1, nrow(x))) {
   is_haploid <- is.na(x$rows$haplotype[first][survey$order]) & any(calls < ncol(x)) &
     !counts$is_heterozygous[first_slot] & calls[, 1] == calls[, 2] & calls[, 1] > 0
   if (any(is_haploid)) {
-    survey$source$ploidy[is_haploid] <- 1L
-    counts <- tally()
+    survey$ploidy[is_haploid] <- 1L
+    counts <- tally_genotypes(x, survey, weight[survey$order], settings)
   }
   back <- order(survey$order)
   points <- x$rows[first, c("id", "haplotype", "pop", "masked")]
   points$haplotype[n_slots[back] == 2] <- NA
   points$fraction <- rowMeans(calls)[back] / ncol(x)
-  points$ploidy <- survey$source$ploidy[back]
+  points$ploidy <- survey$ploidy[back]
   points$weight <- weight
-  snps <- counts[c("rows", "calls", "alleles", "heterozygotes")]
-  c(survey, list(x = x, points = points, snps = snps))
+  c(survey, list(x = x, points = points, snps = counts$snps))
 }
 
 # Per SNP: its mean; the weight of its squares, 0 if it does not vary; and its weighted sum of
@@ -77,7 +95,9 @@ snp_moments <- function(tally, scale) {
   varies <- which(tally$rows > 1 & squares > 1e-12 * tally$calls)
   weight <- numeric(length(mean))
   weight[varies] <- if (scale) 1 / (mean[varies] * (1 - mean[varies])) else 1
-  list(mean = mean, weight = weight, squares = weight * squares)
+  squares <- weight * squares
+  variance <- squares / pmax(tally$rows - 1, 1)
+  list(mean = mean, weight = weight, squares = squares, variance = variance)
 }
 
 # Numbers that follow the points' names, so that a random start does not depend on their order.

@@ -73,8 +73,11 @@
 #' @param seed The seed of the random start of `"pcamask"`. R's own random numbers are not used.
 #' @param tolerance The movement in one sweep, relative to a PC's length, at which it has settled.
 #' @param max_sweeps The most sweeps to make.
-#' @param memory Megabytes for packed genotypes, at two bits per haplotype and SNP. What does not
-#'   fit is read again in each sweep, with the same result.
+#' @param maxmem The memory of the fit, in megabytes per machine. What its buffers leave of this
+#'   holds genotypes, at two bits per haplotype and SNP. The rest are read again in each sweep, with
+#'   the same result.
+#' @param cluster A cluster of the parallel package, whose workers share out the SNPs; see
+#'   `vignette("large-data")`.
 #' @param threads The number of threads; see [popgeom-package].
 #' @return A `popgeom_pca`. [as.data.frame()][popgeom_pca] gives `id`, `haplotype` (1 or 2; `NA` for
 #'   a diploid row), `pop`, `fraction` (the share of SNPs observed) and the scores, in the order of
@@ -103,7 +106,8 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
                   axes = "all", rows = NULL, weights = NULL, outlier_rounds = 0, outlier_sd = 6,
                   scale = FALSE, keepsnps = NULL, auto_only = TRUE, minmaf = 0, maxmiss = 1,
                   max_r2 = 1, ld_window = 50, se = FALSE, blgsize = 0.05, seed = 1,
-                  tolerance = 1e-3, max_sweeps = 300, memory = Inf, threads = NULL) {
+                  tolerance = 1e-3, max_sweeps = 300, maxmem = 8000, threads = NULL,
+                  cluster = NULL) {
   check_number(k, min = 1, max = 200, whole = TRUE)
   check_number(min_fraction, min = 0, max = 1)
   method <- check_choice(method, c("regularized", "pcamask"))
@@ -120,12 +124,14 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
   check_number(seed, min = -.Machine$integer.max, max = .Machine$integer.max, whole = TRUE)
   check_number(tolerance, min = 1e-6, max = 0.1)
   check_number(max_sweeps, min = 4, max = 1e6, whole = TRUE)
-  check_number(memory, min = 0)
+  check_number(maxmem, min = 0)
+  check_cluster(cluster)
   settings <- list(
     k = k, method = method, min_fraction = min_fraction,
     individuals = identical(rows, "individual"),
     scale = scale, minmaf = minmaf, maxmiss = maxmiss, max_r2 = max_r2, ld_window = ld_window,
-    seed = seed, tolerance = tolerance, max_sweeps = max_sweeps, memory = memory, threads = threads
+    seed = seed, tolerance = tolerance, max_sweeps = max_sweeps, maxmem = maxmem,
+    threads = threads, cluster = cluster
   )
 
   x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ...)

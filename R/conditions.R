@@ -2,7 +2,7 @@
 #'
 #' `message` is a cli template. Users' text goes in through `{}`, never by pasting.
 #'
-#' @param kind One of `error_kinds`, or `"argument"`.
+#' @param kind One of `error_kinds`, `"argument"` or `"cluster"`.
 #' @param message A cli message: the problem, then bullets with the cause and the remedy.
 #' @param envir Where the template's expressions are evaluated.
 #' @noRd

@@ -13,7 +13,7 @@ machine <- function() .Call(C_machine, NULL, NULL)
 
 #' The first argument of every `.Call()`
 #'
-#' @param label What the progress bar says.
+#' @param label What the progress bar says; NULL for none.
 #' @param threads The user's `threads` argument.
 #' @param envir The frame whose exit closes the progress bar.
 #' @noRd
@@ -26,7 +26,7 @@ core_job <- function(label, threads = NULL, envir = caller_env()) {
     simd = match(simd, simd_levels) - 1L,
     progress = function(fraction) {
       # A bar has no place in a knitted document or a log.
-      if (!rlang::is_interactive()) {
+      if (is.null(label) || !rlang::is_interactive()) {
         return()
       }
       bar <<- bar %||% cli::cli_progress_bar(label, total = 1000, .envir = envir)

@@ -7,7 +7,7 @@
 #'
 #' @section Errors:
 #' Every error has the class `popgeom_error`, and one of `popgeom_error_argument`, `_file`,
-#' `_format`, `_data`, `_limit` and `_memory`.
+#' `_format`, `_data`, `_limit`, `_memory` and `_cluster`.
 #'
 #' @keywords internal
 #' @useDynLib popgeom, .registration = TRUE, .fixes = "C_"

@@ -32,8 +32,9 @@ aspca(
   seed = 1,
   tolerance = 0.001,
   max_sweeps = 300,
-  memory = Inf,
-  threads = NULL
+  maxmem = 8000,
+  threads = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -95,10 +96,14 @@ correlation with a kept SNP among the \code{ld_window} before it exceeds \code{m
 
 \item{max_sweeps}{The most sweeps to make.}
 
-\item{memory}{Megabytes for packed genotypes, at two bits per haplotype and SNP. What does not
-fit is read again in each sweep, with the same result.}
+\item{maxmem}{The memory of the fit, in megabytes per machine. What its buffers leave of this
+holds genotypes, at two bits per haplotype and SNP. The rest are read again in each sweep, with
+the same result.}
 
 \item{threads}{The number of threads; see \link{popgeom-package}.}
+
+\item{cluster}{A cluster of the parallel package, whose workers share out the SNPs; see
+\code{vignette("large-data")}.}
 }
 \value{
 A \code{popgeom_pca}. \link[=popgeom_pca]{as.data.frame()} gives \code{id}, \code{haplotype} (1 or 2; \code{NA} for

@@ -22,7 +22,7 @@ Unset, popgeom takes the best that the processor has.
 \section{Errors}{
 
 Every error has the class \code{popgeom_error}, and one of \code{popgeom_error_argument}, \verb{_file},
-\verb{_format}, \verb{_data}, \verb{_limit} and \verb{_memory}.
+\verb{_format}, \verb{_data}, \verb{_limit}, \verb{_memory} and \verb{_cluster}.
 }
 
 \author{

@@ -29,6 +29,11 @@ SEXP pg_set(SEXP list, const char *name, SEXP value) {
   return SET_VECTOR_ELT(list, index_of(list, name), value);
 }
 
+double *pg_new_doubles(SEXP list, const char *name, int64_t length) {
+  double *values = REAL(pg_set(list, name, Rf_allocVector(REALSXP, length)));
+  return length == 0 ? values : memset(values, 0, (size_t)length * sizeof *values);
+}
+
 SEXP pg_vector(SEXP list, const char *name, SEXPTYPE type, int64_t length) {
   SEXP value = pg_element(list, name);
   if ((SEXPTYPE)TYPEOF(value) != type || (length != PG_ANY_LENGTH && Rf_xlength(value) != length)) {

@@ -40,6 +40,9 @@ const char *pg_path(SEXP list, const char *name);
 /* Stores a new value in a list made by Rf_mkNamed(), which protects it, and returns it. */
 SEXP pg_set(SEXP list, const char *name, SEXP value);
 
+/* Likewise, a new vector of zeros. */
+double *pg_new_doubles(SEXP list, const char *name, int64_t length);
+
 /* The checked source that R's block_source() describes, or NULL with the job failed. */
 const pg_source *pg_source_from(pg_job *job, SEXP description);
 

@@ -11,7 +11,7 @@ static void set_strength(const pg_fit *fit, const pg_model *model) {
   for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
     const double variance =
         fit->axes.squares[pc] / fit->axes.certainty[pc] / model->data->total_variance;
-    fit->strength[pc] = (variance + model->noise) / fit->noise;
+    fit->strength[pc] = (variance + model->request[PG_ASK_NOISE]) / fit->noise;
   }
 }
 
@@ -24,8 +24,7 @@ void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change) {
   }
   fit->converged = worst <= fit->tolerance;
   const double done = fmax((double)fit->sweeps / fit->max_sweeps, log(worst) / log(fit->tolerance));
-  model->sweep.progress_from = model->sweep.progress_to =
-      fmax(model->sweep.progress_to, 0.5 + 0.5 * fmin(done, 1));
+  model->progress = fmax(model->progress, 0.5 + 0.5 * fmin(done, 1));
 }
 
 bool pg_fit_finish(pg_fit *fit, const pg_model *model) {
@@ -35,9 +34,6 @@ bool pg_fit_finish(pg_fit *fit, const pg_model *model) {
   if (!pg_axes_find(&fit->axes, model, fit->scores)) return false;
   set_strength(fit, model);
   pg_centre_rows(data, k, fit->scores, axes->centre);
-  for (double *snp = fit->loadings; snp < fit->loadings + data->n_snps * (k + 1); snp += k + 1)
-    snp[0] += pg_dot(snp + 1, axes->centre, k);
   pg_map_rows(fit->scores, data->n_rows, k, k, axes->to_scores, axes->scratch);
-  pg_map_rows(fit->loadings + 1, data->n_snps, k + 1, k, axes->to_loadings, axes->scratch);
   return true;
 }

@@ -8,30 +8,29 @@ typedef struct {
   int32_t k, max_sweeps;
   double tolerance; /* of a PC's movement in a sweep, relative to its length */
 
-  /* Row-major, in the caller's memory. The fit leaves PCs here, whose loadings have unit length
-   * under the SNP weights. Column 0 of the loadings is the SNP's frequency at the origin. */
-  double *scores;   /* n_rows x k */
-  double *loadings; /* n_snps x (k + 1) */
+  /* In the caller's memory. The fit leaves PCs here; `axes` makes their loadings from the shards'.
+   */
+  double *scores;   /* n_rows x k, row-major */
   double *strength; /* k: the variance of each PC, in units of the noise */
   double *movement; /* k */
 
   pg_axes axes;
   double noise; /* the variance of an axis of pure noise, where the mean variance of all is 1 */
   int32_t sweeps;
-  bool converged;
+  bool converged, rejected; /* `rejected`: the loadings are those held, not the latest */
 } pg_fit;
 
 /* Probabilistic PCA by accelerated EM. `missing` is the share of calls that are missing. */
 bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, double missing);
 
-/* Text S1 of Moreno-Estrada et al. (2013), from the scores and loadings that `fit` holds. Records
+/* Text S1 of Moreno-Estrada et al. (2013), from the scores of `fit` and the loadings held. Records
  * the cost reached and the learning rate tried in each sweep. */
 bool pg_fit_pcamask(const pg_data *data, pg_fit *fit, double *costs, double *rates);
 
 /* Measures how far `change` moves each PC, and from that sets `converged` and the progress. */
 void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change);
 
-/* Turns the scores and loadings that `fit` holds, from the model's last sweep, into PCs. */
+/* Turns the scores of `fit`, with the moments of the model's last sweep, into PCs. */
 bool pg_fit_finish(pg_fit *fit, const pg_model *model);
 
 /* The strength below which a PC cannot be told from noise. */

@@ -14,50 +14,22 @@ typedef struct {
   double *basis;                /* `size` orthonormal columns, then the block that comes next */
   double *projected, *rotation; /* the covariance in the basis, and its eigenvectors */
   double *values, *overlaps, *spare, *row_scale;
-  pg_sweep sweep;
+  pg_model model;
 } lanczos;
 
-PG_INLINE void centre_snps_body(const lanczos *state, const pg_tile_sums *sums) {
-  const pg_tile *tile = sums->tile;
-  const int64_t width = state->width;
-  for (int64_t run = 0; run < tile->n_runs; run++) {
-    double *called = sums->by_run + run * width;
-    pg_zero(sums->scratch, width);
-    for (int64_t index = tile->run_starts[run]; index < tile->run_starts[run + 1]; index++) {
-      const double mean = state->data->snp_mean[tile->first_snp + index];
-      const double weight = state->data->snp_weight[tile->first_snp + index];
-      double *values = sums->by_snp + index * width;
-      PG_OMP(simd)
-      for (int64_t i = 0; i < width; i++) {
-        values[i] = weight * (values[i] - mean * called[i]);
-        sums->scratch[i] += mean * values[i];
-      }
-    }
-    pg_copy(called, sums->scratch, width);
-  }
-}
-
-PG_DISPATCH(centre_snps, (state, sums), const lanczos *state, const pg_tile_sums *sums)
-
-static void visit_snps(void *context, const pg_tile_sums *sums) {
-  const lanczos *state = context;
-  centre_snps(state->data->job->simd, state, sums);
-}
-
 static bool multiply(const lanczos *state, const double *block, int64_t columns, double *product) {
-  const pg_sweep *sweep = &state->sweep;
+  const pg_model *model = &state->model;
   const int64_t n = state->n, width = state->width;
   for (int64_t row = 0; row < n; row++) {
     for (int64_t column = 0; column < columns; column++)
-      sweep->allele_values[row * width + column] = state->row_scale[row] * block[column * n + row];
+      model->request[PG_ASK_SCORES + row * width + column] =
+          state->row_scale[row] * block[column * n + row];
   }
-  pg_zero(sweep->allele_sums, n * width);
-  pg_zero(sweep->call_sums, n * width);
-  if (!pg_run_sweep(state->data->tiling, sweep)) return false;
+  if (!pg_model_ask(model)) return false;
   for (int64_t row = 0; row < n; row++) {
     const double scale = state->row_scale[row] / state->data->total_variance;
     for (int64_t column = 0, at = row * width; column < columns; column++, at++)
-      product[column * n + row] = scale * (sweep->allele_sums[at] - sweep->call_sums[at]);
+      product[column * n + row] = scale * (model->gradient[at] - model->curvature[at]);
   }
   return true;
 }
@@ -156,8 +128,7 @@ static bool iterate(lanczos *state) {
       continue;
     if (!find_ritz_pairs(state, product, columns, &worst)) return false;
     if (worst <= solution->tolerance || solution->sweeps >= solution->max_sweeps) return true;
-    state->sweep.progress_from = state->sweep.progress_to =
-        fmax(0, 0.5 * log(worst) / log(solution->tolerance));
+    state->model.progress = fmax(0, 0.5 * log(worst) / log(solution->tolerance));
     if (state->size == state->capacity) restart(state);
   }
 }
@@ -166,7 +137,6 @@ bool pg_krylov_solve(const pg_data *data, pg_krylov *solution) {
   pg_job *job = data->job;
   const int64_t n = data->n_rows, k = solution->k, width = PG_MIN(k + EXTRA_VECTORS, n);
   const int64_t capacity = n <= (BASIS_BLOCKS + 1) * width ? n : BASIS_BLOCKS * width;
-  double *row_values = PG_NEW(job, double, n *width);
   lanczos state = {
       .data = data,
       .solution = solution,
@@ -180,17 +150,8 @@ bool pg_krylov_solve(const pg_data *data, pg_krylov *solution) {
       .overlaps = PG_NEW(job, double, capacity *width),
       .spare = PG_NEW(job, double, n *KEPT_BLOCKS *width),
       .row_scale = PG_NEW(job, double, n),
-      .sweep = {.allele_width = (int32_t)width,
-                .call_width = (int32_t)width,
-                .n_scratch = (int32_t)width,
-                .allele_values = row_values,
-                .call_values = row_values,
-                .visit_snps = visit_snps,
-                .context = &state,
-                .allele_sums = PG_NEW(job, double, n *width),
-                .call_sums = PG_NEW(job, double, n *width)},
   };
-  if (pg_failed(job)) return false;
+  if (!pg_model_init(&state.model, data, state.width, PG_RULE_COVARIANCE)) return false;
   for (int64_t row = 0; row < n; row++)
     state.row_scale[row] = sqrt(data->row_weight[row] / data->coverage[row]);
   if (!iterate(&state)) return false;

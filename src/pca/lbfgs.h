@@ -5,7 +5,7 @@
 
 #include "base/job.h"
 
-enum { PG_LBFGS_MEMORY = 8 };
+enum { PG_LBFGS_MEMORY = 6 };
 
 typedef struct {
   double *position, *gradient, *em_step;

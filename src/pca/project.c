@@ -7,7 +7,7 @@
  * aligned. The weighted jackknife (Busing et al. 1999) sums (1 - h_b) times the squares of those
  * moves. */
 typedef struct {
-  pg_model model; /* first, because the sweep's context points at both */
+  pg_model model;
   const pg_projection *projection;
   int32_t block;
   double *information;
@@ -21,7 +21,7 @@ static double trace_of(const double *curvature, int64_t k) {
 }
 
 static void pool_groups(const pg_model *model, const int32_t *leaders) {
-  const int64_t k = model->k, width = model->sweep.call_width;
+  const int64_t k = model->k, width = model->call_width;
   for (int64_t row = 0; row < model->data->n_rows; row++) {
     if (leaders[row] == row) continue;
     pg_add(model->gradient + leaders[row] * k, 1, model->gradient + row * k, k);
@@ -34,8 +34,7 @@ static void add_block(void *context, int32_t end) {
   const pg_projection *projection = self->projection;
   if (end < projection->breaks[self->block]) return;
   self->block = PG_MIN(self->block + 1, projection->n_blocks - 1);
-  const int64_t n = self->model.data->n_rows, k = projection->k,
-                width = self->model.sweep.call_width;
+  const int64_t n = self->model.data->n_rows, k = projection->k, width = self->model.call_width;
   pool_groups(&self->model, projection->leaders);
   for (int64_t row = 0; row < n; row++) {
     const double *curvature = self->model.curvature + row * width;
@@ -71,11 +70,12 @@ static bool find_covariance(const pg_model *whole, const pg_projection *projecti
   double *inverse = PG_NEW(data->job, double, 2 * size);
   if (!pg_model_init(&self.model, data, projection->k, PG_RULE_FIXED)) return false;
   for (int64_t row = 0; row < n; row++)
-    self.information[row] = trace_of(whole->curvature + row * whole->sweep.call_width, k);
-  self.model.previous = projection->loadings;
-  self.model.sweep.after_tile = add_block;
-  self.model.sweep.progress_from = whole->sweep.progress_to;
-  self.model.sweep.progress_to = 1;
+    self.information[row] = trace_of(whole->curvature + row * whole->call_width, k);
+  pg_sweep *sweep = &((pg_shard *)data->shards)->sweep;
+  sweep->after_tile = add_block;
+  sweep->tile_context = &self;
+  self.model.progress = sweep->progress_from = sweep->progress_to;
+  sweep->progress_to = 1;
   if (!pg_model_sweep(&self.model, projection->scores)) return false;
   for (int64_t row = 0; row < n; row++) {
     pg_row_inverse(whole, row, inverse);
@@ -85,11 +85,16 @@ static bool find_covariance(const pg_model *whole, const pg_projection *projecti
   return true;
 }
 
-bool pg_project(const pg_data *data, const pg_projection *projection) {
+static bool ask_shard(void *shard, const double *request, double *answer) {
+  return pg_shard_answer(shard, request, answer);
+}
+
+bool pg_project(pg_shard *shard, const pg_projection *projection) {
+  const pg_data data = {
+      .job = shard->job, .n_rows = shard->n_rows, .ask = ask_shard, .shards = shard};
   pg_model model;
-  if (!pg_model_init(&model, data, projection->k, PG_RULE_FIXED)) return false;
-  model.previous = projection->loadings;
-  model.sweep.progress_to = projection->n_blocks > 0 ? 0.3 : 1;
+  if (!pg_model_init(&model, &data, projection->k, PG_RULE_FIXED)) return false;
+  shard->sweep.progress_to = projection->n_blocks > 0 ? 0.3 : 1;
   if (!pg_model_sweep(&model, projection->scores)) return false;
   pool_groups(&model, projection->leaders);
   if (!pg_model_newton_steps(&model, projection->scores, projection->scores)) return false;

@@ -43,7 +43,7 @@ static bool evaluate(problem *self, const pg_point *point, double *cost) {
   const pg_data *data = model->data;
   const int64_t k = model->k, n = self->n_scores;
   point->position[n] = fmin(fmax(point->position[n], log(LEAST_NOISE)), 1);
-  const double noise = model->noise = self->fit->noise = exp(point->position[n]);
+  const double noise = model->request[PG_ASK_NOISE] = self->fit->noise = exp(point->position[n]);
   self->fit->sweeps++;
   if (!pg_model_sweep(model, point->position) ||
       !pg_model_newton_steps(model, point->position, self->newton_steps) ||
@@ -159,8 +159,7 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
       !pg_model_init(&self.model, data, fit->k, PG_RULE_POSTERIOR) ||
       !pg_krylov_solve(data, &start))
     return false;
-  self.model.loadings = fit->loadings;
-  self.model.sweep.progress_from = self.model.sweep.progress_to = 0.5;
+  self.model.progress = 0.5;
   fit->sweeps = start.sweeps;
   fit->noise = noise_after(&start, data->n_rows);
   if (missing > 0) {

@@ -214,7 +214,7 @@ static void add_tile(const pg_tiling *tiling, const pg_sweep *sweep, const worke
   pg_add(sweep->totals, 1, self->sums.totals, sweep->n_totals);
   if (sweep->after_tile != NULL) {
     complete_call_sums(tiling, sweep);
-    sweep->after_tile(sweep->context, tile->first_snp + tile->n_snps);
+    sweep->after_tile(sweep->tile_context, tile->first_snp + tile->n_snps);
   }
 }
 

@@ -24,8 +24,8 @@ typedef struct {
   double *allele_values, *call_values; /* a and q; NULL if the visitor needs no sums */
   void (*visit_snps)(void *context, const pg_tile_sums *sums);
   /* Optional. Called in order after each tile's rows are added, with the SNP after its last. */
-  void (*after_tile)(void *context, int32_t end);
-  void *context;
+  void (*after_tile)(void *tile_context, int32_t end);
+  void *context, *tile_context;
   double *allele_sums, *call_sums, *totals; /* the sweep adds to these */
   double progress_from, progress_to;
 } pg_sweep;

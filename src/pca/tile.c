@@ -8,6 +8,9 @@
 /* A gap costs about as much as this many bits of a plane. */
 enum { BITS_PER_GAP = 64 };
 
+/* Short reads are transposed while they are still in cache. */
+enum { READ_SNPS = 128 };
+
 /* Where a 64-bit word keeps its low 32 bits. */
 enum { HALF_SWAP = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 32 : 0 };
 
@@ -17,8 +20,7 @@ struct pg_tiler {
   const pg_rows *rows;
   int32_t n_slots, n_lanes;
   int32_t *allele_slots, *hidden_slots; /* the slot behind each lane */
-  pg_bits slots;
-  uint32_t *allele_room, *hidden_room, *any_hidden, *differs;
+  uint32_t *calls, *allele_room, *hidden_room, *any_hidden, *differs;
   uint16_t *gap_starts, run_of[PG_TILE_SNPS + 1];
   pg_tile tile;
 };
@@ -37,13 +39,13 @@ pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *row
   const int64_t words = pg_bits_words(PG_TILE_SNPS, n_slots);
   *tiler = (pg_tiler){
       .job = job,
-      .cursor = pg_cursor_open(job, source, PG_TILE_SNPS),
+      .cursor = pg_cursor_open(job, source, READ_SNPS),
       .rows = rows,
       .n_slots = n_slots,
       .n_lanes = n_lanes,
       .allele_slots = PG_NEW(job, int32_t, n_lanes),
       .hidden_slots = PG_NEW(job, int32_t, n_lanes),
-      .slots = {.words = PG_NEW(job, uint32_t, words), .n_outputs = n_slots},
+      .calls = PG_NEW(job, uint32_t, words),
       .allele_room = PG_NEW(job, uint32_t, 2 * words),
       .hidden_room = PG_NEW(job, uint32_t, 2 * words),
       .any_hidden = PG_NEW(job, uint32_t, n_slots),
@@ -61,25 +63,38 @@ pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *row
   return tiler;
 }
 
-static void transpose_slots(pg_tiler *tiler, const uint64_t *plane) {
-  tiler->slots.n_inputs = tiler->tile.n_snps;
-  pg_bit_transpose(tiler->job->simd, (const pg_word *)plane, tiler->n_slots / 32, 1, &tiler->slots);
+static pg_plane plane_in(uint32_t *room, int32_t n_lanes, int32_t n_snps) {
+  return (pg_plane){{room + pg_bits_words(n_snps, n_lanes), n_lanes, n_snps},
+                    {room, n_snps, n_lanes}};
 }
 
-/* The plane of the chosen slots, as yet only in the direction of its lanes. */
-static pg_plane gather_lanes(const pg_tiler *tiler, const int32_t *slots, int32_t n_lanes,
-                             uint32_t *room) {
-  const int32_t n_snps = tiler->tile.n_snps;
-  const pg_plane plane = {{room + pg_bits_words(n_snps, n_lanes), n_lanes, n_snps},
-                          {room, n_snps, n_lanes}};
-  const int64_t stride = pg_bits_stride(&plane.to_lanes);
-  for (int64_t word = 0; word < PG_CEIL_DIV(n_snps, 32); word++) {
-    const uint32_t *from = tiler->slots.words + word * tiler->n_slots;
+/* Copies the chosen slots of `from` to the lanes of a plane, from its SNP `first` on. */
+static void gather_lanes(const pg_bits *from, const int32_t *slots, const pg_plane *plane,
+                         int32_t first) {
+  const int64_t stride = pg_bits_stride(&plane->to_lanes), n_lanes = plane->to_lanes.n_outputs;
+  for (int64_t word = 0; word < PG_CEIL_DIV(from->n_inputs, 32); word++) {
+    const uint32_t *words = from->words + word * from->n_outputs;
+    uint32_t *lanes = plane->to_lanes.words + (first / 32 + word) * stride;
 #pragma GCC unroll 4
-    for (int32_t lane = 0; lane < n_lanes; lane++)
-      room[word * stride + lane] = from[slots[lane]];
+    for (int64_t lane = 0; lane < n_lanes; lane++)
+      lanes[lane] = words[slots[lane]];
   }
-  return plane;
+}
+
+/* Fills the alleles' lanes, and leaves the calls of all slots in tiler->calls. */
+static bool read_tile(const pg_tiler *tiler) {
+  const pg_tile *tile = &tiler->tile;
+  const int32_t n_slots = tiler->n_slots;
+  for (int32_t first = 0; first < tile->n_snps; first += READ_SNPS) {
+    const int32_t n_snps = PG_MIN(READ_SNPS, tile->n_snps - first);
+    const pg_block *block = pg_cursor_read(tiler->cursor, tile->first_snp + first, n_snps);
+    if (block == NULL) return false;
+    const pg_bits slots = {tiler->calls + (int64_t)(first / 32) * n_slots, n_snps, n_slots};
+    pg_bit_transpose(tiler->job->simd, (const pg_word *)block->alleles, n_slots / 32, 1, &slots);
+    gather_lanes(&slots, tiler->allele_slots, &tile->alleles, first);
+    pg_bit_transpose(tiler->job->simd, (const pg_word *)block->called, n_slots / 32, 1, &slots);
+  }
+  return true;
 }
 
 static void complete_plane(const pg_tiler *tiler, const pg_plane *plane) {
@@ -94,7 +109,7 @@ PG_INLINE void survey_body(pg_tiler *tiler) {
   memset(any_hidden, 0, (size_t)n_slots * sizeof *any_hidden);
   memset(differs, 0, (size_t)n_slots * sizeof *differs);
   for (int32_t first = 0; first < n_snps; first += 32) {
-    uint32_t *restrict words = tiler->slots.words + (int64_t)(first / 32) * n_slots;
+    uint32_t *restrict words = tiler->calls + (int64_t)(first / 32) * n_slots;
     const uint32_t present = UINT32_MAX >> (32 - PG_MIN(32, n_snps - first));
     PG_OMP(simd)
     for (int32_t slot = 0; slot < n_slots - 1; slot++)
@@ -167,20 +182,18 @@ static void number_runs(pg_tiler *tiler) {
 }
 
 const pg_tile *pg_tiler_load(pg_tiler *tiler, int32_t first_snp, int32_t n_snps, uint32_t *room) {
-  const pg_block *block = pg_cursor_read(tiler->cursor, first_snp, n_snps);
-  if (block == NULL) return NULL;
   pg_tile *tile = &tiler->tile;
   tile->first_snp = first_snp;
   tile->n_snps = n_snps;
-  transpose_slots(tiler, block->alleles);
-  tile->alleles = gather_lanes(tiler, tiler->allele_slots, tiler->n_lanes,
-                               room == NULL ? tiler->allele_room : room);
+  tile->alleles = plane_in(room == NULL ? tiler->allele_room : room, tiler->n_lanes, n_snps);
+  if (!read_tile(tiler)) return NULL;
   complete_plane(tiler, &tile->alleles);
 
-  transpose_slots(tiler, block->called);
   survey(tiler->job->simd, tiler);
   choose_hidden_lanes(tiler);
-  tile->hidden = gather_lanes(tiler, tiler->hidden_slots, tile->n_hidden, tiler->hidden_room);
+  tile->hidden = plane_in(tiler->hidden_room, tile->n_hidden, n_snps);
+  gather_lanes(&(pg_bits){tiler->calls, n_snps, tiler->n_slots}, tiler->hidden_slots, &tile->hidden,
+               0);
   tile->is_dense = !find_gaps(tiler);
   if (tile->is_dense) {
     tile->n_gaps = 0;

@@ -2,8 +2,8 @@ test_that("pcamask takes the steps of Text S1, in every kernel", {
   withr::local_seed(1)
   alleles <- varying(as.matrix(masked_grid(18, 10, 600, drift = 0.08, kept = c(0.4, 0.9))$x))
   x <- as_genotypes(unname(alleles), ploidy = 1)
-  args <- list(keys = point_keys(x$rows), k = 3L, snp_mean = colMeans(alleles, na.rm = TRUE))
-  start <- pcamask_start(args, x$snps$pos, seed = 5)
+  args <- list(keys = point_keys(x$rows), k = 3L)
+  start <- pcamask_start(args, colMeans(alleles, na.rm = TRUE), x$snps$pos, seed = 5)
   expected <- twin_pcamask(alleles, t(start$scores), start$loadings[-1, ], 24)
   expect_true(any(diff(expected$rates) < 0))
   for (simd in simd_variants()) {

@@ -112,7 +112,7 @@ test_that("alleles, order, threads and the memory budget change nothing beyond r
     }
     expected <- scores(alleles, snps, threads = 1)
     expect_identical(scores(alleles, snps, threads = 2), expected)
-    expect_identical(scores(alleles, snps, memory = 0.1), expected)
+    expect_identical(scores(alleles, snps, maxmem = 0), expected)
     expect_equal(scores(flipped, snps), expected, tolerance = 1e-4)
     reordered <- scores(alleles[rows, columns], snps[columns, ])
     expect_equal(reordered, expected[rows, ], tolerance = 1e-4)

@@ -1,0 +1,70 @@
+# The shards of a masked PCA. Each process keeps its own between sweeps, so that only scores go out
+# and only sums per row come back.
+
+#' @param snps From `snp_moments()`.
+#' @param args The arguments of the fit.
+#' @param loadings The loadings to start from, or NULL.
+#' @noRd
+open_pca_shards <- function(survey, snps, args, loadings, settings) {
+  shards <- snp_shards(ncol(survey$x), settings$cluster)
+  parts <- Map(function(x, shard) {
+    list(
+      x = x, breaks = length(shard), snp_mean = snps$mean[shard], snp_weight = snps$weight[shard],
+      snp_variance = snps$variance[shard], loadings = loadings[, shard]
+    )
+  }, split_genotypes(survey$x, shards, settings$cluster), shards)
+  on_shards(
+    settings$cluster, parts, open_pca_shard,
+    survey[c("n_pairs", "ploidy", "row_order")], args[c("k", "row_weight")], settings$maxmem,
+    settings$threads
+  )
+  list(cluster = settings$cluster, parts = vector("list", length(parts)))
+}
+
+open_pca_shard <- function(part, layout, shared, maxmem, threads) {
+  close_pca_shard()
+  source <- pca_source(part$x, layout)
+  buffers <- pca_buffer_bytes(source, shared$k, thread_count(threads))
+  args <- c(part, shared, list(source = source, cache_bytes = max(0, 1e6 * maxmem - buffers)))
+  process$shard <- .Call(C_open_shard, core_job("Fitting the PCA", threads), args)
+  NULL
+}
+
+# What a fit needs beside the genotypes that it keeps: tiles and sums for each thread, the solvers'
+# histories, the loadings and the mask.
+pca_buffer_bytes <- function(source, k, threads) {
+  pairs <- (k + 1) * (k + 2) / 2
+  per_slot <- threads * (1500 + 8 * (pairs + k)) + 8 * (5 * pairs + 45 * k)
+  source$n_slots * per_slot + 32 * (k + 1) * length(source$records) +
+    40 * length(source$toggle_records)
+}
+
+ask_pca_shards <- function(shards, request) {
+  Reduce(`+`, on_shards(shards$cluster, shards$parts, ask_pca_shard, request))
+}
+
+ask_pca_shard <- function(part, request) {
+  .Call(C_ask_shard, core_job(NULL), list(shard = process$shard, request = request))
+}
+
+# `map` turns a SNP's loadings into those of the PCs; `held` asks for those before the last sweep.
+pca_loadings <- function(shards, map, held) {
+  Reduce(cbind, on_shards(shards$cluster, shards$parts, shard_loadings, map, held)) |> unname()
+}
+
+shard_loadings <- function(part, map, held) {
+  .Call(C_shard_loadings, core_job(NULL), list(shard = process$shard, map = map, held = held))
+}
+
+# A cluster that has failed cannot be told to close, and the error that matters is the first.
+close_pca_shards <- function(shards) {
+  tryCatch(
+    on_shards(shards$cluster, shards$parts, close_pca_shard),
+    popgeom_error_cluster = identity
+  )
+}
+
+close_pca_shard <- function(part = NULL) {
+  if (!is.null(process$shard)) .Call(C_close_shard, core_job(NULL), list(shard = process$shard))
+  process$shard <- NULL
+}

@@ -1,0 +1,50 @@
+/* The rows of a PCA, and the passes that come before a fit. */
+#include <string.h>
+
+#include "glue_pca_source.h"
+#include "pca/prune.h"
+#include "pca/tally.h"
+
+const pg_source *pg_pca_source_from(pg_job *job, SEXP args, pg_rows *rows) {
+  SEXP description = pg_element(args, "source");
+  const pg_source *source = pg_source_from(job, description);
+  if (source == NULL) return NULL;
+  const int32_t n_pairs = pg_integer(description, "n_pairs"), n_rows = source->n_slots - n_pairs;
+  *rows = (pg_rows){n_rows, n_pairs, pg_integers(description, "ploidy", n_rows)};
+  return source;
+}
+
+PG_ROUTINE(tally) {
+  pg_rows rows;
+  const pg_source *source = pg_pca_source_from(job, args, &rows);
+  if (source == NULL) return R_NilValue;
+  const char *names[] = {"slot_calls", "is_heterozygous", "rows", "calls",
+                         "alleles",    "heterozygotes",   ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  const pg_tally tally = {
+      .slot_calls = pg_new_doubles(result, "slot_calls", source->n_slots),
+      .is_heterozygous =
+          LOGICAL(pg_set(result, "is_heterozygous", Rf_allocVector(LGLSXP, source->n_slots))),
+      .rows = pg_new_doubles(result, "rows", source->n_snps),
+      .calls = pg_new_doubles(result, "calls", source->n_snps),
+      .alleles = pg_new_doubles(result, "alleles", source->n_snps),
+      .heterozygotes = pg_new_doubles(result, "heterozygotes", source->n_snps),
+  };
+  memset(tally.is_heterozygous, 0, (size_t)source->n_slots * sizeof(int32_t));
+  pg_take_tally(job, source, &rows, pg_doubles(args, "row_weight", rows.n_rows), &tally);
+  UNPROTECT(1);
+  return result;
+}
+
+PG_ROUTINE(prune) {
+  pg_rows rows;
+  const pg_source *source = pg_pca_source_from(job, args, &rows);
+  if (source == NULL) return R_NilValue;
+  SEXP ends = pg_vector(args, "ends", INTSXP, PG_ANY_LENGTH);
+  const pg_pruning pruning = {pg_double(args, "max_r2"), pg_integer(args, "window"),
+                              Rf_length(ends), INTEGER(ends)};
+  SEXP keep = PROTECT(Rf_allocVector(LGLSXP, source->n_snps));
+  pg_prune(job, source, &rows, &pruning, LOGICAL(keep));
+  UNPROTECT(1);
+  return keep;
+}

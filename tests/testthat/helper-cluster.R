@@ -1,0 +1,12 @@
+# Workers on this machine, which load the popgeom under test and stop when the test ends.
+local_cluster <- function(n = 2, envir = parent.frame()) {
+  installed <- getNamespaceInfo("popgeom", "path")
+  skip_if_not(dir.exists(file.path(installed, "Meta")), "Workers need an installed popgeom")
+  libraries <- paste(c(dirname(installed), .libPaths()), collapse = .Platform$path.sep)
+  cluster <- withr::with_envvar(
+    c(R_LIBS = libraries, OMP_NUM_THREADS = "1"),
+    parallel::makePSOCKcluster(n, master = "localhost")
+  )
+  withr::defer(for (i in seq_len(n)) try(parallel::stopCluster(cluster[i]), silent = TRUE), envir)
+  cluster
+}
