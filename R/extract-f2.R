@@ -5,8 +5,9 @@
 #' as their data, and so do admixtools' `qpadm()` and `qpgraph()`.
 #'
 #' All files are written beside `outdir` and then moved in, so a call that fails or is killed while
-#' writing leaves the earlier directory as it was. Populations become folder names: a label that
-#' cannot be one, such as `a/b`, is an error.
+#' writing leaves the earlier directory as it was. A killed call also leaves a hidden folder,
+#' `.popgeom-*`, beside it. Populations become folder names: a label that cannot be one, such as
+#' `a/b`, is an error.
 #'
 #' @inheritParams f2_from_geno
 #' @param outdir The directory, or `NULL` to return the arrays instead.
@@ -51,7 +52,8 @@ extract_f2 <- function(pref, outdir, inds = NULL, pops = NULL, blgsize = 0.05, m
   replace_f2_files(outdir, function(staging) write_tables(staging, plan, statistics))
   in_file_order <- order(plan$selection$snps)
   snps <- as_snpfile(select_genotypes(plan$panel$genotypes, snps = sort(plan$selection$snps)))
-  snps$poly <- !has_flaw(plan$selection$flaws, "uniform")[in_file_order]
+  flaws <- plan$selection$flaws %||% test_snps(plan$selection, plan$panel)$flaws
+  snps$poly <- !has_flaw(flaws, "uniform")[in_file_order]
   invisible(snps)
 }
 

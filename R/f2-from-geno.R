@@ -119,8 +119,8 @@ plan_snps <- function(plan, statistic = "f2") {
   c(selection, list(lengths = cut_blocks(selection$rule, selection$snps)))
 }
 
-# Pairs-by-blocks `values` and, if asked, `n_snps` and FST's `denominators`. `pairs` has two columns
-# of positions in the panel's populations.
+# Pairs-by-blocks `values` and, if asked, `n_snps` and FST's `numerators` and `denominators`.
+# `pairs` has two columns of positions in the panel's populations.
 sum_pairs <- function(panel, selection, statistic, pairs, with_counts = FALSE, corrected = TRUE,
                       outgroup = 0L) {
   needs_two <- switch(statistic,

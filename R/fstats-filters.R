@@ -93,7 +93,7 @@ test_snps <- function(selection, panel, maxmiss = 0, minmaf = 0, maxmaf = 0.5, m
   utils::modifyList(selection, tested)
 }
 
-# The filters of f2_from_geno() that need allele counts.
+# The filters of f2_from_geno() that need allele counts. It spares the pass if nothing needs it.
 select_by_counts <- function(selection, panel, options, outgroup) {
   check_number(options$maxmiss, min = 0, arg = "maxmiss")
   check_number(options$minmaf, min = 0, max = 0.5, arg = "minmaf")
@@ -104,12 +104,15 @@ select_by_counts <- function(selection, panel, options, outgroup) {
     TRUE,
     test_snps(list(), panel)$has_two
   )
-  selection <- test_snps(
-    selection, panel, options$maxmiss, options$minmaf, options$maxmaf, 2 * needs_two, outgroup
-  )
   can_fail <- c(
     maxmiss = options$maxmiss < 1, `minmaf/maxmaf` = options$minmaf > 0 || options$maxmaf < 0.5,
     minac2 = any(needs_two), outpop = outgroup > 0
+  )
+  if (!any(can_fail, length(options$poly_only) > 0, panel$masked)) {
+    return(c(selection, list(has_two = rep(NA, length(panel$pops)))))
+  }
+  selection <- test_snps(
+    selection, panel, options$maxmiss, options$minmaf, options$maxmaf, 2 * needs_two, outgroup
   )
   for (filter in names(which(can_fail))) {
     selection <- narrow(selection, has_flaw(selection$flaws, filter), filter)

@@ -85,12 +85,11 @@ directory_f4 <- function(input, rows, boot, afprod) {
 
 # Hudson's FST as a ratio of sums over all SNPs that a pair shares.
 genotype_fst <- function(input, rows, boot) {
-  plan <- route_plan(input, rows, list(maxmiss = 1))
+  plan <- route_plan(input, rows, list(maxmiss = 1, poly_only = FALSE))
   selection <- plan_snps(plan, "fst")
   if (plan$options$verbose) say_panel(plan$panel, selection$lengths)
   pairs <- matrix(match(input$known, plan$panel$pops)[rows], ncol = 2)
   sums <- sum_pairs(plan$panel, selection, "fst", pairs, with_counts = TRUE)
-  sums$numerators <- replace(sums$values * sums$denominators, is.na(sums$values), 0)
   estimates <- jackknife_sums(sums, plan$options$threads)
   estimates$est <- rowSums(sums$numerators) / rowSums(sums$denominators)
   if (boot) {

@@ -105,8 +105,9 @@ as their data, and so do admixtools' \code{qpadm()} and \code{qpgraph()}.
 }
 \details{
 All files are written beside \code{outdir} and then moved in, so a call that fails or is killed while
-writing leaves the earlier directory as it was. Populations become folder names: a label that
-cannot be one, such as \code{a/b}, is an error.
+writing leaves the earlier directory as it was. A killed call also leaves a hidden folder,
+\verb{.popgeom-*}, beside it. Populations become folder names: a label that cannot be one, such as
+\code{a/b}, is an error.
 }
 \section{Masked genotypes}{
 

@@ -78,13 +78,15 @@ PG_ROUTINE(sum_pairs) {
                     .first = pg_integers(args, "first", n_pairs),
                     .second = pg_integers(args, "second", n_pairs),
                     .unknown = NA_REAL};
-  SEXP result =
-      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"values", "n_snps", "denominators", ""}));
+  SEXP result = PROTECT(
+      Rf_mkNamed(VECSXP, (const char *[]){"values", "n_snps", "numerators", "denominators", ""}));
   pairs.values = new_matrix(result, "values", n_pairs, panel.n_blocks);
   if (pg_flag(args, "with_counts")) {
     pairs.n_snps = new_matrix(result, "n_snps", n_pairs, panel.n_blocks);
-    if (pairs.statistic == PG_PAIR_FST)
+    if (pairs.statistic == PG_PAIR_FST) {
+      pairs.numerators = new_matrix(result, "numerators", n_pairs, panel.n_blocks);
       pairs.denominators = new_matrix(result, "denominators", n_pairs, panel.n_blocks);
+    }
   }
   pg_sum_pairs(job, &panel, &pairs);
   UNPROTECT(1);

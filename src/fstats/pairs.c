@@ -129,8 +129,11 @@ static void store_block(const pg_pairs *pairs, const pair_sums *sums, const pg_s
     const double n = (double)n_snps;
     const double denominator = pairs->statistic == PG_PAIR_FST ? n / 2 - 2 * product : n;
     if (pairs->statistic == PG_PAIR_PRODUCT) numerator = product + n / 4;
+    const bool is_zero = i == j && pairs->statistic != PG_PAIR_PRODUCT;
+    if (is_zero || denominator <= 0) numerator = 0;
     pairs->values[at] = denominator > 0 ? numerator / denominator : pairs->unknown;
-    if (i == j && pairs->statistic != PG_PAIR_PRODUCT) pairs->values[at] = 0;
+    if (is_zero) pairs->values[at] = 0;
+    if (pairs->numerators != NULL) pairs->numerators[at] = numerator;
     if (pairs->n_snps != NULL) pairs->n_snps[at] = n;
     if (pairs->denominators != NULL) pairs->denominators[at] = denominator;
   }

@@ -16,7 +16,7 @@ typedef struct {
   const int32_t *first, *second;
   double unknown; /* the value without SNPs */
   /* Results, pairs by blocks. All but the first may be NULL. */
-  double *values, *n_snps, *denominators;
+  double *values, *n_snps, *numerators, *denominators;
 } pg_pairs;
 
 bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs);

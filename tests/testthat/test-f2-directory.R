@@ -38,6 +38,11 @@ test_that("the files have admixtools' layout", {
   expect_error(fst(dir), "no fst files")
 })
 
+test_that("polymorphic SNPs are marked even where no table needs them", {
+  marks <- function(...) write_f2(withr::local_tempdir(), pops = pops, maxmiss = 1, ...)$poly
+  expect_equal(marks(poly_only = FALSE), marks())
+})
+
 test_that("f4 with a population on both sides is the f2 or f3 that it is", {
   dir <- local_f2_directory(pops = pops)
   result <- f4(dir, "a", "B", c("a", "Out"), c("B", "C"))
