@@ -50,7 +50,7 @@ tidy_map <- function(map) {
   if (!any(map$cm > 0, na.rm = TRUE)) {
     return(NULL)
   }
-  map$chr <- chromosome_key(map$chr)
+  map$chr <- chromosome_key(one_spelling(map$chr))
   chr <- match(map$chr, map$chr)
   sorted <- which(is.finite(map$cm + map$pos))
   sorted <- sorted[order(chr[sorted], map$pos[sorted], method = "radix")]

@@ -53,7 +53,7 @@ as_ancestry <- function(x) {
     return(x)
   }
   check_class(x, "data.frame", "a data frame of tracts")
-  calls_from_table(x, "`x`")
+  rename_ancestries(calls_from_table(x, "`x`"))
 }
 
 tract_columns <- c("id", "haplotype", "chr", "start", "end", "ancestry")
@@ -129,8 +129,10 @@ as_text <- function(x) {
 
 one_spelling <- function(chr) {
   labels <- unique(chr)
-  keys <- chromosome_key(labels)
-  labels[match(keys, keys)][match(chr, labels)]
+  # Programs that hold a chromosome's number as a float write 21.0.
+  spellings <- sub("^([0-9]+)[.,]0$", "\\1", labels)
+  keys <- chromosome_key(spellings)
+  spellings[match(keys, keys)][match(chr, labels)]
 }
 
 # A number per strand that sorts by sample, haplotype and chromosome, each as first seen.

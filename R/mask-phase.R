@@ -6,7 +6,7 @@ check_haplotype_order <- function(x, calls, called, kept, threads) {
     return()
   }
   swapped <- names(which(fit$z < -5))
-  if (length(swapped) || (fit$slope < 0.5 && fit$slope + 5 * fit$se < 1)) {
+  if (length(swapped) || fit$slope + 3 * fit$se < 0.5) {
     fail("data", c(
       "The order of the haplotypes in the calls does not fit the phase of the genotypes.",
       x = if (length(swapped)) "The haplotypes seem to be swapped in {.val {swapped}}.",
@@ -28,18 +28,22 @@ phase_fit <- function(x, calls, called, kept, threads = NULL) {
   if (length(whole) < 10 || !length(samples) || length(kept) < 2) {
     return(NULL)
   }
-  if (all(kept)) kept[-1] <- FALSE
+  # One pair of ancestries: against a mixture of others, the difference would vary between samples.
+  common <- order(-tabulate(calls$tracts$ancestry, length(kept)))
+  own <- common[kept[common]][[1]]
+  other <- setdiff(common[order(kept[common])], own)[[1]]
   snps <- evenly_spaced(which(called_chromosomes(x$snps, calls) > 0), 4000)
   x <- select_genotypes(x, snps = snps)
   axes <- reference_axes(select_genotypes(x, rows = whole))
   x <- split_haplotypes(select_genotypes(x, rows = samples))
-  visible <- function(ancestries) {
-    x$mask <- hidden_ranges(x, seq_len(nrow(x)), calls, ancestries, threads = threads)
+  visible <- function(ancestry) {
+    only <- seq_along(kept) == ancestry
+    x$mask <- hidden_ranges(x, seq_len(nrow(x)), calls, only, threads = threads)
     unname(as.matrix(x))
   }
-  alleles <- visible(kept)
+  alleles <- visible(own)
   is_kept <- !is.na(alleles)
-  alleles[!is_kept] <- visible(!kept)[!is_kept]
+  alleles[!is_kept] <- visible(other)[!is_kept]
   first <- c(TRUE, FALSE)
   pair <- function(values, combine) {
     combine(values[first, , drop = FALSE], values[!first, , drop = FALSE])
@@ -77,7 +81,7 @@ reference_axes <- function(references) {
   list(frequency = frequency, loadings = crossprod(centred, scores))
 }
 
-# By SNP, the frequency in the kept ancestries minus that in the others, from a regression of
+# By SNP, the frequency in the kept ancestry minus that in the other, from a regression of
 # genotypes on the number of kept haplotypes times the loadings. NULL unless it is clear.
 ancestry_difference <- function(genotypes, dosage, axes) {
   excess <- genotypes - rep(2 * axes$frequency, each = nrow(genotypes))

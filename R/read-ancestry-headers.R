@@ -44,7 +44,7 @@ title_codes <- function(title, separator) {
     names <- sub("=[0-9]+$", "", sub(paste0("^", between, "+"), "", pairs))
     return(stats::setNames(as.integer(sub(".*=", "", pairs)), names))
   }
-  names <- strsplit(listed, separator, fixed = TRUE)[[1]]
+  names <- strsplit(listed, if (grepl("\t", listed)) "\t" else separator, fixed = TRUE)[[1]]
   names <- names[grepl("\\S", names)]
   stats::setNames(seq_along(names) - 1L, names)
 }
@@ -65,9 +65,9 @@ msp_columns <- function(fields, codes, path) {
 fb_columns <- function(fields, codes, path) {
   names <- fields[-(1:4)]
   first <- names[seq_along(names) %% length(codes) == 1 %% length(codes)]
-  part <- function(parts) sub("^(.*):::hap([12]):::.*$", parts, first, perl = TRUE)
+  part <- function(parts) sub("(?i)^(.*):::hap([12]):::.*$", parts, first, perl = TRUE)
   expected <- paste0(rep(part("\\1:::hap\\2:::"), each = length(codes)), trimws(names(codes)))
-  if (!length(codes) || !identical(names, expected)) {
+  if (!length(codes) || !identical(tolower(names), tolower(expected))) {
     fail("format", "The columns of {.file {path}} must be named like {.val ID:::hap1:::AFR}, with
                     every haplotype's ancestries in the order of the first line.")
   }

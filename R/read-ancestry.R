@@ -6,8 +6,8 @@
 #'
 #' Files may be split by chromosome or by sample, and may be compressed with gzip. Samples and
 #' ancestries are matched by name, each file through its own codes; `chr1` equals `1`; ids are text,
-#' so `007` and `NA` stay as they are. Ancestry names that differ only by surrounding spaces are one
-#' ancestry. A position that no call covers is unknown, and is masked.
+#' so `007` and `NA` stay as they are. Ancestry names that differ only by case or surrounding
+#' spaces are one ancestry. A position that no call covers is unknown, and is masked.
 #'
 #' @section Formats:
 #' **RFMix 2, `.msp.tsv`.** `ID.0` is haplotype 1, the allele left of `|`. Where a row's `epos` is
@@ -103,7 +103,7 @@ ancestry_from <- function(ancestry, posteriors = FALSE, threads = NULL) {
     return(read_ancestry(ancestry, posteriors = posteriors, threads = threads))
   }
   check_class(ancestry, c("popgeom_ancestry", "data.frame"), "paths, calls or a table of tracts")
-  if (is.data.frame(ancestry)) calls_from_table(ancestry, "`ancestry`") else ancestry
+  as_ancestry(ancestry)
 }
 
 quoted_path <- function(path) paste0("'", path, "'")
@@ -147,10 +147,11 @@ name_samples <- function(calls, samples) {
   calls
 }
 
-rename_ancestries <- function(calls, new) {
+rename_ancestries <- function(calls, new = NULL) {
   names <- trimws(calls$ancestries, whitespace = "[\\h\\v]")
+  names <- names[match(tolower(names), tolower(names))]
   if (anyDuplicated(names)) {
-    cli::cli_inform("Names that differ only by spaces are read as one ancestry:
+    cli::cli_inform("Names that differ only by spaces or case are read as one ancestry:
                      {.val {unique(names[duplicated(names)])}}.")
   }
   if (!is.null(new)) {
@@ -160,7 +161,7 @@ rename_ancestries <- function(calls, new) {
     }
     if (!rlang::is_named(new)) names(new) <- names[seq_along(new)]
     match_known(names(new)[!is.na(names(new))], names, "ancestry")
-    names <- ifelse(names %in% names(new), new[match(names, names(new))], names)
+    names <- ifelse(names %in% names(new), unname(new)[match(names, names(new))], names)
   }
   calls$ancestries <- names
   calls <- conformed(calls, unique(names), FALSE, 0L)

@@ -29,7 +29,7 @@ bool pg_lines_fail(const pg_lines *lines, pg_status status, const char *problem)
 static bool read_more(pg_lines *lines) {
   pg_buffer *text = &lines->text;
   text->size -= lines->next;
-  if (lines->next > 0) memmove(text->bytes, text->bytes + lines->next, (size_t)text->size);
+  if (text->bytes != NULL) memmove(text->bytes, text->bytes + lines->next, (size_t)text->size);
   lines->next = 0;
   if (text->size > MAX_LINE_BYTES)
     return pg_lines_fail(lines, PG_ERROR_LIMIT, "is longer than the limit of 256 MB.");

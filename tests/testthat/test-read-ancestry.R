@@ -35,7 +35,7 @@ test_that("files keep their own codes, and samples match as text", {
   ids <- c("007", "NA", "a.0.b", "{x}")
   first <- call_file("1.msp.tsv", msp_header(ids), "chr1 1 9 0 0 1 0 0 0 1 1 0 1 1")
   call_file(
-    "2.msp.tsv", msp_header(rev(ids), "EUR=0 NAT=1 AFR\u00a0=2"), "2 1 9 0 0 1 0 1 2 0 1 2 2 2",
+    "2.msp.tsv", msp_header(rev(ids), "EUR=0 NAT=1 Afr\u00a0=2"), "2.0 1 9 0 0 1 0 1 2 0 1 2 2 2",
     folder = dirname(first)
   )
   expect_message(calls <- read_ancestry(dirname(first)), "one ancestry")
@@ -147,11 +147,12 @@ test_that("FLARE's file gives both genotypes and calls", {
     "a.anc.vcf", "##fileformat=VCFv4.2", "##ANCESTRY=<EUR=0,AFR=1>",
     "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT ann",
     paste("7", c(100, 480, 500, 900), ". A G . PASS . GT:AN1:AN2:ANP1:ANP2", rep(
-      c("0|1:1:0:0.02,0.98:0.99,0.01", "1|0:0:0:0.8,0.2:0.99,0.01"),
+      c("0|1:1:0:0.02,0.98:0.99,0.01", "1|0:0:0:0.8,0.2:0.95,0.05"),
       each = 2
     ))
   )
   expect_equal(painted(read_ancestry(path), edges), c(".AA..EE.", ".EEEEEE."))
+  expect_equal(painted(read_ancestry(path, posteriors = TRUE), edges), c(".AA..EE.", ".EEEEEE."))
   masked <- mask_ancestry(path, path, "EUR", min_posterior = 0.9)
   expect_equal(unname(is.na(as.matrix(masked))), rbind(rep(TRUE, 4), FALSE))
 })
