@@ -160,7 +160,7 @@ counted_snps <- function(calls, snps) {
   chosen <- if (!is.null(calls$markers) && all(calls$markers %in% snps[["id"]])) {
     match(calls$markers, snps$id)
   } else if (!is.null(calls$markers) && !is.null(snps[["id"]])) {
-    fail("data", "The genotypes lack the calls' marker {.val {setdiff(calls$markers, snps$id)[1]}}.")
+    fail("data", "The genotypes lack the calls' markers {.val {setdiff(calls$markers, snps$id)}}.")
   } else if (length(snps$pos) == n) {
     seq_len(n)
   } else if (sum(sizes == n) == 1) {

@@ -119,8 +119,9 @@ check_chromosomes <- function(rows, calls, shared) {
 
 check_posteriors <- function(calls) {
   permille <- calls$tracts$permille %||% NA
-  if (anyNA(permille)) {
-    strand <- tract_strands(calls)[which.max(is.na(permille))]
+  lacking <- if (anyNA(permille)) is.na(permille) & !is.na(calls$tracts$ancestry)
+  if (any(lacking)) {
+    strand <- tract_strands(calls)[which.max(lacking)]
     fail("data", c(
       "{.arg min_posterior} needs posteriors, but {.val {calls$strands$id[strand]}} has none on
        chromosome {.val {calls$strands$chr[strand]}}.",

@@ -37,7 +37,8 @@ read_tract_bed <- function(path, id, haplotype) {
     ancestry = replace(cells[[4]], toupper(cells[[4]]) %in% c("UNK", "UNKNOWN", ""), NA)
   )
   if (all(c("fbk", "confidence") %in% names(cells))) {
-    table$posterior <- as_numbers(cells$confidence, where) * (cells$fbk == cells[[4]])
+    agrees <- tolower(cells$fbk) == tolower(cells[[4]])
+    table$posterior <- as_numbers(cells$confidence, where) * agrees
   }
   calls <- calls_from_table(table, where)
   if (length(cells) >= 6) {

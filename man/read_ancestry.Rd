@@ -51,8 +51,8 @@ streamed, so memory grows with the number of tracts and not with the size of the
 \details{
 Files may be split by chromosome or by sample, and may be compressed with gzip. Samples and
 ancestries are matched by name, each file through its own codes; \code{chr1} equals \code{1}; ids are text,
-so \code{007} and \code{NA} stay as they are. Ancestry names that differ only by surrounding spaces are one
-ancestry. A position that no call covers is unknown, and is masked.
+so \code{007} and \code{NA} stay as they are. Ancestry names that differ only by case or surrounding
+spaces are one ancestry. A position that no call covers is unknown, and is masked.
 }
 \section{Formats}{
 

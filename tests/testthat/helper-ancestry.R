@@ -8,9 +8,10 @@ call_file <- function(name, ..., folder = NULL, separator = "\t", eol = "\n") {
 }
 
 msp_header <- function(ids = "ann", codes = "AFR=0 EUR=1") {
+  columns <- paste0(rep(ids, each = 2), c(".0", ".1"), collapse = " ")
   c(
     paste0("#Subpopulation~order/codes:~", codes),
-    paste("#chm spos epos sgpos egpos n~snps", paste0(rep(ids, each = 2), c(".0", ".1"), collapse = " "))
+    paste("#chm spos epos sgpos egpos n~snps", columns)
   )
 }
 

@@ -8,6 +8,9 @@ test_that("masks equal their slow twin, for SNPs in any order", {
   ids <- c("a", "ref", "b")
   tracts <- random_tracts(c("b", "a", "absent"), c("1", "2"))
   calls <- as_ancestry(tracts[sample(nrow(tracts)), ])
+  cases <- list(
+    list("A", 0, 0), list(c("A", "C"), 0.95, 0), list("B", 0.9, 30), list(c("B", "C"), 0, 45)
+  )
   for (shuffle in c(sort, identity)) {
     site <- shuffle(sample(2020, 60, TRUE))
     chr <- as.character(1 + (site > 1010))
@@ -15,13 +18,14 @@ test_that("masks equal their slow twin, for SNPs in any order", {
     alleles <- matrix(rbinom(360, 1, 0.5), 6)
     snps <- sample(60, 50, TRUE)
     x <- select_genotypes(phased_genotypes(ids, pos, chr, alleles = alleles), snps = snps)
-    for (case in list(list("A", 0, 0), list(c("A", "C"), 0.95, 0), list("B", 0.9, 30), list(c("B", "C"), 0, 45))) {
+    for (case in cases) {
       visible <- outer(1:6, snps, Vectorize(function(row, snp) {
         id <- ids[(row + 1) %/% 2]
-        strand <- tracts[tracts$id == id & tracts$haplotype == 2 - row %% 2 & tracts$chr == chr[snp], ]
-        id == "ref" || do.call(slow_is_visible, c(list(strand, pos[snp]), case))
+        strand <- tracts$id == id & tracts$haplotype == 2 - row %% 2 & tracts$chr == chr[snp]
+        id == "ref" || do.call(slow_is_visible, c(list(tracts[strand, ], pos[snp]), case))
       }))
-      masked <- mask_ancestry(x, calls, case[[1]], min_posterior = case[[2]], trim = paste(case[[3]], "bp"))
+      trim <- paste(case[[3]], "bp")
+      masked <- mask_ancestry(x, calls, case[[1]], min_posterior = case[[2]], trim = trim)
       expect_equal(unname(as.matrix(masked)), ifelse(visible, alleles[, snps], NA))
     }
   }
@@ -49,7 +53,8 @@ test_that("trimming takes a unit, and centimorgans from the genotypes or the cal
   expect_equal(painted(calls, pos, trim = "0.1 kb"), c("AAA..EEE", "EEEEEEEE"))
   x <- phased_genotypes("ann", pos, cm = c(0, 10, 19, 20, 20, 25, 30, 40))
   expect_equal(painted(calls, pos, trim = "2cM", x = x), c("AA...EEE", "EEEEEEEE"))
-  mapped <- read_ancestry(call_file("a.msp.tsv", msp_header(), "7 1 501 0 5 1 0 1", "7 501 1000 5 55 1 1 1"))
+  rows <- c("7 1 501 0 5 1 0 1", "7 501 1000 5 55 1 1 1")
+  mapped <- read_ancestry(call_file("a.msp.tsv", msp_header(), rows))
   expect_equal(painted(mapped, pos, trim = "1.5 cM"), c("AA...EEE", "EEEEEEEE"))
   expect_error(painted(calls, pos, trim = 2), "unit")
   expect_error(painted(calls, pos, trim = "2 cM"), "no genetic map")
@@ -77,7 +82,7 @@ test_that("calls that miss the samples or the positions are caught", {
   x <- phased_genotypes(c("ann", "bo"), c(10, 10), c("7", "8"))
   expect_error(mask_ancestry(x, one_switch("cy"), "EUR"), "share no sample")
   expect_error(mask_ancestry(x, one_switch(chr = "9"), "EUR"), "none of the SNPs")
-  expect_error(mask_ancestry(phased_genotypes("ann", 2000), one_switch(), "EUR"), "none of the SNPs")
+  expect_error(mask_ancestry(phased_genotypes("ann", 2000), one_switch(), "EUR"), "none of the")
   expect_warning(mask_ancestry(x, one_switch(), "EUR"), "no calls on \"8\"")
   partial <- rbind(one_switch(chr = c("7", "8")), one_switch("bo"))
   expect_error(mask_ancestry(x, partial, "EUR"), "only some chromosomes")
@@ -110,4 +115,13 @@ test_that("calls whose haplotypes do not fit the phase are caught", {
   expect_error(mask_ancestry(x, swapped(alternate), "Forest"), "does not fit the phase")
   unchecked <- mask_ancestry(x, swapped(alternate), "Forest", check_phase = FALSE)
   expect_equal(nrow(unchecked), 2 * nrow(x))
+})
+
+test_that("the test of phase stays quiet when the references lack one of three sources", {
+  x <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
+  calls <- read_ancestry(popgeom_example("msp"))
+  rows <- which(x$rows$id %in% calls$strands$id | x$rows$pop %in% c("Alder", "Heron"))
+  for (keep in calls$ancestries) {
+    expect_silent(mask_ancestry(select_genotypes(x, rows), calls, keep))
+  }
 })

@@ -7,7 +7,8 @@ fb_header <- function(position) {
 }
 
 test_that("RFMix 2 windows give a shared position to the next row, and include the last end", {
-  calls <- read_ancestry(call_file("a.msp.tsv", msp_header(), "7 100 100 0.1 0.1 0 1 0", rfmix_rows))
+  empty_row <- "7 100 100 0.1 0.1 0 1 0"
+  calls <- read_ancestry(call_file("a.msp.tsv", msp_header(), empty_row, rfmix_rows))
   expect_equal(painted(calls, edges), c(".AAAAEE.", ".EEEEEE."))
   expect_equal(as.data.frame(calls), data.frame(
     id = "ann", haplotype = c(1L, 1L, 2L), chr = "7", start = c(100L, 500L, 100L),
@@ -50,7 +51,8 @@ test_that("files keep their own codes, and samples match as text", {
 
 test_that("a chromosome may be split across files, but no call may come twice", {
   parts <- c(
-    call_file("b.msp", msp_header(), gnomix_rows[2]), call_file("a.msp", msp_header(), gnomix_rows[1])
+    call_file("b.msp", msp_header(), gnomix_rows[2]),
+    call_file("a.msp", msp_header(), gnomix_rows[1])
   )
   expect_equal(painted(read_ancestry(parts), edges), c(".AA..EE.", ".EE..EE."))
   expect_error(read_ancestry(c(parts, call_file("c.msp", msp_header(), rfmix_rows))), "two calls")
@@ -60,10 +62,12 @@ test_that("wide tables equal their dense form, at any width and with any codes",
   set.seed(1)
   for (n_codes in c(3, 12)) {
     for (n in c(1, 2, 3, 37)) {
-      dense <- matrix(sample(n_codes, 20 * n, TRUE, 1 / seq_len(n_codes)^2), 10)[sort(sample(10, 40, TRUE)), ]
+      dense <- matrix(sample(n_codes, 20 * n, TRUE, 1 / seq_len(n_codes)^2), 10)
+      dense <- dense[sort(sample(10, 40, TRUE)), ]
       ids <- paste0("s", seq_len(n))
       chr <- rep(c("1", "2"), each = 20)
-      rows <- paste(chr, 1:20 * 10, 1:20 * 10 + 10, "0 0 1", apply(dense - 1, 1, paste, collapse = " "))
+      text <- apply(dense - 1, 1, paste, collapse = " ")
+      rows <- paste(chr, 1:20 * 10, 1:20 * 10 + 10, "0 0 1", text)
       codes <- paste0(LETTERS[seq_len(n_codes)], "=", seq_len(n_codes) - 1, collapse = " ")
       calls <- read_ancestry(call_file("a.msp.tsv", msp_header(ids, codes), rows))
       expected <- apply(dense, 2, function(column) paste(LETTERS[column], collapse = ""))
@@ -75,6 +79,7 @@ test_that("wide tables equal their dense form, at any width and with any codes",
 test_that("files read the same as spreadsheets save them", {
   lines <- c(msp_header(), rfmix_rows)
   clean <- read_ancestry(call_file("a.msp.tsv", lines))
+  padded <- c("\ufeffMy~calls", "", lines[1:3], "    ", paste0(lines[4], "  "))
   zipped <- tempfile(fileext = ".msp.tsv.gz")
   writeLines(readLines(call_file("a.msp.tsv", lines)), connection <- gzfile(zipped))
   close(connection)
@@ -83,7 +88,7 @@ test_that("files read the same as spreadsheets save them", {
     call_file("a.txt", lines, separator = " "),
     call_file("a.msp.tsv", lines, eol = "\r\n"),
     call_file("a.msp.tsv", lines, eol = "\r"),
-    call_file("a.csv", "\ufeffMy~calls", "", lines[1:3], "    ", paste0(lines[4], "  "), separator = ","),
+    call_file("a.csv", padded, separator = ","),
     call_file("a.csv", lines[1:2], chartr(".", ",", rfmix_rows), separator = ";"),
     call_file("a.csv", gsub("([^ ]+)", "\"\\1\"", lines), separator = ",")
   )) {
@@ -135,7 +140,8 @@ test_that("RFMix 2 probabilities serve alone or beside the calls, for any thresh
 
 test_that("Gnomix probabilities join their windows by row", {
   fb <- call_file(
-    "a.fb", fb_header("physical~position"), "7 290 0.3 . 0.8 0.2 0.0 1.0", "7 700 0.7 . 0.0 1.0 0.3 0.7"
+    "a.fb", fb_header("physical~position"),
+    "7 290 0.3 . 0.8 0.2 0.0 1.0", "7 700 0.7 . 0.0 1.0 0.3 0.7"
   )
   expect_error(read_ancestry(fb), "needs\\s+the")
   call_file("a.msp", msp_header(), gnomix_rows, folder = dirname(fb))
@@ -164,14 +170,17 @@ test_that("RFMix 1 calls take names and positions from arguments or from the gen
     separator = " ", folder = dirname(path)
   )
   snps <- data.frame(chr = c("6", "7", "7", "7"), pos = c(5, 100, 480, 900))
-  calls <- read_ancestry(path, posteriors = TRUE, ancestries = c("AFR", "EUR"), samples = "ann", snps = snps)
+  calls <- read_ancestry(
+    path,
+    posteriors = TRUE, ancestries = c("AFR", "EUR"), samples = "ann", snps = snps
+  )
   expect_equal(painted(calls, edges), c(".EE...A.", ".AAAAAA."))
   expect_equal(painted(calls, edges, min_posterior = 0.9), c(".E....A.", ".AA....."))
   expect_equal(painted(read_ancestry(path), snps$pos[1:3], snps$chr[1:3]), c("221", "111"))
   expect_error(painted(read_ancestry(path), edges), "3 SNPs")
   expect_error(painted(read_ancestry(path), 1:3, ids = c("a", "b")), "1 unnamed sample")
 
-  x <- read_rfmix_alleles(call_file("p.allelesRephased0.txt", "10", "00", "01"))
+  x <- call_file("p.allelesRephased0.txt", "10", "00", "01")
   expect_equal(unname(as.matrix(mask_ancestry(x, path, 1))), rbind(c(NA, NA, 0), c(0, 0, 1)))
 })
 
@@ -192,13 +201,14 @@ test_that("haptools breakpoints have inclusive ends", {
     "a.bp", "ann_1", "AFR 7 480 0.49", "EUR~ 7 2147483647 0.95", "ann_2", "EUR 7 900 0.95"
   )
   expect_equal(painted(read_ancestry(path), edges), c("AAAEEEEE", "EEEEEEE."))
-  expect_error(read_ancestry(call_file("a.bp", "ann_1", "AFR 7 x 1")), class = "popgeom_error_format")
+  expect_error(read_ancestry(call_file("a.bp", "ann_1", "AFR 7 x 1")), "Can't\\s+read")
 })
 
 test_that("admix-kit runs stop before their index, and follow the companion files", {
   path <- call_file("a.lanc", "4~2", "2:01~4:11", "4:10")
   call_file("a.psam", "#IID SEX", "007 1", "NA 2", folder = dirname(path))
-  call_file("a.pvar", "##x", "#CHROM POS ID", paste(7, c(100, 480, 500, 900), "."), folder = dirname(path))
+  variants <- paste(7, c(100, 480, 500, 900), ".")
+  call_file("a.pvar", "##x", "#CHROM POS ID", variants, folder = dirname(path))
   expect_equal(
     painted(read_ancestry(path), edges, ids = c("NA", "007")),
     c(".111111.", ".000000.", ".00..11.", ".111111.")
@@ -210,11 +220,12 @@ test_that("PCAmask's files are read together", {
   vit <- call_file("mix.vit", "ann_B 1 1", "ann_A 2 -9")
   expect_error(read_ancestry(vit), "markers")
   call_file("mix.markers", "window0 rs1 rs2", "window1 rs4", folder = dirname(vit))
+  markers <- function(...) paste0("M rs", 1:4, " ", c(...))
   beagle <- c(
-    call_file("ref.beagle", "I id bo bo", paste0("M rs", 1:4, c(" A A", " 0 1", " C ?", " 1 1"))),
-    call_file("mix.beagle", "I id ann_B ann_A", paste0("M rs", 1:4, c(" A G", " 0 0", " T C", " 1 0")))
+    call_file("ref.beagle", "I id bo bo", markers("A A", "0 1", "C ?", "1 1")),
+    call_file("mix.beagle", "I id ann_B ann_A", markers("A G", "0 0", "T C", "1 0"))
   )
-  masked <- mask_ancestry(read_beagle(beagle), vit, keep = "2")
+  masked <- mask_ancestry(beagle, vit, keep = "2")
   expect_equal(masked$rows$id, c("bo", "bo", "ann", "ann"))
   expect_equal(masked$snps$a1, c("G", "1", "T", "1"))
   expect_equal(unname(as.matrix(masked)), rbind(c(0, 0, 0, 1), c(0, 1, NA, 1), c(1, 0, NA, NA), NA))
