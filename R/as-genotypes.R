@@ -31,7 +31,7 @@ as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
 }
 
 checked_counts <- function(x, ploidy) {
-  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x)) || !length(x)) {
+  if (!all(is.matrix(x), is.numeric(x) | is.logical(x), length(x) > 0)) {
     fail("argument", "{.arg x} must be a matrix of allele counts, not {.obj_type_friendly {x}}.")
   }
   counts <- x
@@ -75,7 +75,8 @@ snps_of_matrix <- function(counts, snps) {
 # A `store` of `n_values` diploid counts or single alleles per SNP. For `...`, see C_pack_matrix.
 pack_values <- function(values, n_values, n_snps, are_alleles, ...) {
   args <- list(
-    values = values, n_values = as.integer(n_values), n_snps = n_snps, are_alleles = are_alleles, ...
+    values = values, n_values = as.integer(n_values), n_snps = n_snps, are_alleles = are_alleles,
+    ...
   )
   packed <- .Call(C_pack_matrix, core_job("Packing genotypes"), args)
   store <- if (are_alleles) {

@@ -39,7 +39,9 @@ map_columns <- function(table, name) {
   keys <- column_key(names(table))
   find <- function(pattern) match(TRUE, grepl(pattern, keys) & !grepl("rate", keys))
   found <- c(chr = find("^ch"), pos = find("^(p?pos|bp|phys)"), cm = find("cm$|^g(en|pos)|^map"))
-  if (all(grepl("^v[0-9]$", keys))) found[] <- list(NA, NA, 1:3, c(1, 4, 3), NA)[[min(5, ncol(table))]]
+  if (all(grepl("^v[0-9]$", keys)) && ncol(table) %in% 3:4) {
+    found[] <- if (ncol(table) == 3) 1:3 else c(1, 4, 3)
+  }
   named <- regmatches(name, regexpr("(?i)chr[0-9XY]+(?=[^/]*$)", name, perl = TRUE))
   chr <- if (is.na(found[["chr"]])) named else as.character(table[[found[["chr"]]]])
   if (anyNA(found[-1]) || !length(chr)) {

@@ -36,7 +36,8 @@ merge_genotypes <- function(x, y, ..., ambiguous = c("auto", "drop", "keep")) {
   dropped <- lapply(parts, exclusions)
   swapped <- list(rep(FALSE, ncol(parts[[1]])))
   reasons <- c(
-    ambiguous = "A/T or C/G with the strand in doubt", other_alleles = "other alleles in another set",
+    ambiguous = "A/T or C/G with the strand in doubt",
+    other_alleles = "other alleles in another set",
     duplicate = "listed twice", absent = "absent from another set"
   )
   for (i in seq_along(parts)[-1]) {
@@ -47,7 +48,8 @@ merge_genotypes <- function(x, y, ..., ambiguous = c("auto", "drop", "keep")) {
     parts[[i]] <- select_genotypes(parts[[i]], snps = matched$y)
     parts[[1]]$snps <- complete_snps(parts[[1]]$snps, parts[[i]]$snps, matched$swapped)
     swapped <- c(lapply(swapped, `[`, matched$x), list(matched$swapped))
-    dropped <- c(dropped, list(excluded_snps(unname(matched$counts[names(reasons)]), unname(reasons))))
+    n_dropped <- unname(matched$counts[names(reasons)])
+    dropped <- c(dropped, list(excluded_snps(n_dropped, unname(reasons))))
   }
   do.call(add_exclusions, c(list(join_rows(parts, swapped)), dropped))
 }

@@ -13,7 +13,8 @@ read_snp_file <- function(genotype_path, extensions) {
   args <- list(path = path.expand(path), id_first = extensions[[1]] == "snp", dll = package_dll())
   table <- .Call(C_read_snp_file, core_job("Reading SNPs"), args)
   if (!length(table$pos)) fail("format", "{.file {path}} lists no SNPs.")
-  list(snps = new_snps(table[c("chr", "id", "cm", "pos", "a1", "a2")]), hash = table$hash, path = path)
+  snps <- new_snps(table[c("chr", "id", "cm", "pos", "a1", "a2")])
+  list(snps = snps, hash = table$hash, path = path)
 }
 
 # The blank-separated columns of a .fam, .ind or .psam file: at least `width` of them.

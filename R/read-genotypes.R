@@ -170,14 +170,16 @@ sniff_genotypes <- function(path) {
   on.exit(close(connection))
   bytes <- tryCatch(readBin(connection, "raw", 64), condition = function(condition) raw())
   patterns <- c(
-    vcf = "^(BCF|(\xef\xbb\xbf)?\\s*#(#|CHROM))", beagle = "^I[ \t]",
+    vcf = "^(BCF|[^#]{0,5}#(#|CHROM))", beagle = "^I[ \t]",
     rfmix = if (grepl("alleles", basename(path), ignore.case = TRUE)) "^[01]+(\r|\n|$)",
     digits = if (!starts_with_bytes(path, c(0x1f, 0x8b))) "^[0129]+(\r|\n|$)"
   )
-  text <- Filter(function(pattern) grepl(pattern, rawToChar(bytes[bytes > 0]), useBytes = TRUE), patterns)
+  start <- rawToChar(bytes[bytes > 0])
+  text <- Filter(function(pattern) grepl(pattern, start, useBytes = TRUE), patterns)
   if (!length(text)) {
+    problem <- if (length(bytes)) "in no known genotype format" else "empty or corrupt"
     fail("format", c(
-      "{.file {path}} is {if (length(bytes)) 'in no known genotype format' else 'empty or corrupt'}.",
+      "{.file {path}} is {problem}.",
       i = "{.code ?read_genotypes} lists the formats. Only VCF and BCF may be compressed."
     ))
   }
@@ -236,7 +238,7 @@ matching_samples <- function(ids, other_ids, files) {
     fail("data", c(
       "Can't match the samples of {.file {files}}.",
       x = if (length(odd)) "Only in one: {.val {odd}}." else "Listed twice: {.val {repeated}}.",
-      i = "Several paths are chromosomes of one data set. To add samples, see {.fn merge_genotypes}."
+      i = "Give the chromosomes of one data set. To add samples, see {.fn merge_genotypes}."
     ))
   }
   match(ids, other_ids)

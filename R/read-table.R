@@ -81,7 +81,7 @@ text_cells <- function(path) {
       na.strings = character(), strip.white = TRUE, quiet = TRUE, encoding = "UTF-8"
     ),
     warning = function(warning) {
-      fail("format", c("{.file {path}} has a quote that is never closed.", i = "Remove or pair it."))
+      fail("format", c("{.file {path}} has an unclosed quote.", i = "Remove or pair it."))
     }
   )
   align_top(lapply(cells, trim_cells), widths[!is.na(widths)], spaced = separator == "")

@@ -52,22 +52,25 @@ label_table <- function(pops) {
     }
     return(list(cells = unname(cells), name = "`pops`", header = 1L))
   }
-  if (rlang::is_string(pops) && (is.null(names(pops)) || utils::file_test("-f", pops))) {
-    if (!file.exists(pops) && !grepl("[./\\\\]", pops)) fail_not_labels()
+  if (is_table_path(pops)) {
     check_file(pops)
     check_table_size(pops)
     cells <- lapply(read_table(unname(pops), header = FALSE), label_text)
     return(list(cells = unname(cells), name = paste0("'", pops, "'")))
   }
-  if (!is.atomic(pops) || is.null(names(pops))) fail_not_labels()
+  if (!is.atomic(pops) || is.null(names(pops))) {
+    fail("argument", c(
+      "{.arg pops} must be a file, a data frame, or a vector of labels named by sample id.",
+      i = "To select populations, subset: {.code x[sample_table(x)$pop %in% pops, ]}."
+    ))
+  }
   label_table(data.frame(id = names(pops), pop = label_text(unname(pops))))
 }
 
-fail_not_labels <- function() {
-  fail("argument", c(
-    "{.arg pops} must be a file, a data frame, or a vector of labels named by sample id.",
-    i = "To select populations, subset: {.code x[sample_table(x)$pop %in% pops, ]}."
-  ))
+# A string that names a file, or looks as if it were meant to.
+is_table_path <- function(pops) {
+  rlang::is_string(pops) &&
+    (utils::file_test("-f", pops) || (is.null(names(pops)) && grepl("[./\\\\]", pops)))
 }
 
 labels_from_table <- function(rows, table, id_col, pop_col) {
@@ -170,14 +173,12 @@ find_pop_column <- function(cells, header, id_col, name) {
     cli::cli_inform(c(i = "Populations are from the column {.val {header[named[[1]]]}}, not
       {.or {.val {header[named[-1]]}}}. Choose with {.arg pop_col}."))
   }
-  is_sex <- function(column) all(toupper(column) %in% c("M", "F", "U", 0:2, -9, NA))
-  plain <- all(is.na(header)) || all(grepl("^[VX][0-9]+$", header)) || "fid" %in% column_key(header)
-  layout <- if (plain) paste(length(cells), id_col) else ""
   found <- c(
     named,
     if (length(others) == 1 && !column_key(header[others]) %in% c("sex", "gender")) others,
-    if (layout == "3 2" || (layout == "3 1" && is_sex(cells[[2]]))) 3,
-    if (layout == "6 2" && is_sex(cells[[5]])) 1
+    if (all(is.na(header) | grepl("^[VX][0-9]+$", header)) || "fid" %in% column_key(header)) {
+      customary_pop_column(cells, id_col)
+    }
   )
   if (!length(found)) {
     example <- vapply(cells[others], `[`, "", 1)
@@ -188,4 +189,14 @@ find_pop_column <- function(cells, header, id_col, name) {
     ))
   }
   found[[1]]
+}
+
+# Where a PLINK cluster file, an .ind file and a .fam file have it; NULL for other shapes.
+customary_pop_column <- function(cells, id_col) {
+  is_sex <- function(column) all(toupper(column) %in% c("M", "F", "U", 0:2, -9, NA))
+  switch(paste(id_col, "of", length(cells)),
+    "2 of 3" = 3,
+    "1 of 3" = if (is_sex(cells[[2]])) 3,
+    "2 of 6" = if (is_sex(cells[[5]])) 1
+  )
 }

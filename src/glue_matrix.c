@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "glue.h"
-#include "io/bit-tile.h"
+#include "io/byte_buffer.h"
 #include "io/decode.h"
 
 enum { SNPS_PER_READ = 256 };
@@ -25,7 +25,7 @@ static void pack_alleles(const int32_t *restrict alleles, int64_t n, uint8_t *re
     digits[i] = (uint8_t)((alleles[i] > 0) + 2 * (alleles[i] >= 0));
   const uint64_t lowest_bits = 0x0101010101010101U, to_top_byte = 0x0102040810204080U;
   for (int64_t byte = 0; byte < plane_bytes; byte++) {
-    const uint64_t eight = pg_load_word(digits + 8 * byte);
+    const uint64_t eight = pg_load_u64(digits + 8 * byte);
     record[byte] = (uint8_t)((eight & lowest_bits) * to_top_byte >> 56);
     record[plane_bytes + byte] = (uint8_t)((eight >> 1 & lowest_bits) * to_top_byte >> 56);
   }
@@ -110,8 +110,8 @@ static void copy_source(pg_job *job, const pg_source *source, const int32_t *swa
       uint64_t *called = block->called + snp * block->words;
       for (int32_t word = 0; word < block->words; word++) {
         if (swapped[first + snp]) alleles[word] ^= called[word];
-        alleles[word] = pg_load_word((const uint8_t *)&alleles[word]); /* to lowest byte first */
-        called[word] = pg_load_word((const uint8_t *)&called[word]);
+        alleles[word] = pg_load_u64((const uint8_t *)&alleles[word]); /* to lowest byte first */
+        called[word] = pg_load_u64((const uint8_t *)&called[word]);
       }
       memcpy(to, alleles, n_bytes);
       memcpy(to + plane_bytes, called, n_bytes);

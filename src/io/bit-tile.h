@@ -9,16 +9,7 @@
 enum { PG_LANES = 8 };
 typedef uint64_t pg_lanes __attribute__((vector_size(8 * PG_LANES)));
 
-/* Loads take the first byte as the lowest, on any machine. */
-PG_INLINE uint64_t pg_load_word(const uint8_t *bytes) {
-  uint64_t word;
-  memcpy(&word, bytes, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-  word = __builtin_bswap64(word);
-#endif
-  return word;
-}
-
+/* The first byte is the lowest, on any machine. */
 PG_INLINE void pg_load_lanes(pg_lanes *lanes, const uint8_t *bytes) {
   memcpy(lanes, bytes, sizeof *lanes);
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__

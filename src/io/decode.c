@@ -4,6 +4,7 @@
 #include "io/decode.h"
 
 #include "io/bit-tile.h"
+#include "io/byte_buffer.h"
 
 /* A strip is the slots of one tile. Shuffling a strip, in or out, costs about this many pieces. */
 enum { STRIP_SLOTS = 64 * PG_LANES, PIECES_PER_STRIP = 8 };
@@ -89,7 +90,7 @@ static int32_t tile_word(int32_t slot) {
 }
 
 static bool plan_shuffle(pg_decoder *decoder, const int32_t *slots) {
-  int32_t first = INT32_MAX, last = 0;
+  int32_t first = decoder->n_slots > 0 ? INT32_MAX : 0, last = 0;
   for (int32_t slot = 0; slot < decoder->n_slots; slot++) {
     first = PG_MIN(first, slots[slot] / 8 * 8);
     last = PG_MAX(last, slots[slot]);
@@ -131,8 +132,8 @@ PG_INLINE void move_pieces(pg_codec codec, const pg_decoder *decoder) {
   }
   uint64_t word_alleles = 0, word_called = 0;
   for (const piece *at = decoder->pieces, *end = at + decoder->n_pieces; at < end; at++) {
-    uint64_t alleles = pg_load_word(record + at->byte),
-             called = pg_load_word(second_plane + at->byte);
+    uint64_t alleles = pg_load_u64(record + at->byte),
+             called = pg_load_u64(second_plane + at->byte);
     DECODE(codec, alleles, called);
     if (at->to_bit == 0) word_alleles = word_called = 0;
     word_alleles |= (alleles >> at->from_bit & at->bits) << at->to_bit;

@@ -1,0 +1,58 @@
+allele_table <- function(alleles, pos = seq_along(alleles), chr = "1") {
+  allele <- function(i) replace(substr(alleles, i, i), substr(alleles, i, i) == ".", NA)
+  tibble::tibble(chr, id = paste0("rs", seq_along(alleles)), pos, a1 = allele(1), a2 = allele(2))
+}
+
+test_that("each case is told and counted", {
+  x <- allele_table(c("AG", "AG", "AG", "AG", "AT", "AG", ".G", "AG", "AG"))
+  y <- allele_table(c("ag", "GA", "TC", "CT", "AT", "AC", "GA", ".."), chr = "chr1")
+  matched <- match_snps(x, y[8:1, ])
+  expect_equal(matched$x, c(1:4, 7:8))
+  expect_equal(matched$y, 9 - matched$x)
+  expect_equal(matched$swapped, c(FALSE, TRUE, FALSE, TRUE, TRUE, FALSE))
+  expect_equal(unname(matched$counts), c(1, 2, 1, 1, 1, 1, 1, 0, 1))
+  y$pos <- NA
+  expect_equal(match_snps(x, y[8:1, ]), matched)
+})
+
+test_that("A/T and C/G stay only where the strand is not in doubt", {
+  x <- allele_table(c("AG", "AT"))
+  expect_equal(match_snps(x, allele_table(c("GA", "TA")))$swapped, c(TRUE, TRUE))
+  expect_equal(match_snps(x, allele_table(c("TC", "TA")))$x, 1)
+  expect_equal(match_snps(x, allele_table(c("TC", "TA")), "keep")$x, 1:2)
+  expect_equal(match_snps(x, x, "drop")$x, 1)
+})
+
+test_that("variants at one site match by their alleles, once each", {
+  x <- allele_table(c("CA", "GA", "GA"), pos = 5)
+  matched <- match_snps(x, allele_table(c("GA", "TA", "CA"), pos = 5))
+  expect_equal(matched[c("x", "y")], list(x = 1:2, y = c(3L, 1L)))
+  expect_equal(matched$counts[["duplicate"]], 1)
+})
+
+test_that("another genome build is an error", {
+  x <- allele_table(rep("AG", 300), pos = 1:300 * 10)
+  moved <- transform(x, pos = pos + (pos > 300))
+  expect_error(match_snps(x, moved), "different\\s+positions")
+  expect_error(match_snps(x, transform(x, id = NA, pos = pos + (pos > 10))), "Only 1 ")
+  expect_error(match_snps(x, transform(x, a2 = "C")), "different\\s+alleles")
+})
+
+test_that("splitting, recoding and merging gives the matrix back", {
+  withr::local_seed(1)
+  counts <- random_counts(rep("A", 77), 200, missing = 0.1)
+  snps <- allele_table(rep("AG", 200))
+  recoded <- function(rows, kept) {
+    case <- sample(4, 200, replace = TRUE)
+    counts[, case > 2] <- 2L - counts[, case > 2]
+    snps <- allele_table(c("AG", "TC", "GA", "CT")[case])
+    as_genotypes(counts[rows, kept], snps = snps[kept, ])
+  }
+  x <- as_genotypes(counts[1:5, ], snps = snps)
+  x$mask <- list(row = 2L, from = 10L, to = 50L)
+  merged <- suppressMessages(merge_genotypes(x, recoded(6:40, sample(190)), recoded(41:77, 200:6)))
+  counts[2, 11:50] <- NA
+  expect_identical(as.matrix(merged), counts[, 6:190])
+  expect_equal(exclusions(merged)$n, c(10, 5))
+  expect_error(merge_genotypes(x, x), "A_1")
+})
