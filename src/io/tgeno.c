@@ -41,7 +41,7 @@ bool pg_tgeno_start(pg_tgeno *tgeno, const pg_store_file *file, int32_t n_slots)
 static bool fill_window(pg_tgeno *tgeno, int64_t byte) {
   const pg_store *store = tgeno->file->store;
   tgeno->window_start = byte - byte % tgeno->window_bytes;
-  tgeno->window_end = PG_MIN(tgeno->window_start + tgeno->window_bytes, store->stride);
+  tgeno->window_end = PG_MIN(tgeno->window_start + tgeno->window_bytes, pg_record_bytes(store));
   for (int32_t i = 0; i < tgeno->n_samples; i++) {
     const int64_t start = store->offset + tgeno->samples[i] * store->stride + tgeno->window_start;
     if (!pg_store_read(tgeno->file, start, tgeno->window_end - tgeno->window_start,
