@@ -1,0 +1,110 @@
+# The verdicts and the plot of check_leakage().
+
+#' @export
+print.popgeom_leakage <- function(x, ...) {
+  if (has_leakage_columns(x)) {
+    design <- attr(x, "design")
+    basis <- paste0("Leakage into ", kept_tracts(design), ", with the outgroup ", design$outgroup)
+    groups <- split(x, factor(x$pop, unique(x$pop)))
+    verdicts <- unlist(lapply(groups, leakage_verdict))
+    if (length(verdicts)) writeLines(c(strwrap(basis), strwrap(verdicts, exdent = 2), ""))
+  }
+  NextMethod()
+}
+
+has_leakage_columns <- function(x) {
+  columns <- c("pop", "from", "trim", "min_posterior", "kept", "z", "leaked", "leaked_se")
+  !is.null(attr(x, "design")) && all(columns %in% names(x))
+}
+
+kept_tracts <- function(design) paste(paste(design$keep, collapse = " + "), "tracts")
+
+is_as_called <- function(x) x$trim == "none" & x$min_posterior == 0
+
+# One sentence on the rows of one population; NULL if the calls as they are were filtered out.
+leakage_verdict <- function(rows) {
+  called <- rows[is_as_called(rows), ]
+  if (!nrow(called)) {
+    return(NULL)
+  }
+  called <- called[order(called$z, decreasing = TRUE, na.last = NA), ]
+  finding <- if (!nrow(called)) {
+    "can't tell, as fewer than 20 blocks of SNPs have tracts of both kinds"
+  } else if (called$z[[1]] >= leakage_z) {
+    describe_leak(called[called$z >= leakage_z, ], rows)
+  } else if (min(called$z) <= -leakage_z) {
+    lowest <- called[nrow(called), ]
+    sprintf(
+      "can't tell, as the f4 against %s is negative (z = %.1f); try another relative or outgroup",
+      lowest$from, lowest$z
+    )
+  } else {
+    bound <- pmax(called$leaked, 0) + stats::qnorm(0.975) * called$leaked_se
+    bound <- ifelse(is.na(bound), "too little power to tell", paste("under", percent(bound)))
+    paste("no sign of leakage from", paste0(called$from, " (", bound, ")", collapse = " or "))
+  }
+  paste0(rows$pop[[1]], ": ", finding, ".")
+}
+
+# `leaks` are the rows that show leakage in the calls as they are, the clearest first.
+describe_leak <- function(leaks, rows) {
+  share <- ifelse(
+    is.na(leaks$leaked), "",
+    sprintf("%s, SE %s, ", percent(leaks$leaked), percent(leaks$leaked_se))
+  )
+  sources <- paste(sprintf("%s (%sz = %.1f)", leaks$from, share, leaks$z), collapse = " or ")
+  stricter <- rows[rows$from == leaks$from[[1]] & !is_as_called(rows) & !is.na(rows$leaked), ]
+  stricter <- stricter[order(stricter$min_posterior, -stricter$kept), ]
+  strictest <- stricter[!duplicated(stricter$min_posterior > 0, fromLast = TRUE), ]
+  mask <- ifelse(
+    strictest$min_posterior > 0,
+    paste("a posterior of", strictest$min_posterior), paste("a trim of", strictest$trim)
+  )
+  left <- paste(sprintf("%s leaves %s", mask, percent(strictest$leaked)), collapse = " and ")
+  paste0("likely leakage from ", sources, if (nzchar(left)) "; ", left)
+}
+
+#' @rdname check_leakage
+#' @param object A result of `check_leakage()`. The plot shows the leaked share under each mask,
+#'   with its 95% interval.
+#' @export
+autoplot.popgeom_leakage <- function(object, ...) {
+  if (!has_leakage_columns(object) || all(is.na(object$leaked))) {
+    fail("data", "Can't plot: {.arg object} has no estimate of a leaked share.")
+  }
+  design <- attr(object, "design")
+  shown <- leakage_series(object, design)
+  dodge <- ggplot2::position_dodge(0.4)
+  margin <- stats::qnorm(0.975) * shown$leaked_se
+  shown[c("low", "high")] <- list(shown$leaked - margin, shown$leaked + margin)
+  ggplot2::ggplot(shown, ggplot2::aes(
+    .data$step, .data$leaked,
+    colour = .data$from, shape = .data$from, group = .data$from
+  )) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey60", linewidth = 0.3) +
+    ggplot2::geom_line(position = dodge, linewidth = 0.3) +
+    ggplot2::geom_linerange(ggplot2::aes(ymin = .data$low, ymax = .data$high), position = dodge) +
+    ggplot2::geom_point(position = dodge, size = 2) +
+    ggplot2::facet_grid(pop ~ series, scales = "free_x", space = "free_x", switch = "x") +
+    ggplot2::scale_y_continuous(labels = percent_ticks) +
+    group_scales(shown$from, "Leaked from") +
+    ggplot2::labs(
+      x = NULL, y = paste("Leaked share of", kept_tracts(design)),
+      caption = paste0("The outgroup is ", design$outgroup, ". Bars are 95% intervals.")
+    ) +
+    theme_popgeom() +
+    ggplot2::theme(strip.placement = "outside")
+}
+
+# The rows to draw. The calls as they are start both the trims and the thresholds.
+leakage_series <- function(x, design) {
+  x <- as.data.frame(x)[!is.na(x$leaked), ]
+  trims <- x[x$min_posterior == 0, ]
+  thresholds <- x[x$trim == "none" & any(x$min_posterior > 0), ]
+  steps <- as.character(thresholds$min_posterior)
+  shown <- rbind(trims, thresholds)
+  shown$step <- factor(c(trims$trim, steps), unique(c(design$trims, sort(steps))))
+  shown$series <- factor(rep(1:2, c(nrow(trims), length(steps))), 1:2, c("Trim", "Least posterior"))
+  shown$pop <- factor(shown$pop, unique(shown$pop))
+  shown
+}

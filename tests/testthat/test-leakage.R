@@ -1,0 +1,140 @@
+# Unlinked SNPs on one chromosome of windows that are each a block. The group Mix has ancestries A and B
+# from sources that the panel lacks, and a share `leak` of the windows called A are really B.
+leaky_study <- function(leak, seed = 1, n_windows = 50, size = 160) {
+  withr::local_seed(seed)
+  n_snps <- n_windows * size
+  drift <- function(p, f) stats::rbeta(n_snps, p * (1 - f) / f + 0.01, (1 - p) * (1 - f) / f + 0.01)
+  draw <- function(p, n) matrix(stats::rbinom(n * n_snps, 1, rep(p, each = n)), n)
+  root <- stats::runif(n_snps, 0.2, 0.8)
+  a <- drift(root, 0.1)
+  near <- drift(a, 0.03)
+  windows <- expand.grid(row = 1:24, window = seq_len(n_windows))
+  called_a <- stats::runif(nrow(windows)) < 0.5
+  miscalled <- called_a & stats::runif(nrow(windows)) < leak
+  is_a <- matrix(called_a & !miscalled, 24)[, rep(seq_len(n_windows), each = size)]
+  alleles <- rbind(
+    ifelse(is_a, draw(drift(near, 0.03), 24), draw(drift(root, 0.2), 24)),
+    draw(drift(a, 0.03), 16), draw(near, 16), draw(drift(root, 0.2), 16)
+  )
+  pops <- rep(c("Mix", "Far", "Near", "Out"), c(12, 8, 8, 8))
+  pos <- as.integer(seq_len(n_snps) * 5e6 / size)
+  list(
+    x = phased_genotypes(paste0("s", 1:36), pos, pops = pops, cm = pos / 1e8, alleles = alleles),
+    tracts = data.frame(
+      id = paste0("s", (windows$row + 1) %/% 2), haplotype = 2 - windows$row %% 2, chr = "7",
+      start = (windows$window - 1) * 5e6 + 1, end = windows$window * 5e6,
+      ancestry = ifelse(called_a, "A", "B"), posterior = ifelse(miscalled, 0.8, 1)
+    )
+  )
+}
+
+leakage_of <- function(study, ...) check_leakage(study$x, study$tracts, "A", "Out", ...)
+printed <- function(x) gsub(" +", " ", paste(utils::capture.output(print(x)), collapse = " "))
+leaky <- leaky_study(0.1)
+
+test_that("each row is the masked f4, and the share is its ratio to the f3", {
+  result <- leakage_of(leaky, trim = c("2 cM", "1 cM"), min_posterior = 0.9)
+  expect_equal(result$trim, c("none", "1 cM", "2 cM", "none"))
+  expect_equal(result$min_posterior, c(0, 0, 0, 0.9))
+  expect_equal(unique(result$relative), "Near")
+  alleles <- function(pop, keep = "A", ...) {
+    x <- mask_ancestry(leaky$x, leaky$tracts, keep, ...)
+    as.matrix(x)[x$rows$pop == pop, ]
+  }
+  frequency <- function(...) colMeans(alleles(...), na.rm = TRUE)
+  near <- frequency("Near")
+  out <- frequency("Out")
+  other <- frequency("Mix", "B")
+  correction <- other * (1 - other) / (colSums(!is.na(alleles("Mix", "B"))) - 1)
+  f3 <- mean((other - near) * (other - out) - correction, na.rm = TRUE)
+  masks <- list(list(), list(trim = "1 cM"), list(trim = "2 cM"), list(min_posterior = 0.9))
+  kept <- lapply(masks, function(mask) do.call(alleles, c("Mix", "A", mask)))
+  f4 <- vapply(kept, function(x) {
+    mean((colMeans(x, na.rm = TRUE) - near) * (other - out), na.rm = TRUE)
+  }, 0)
+  expect_equal(result$est, f4, tolerance = 1e-6)
+  # The jackknife's correction for bias is of the order of one over the blocks.
+  expect_equal(result$leaked, f4 / f3, tolerance = 0.01)
+  visible <- vapply(kept, function(x) sum(!is.na(x)), 0)
+  expect_equal(result$kept, visible / visible[[1]])
+})
+
+test_that("it fires on 5% of miscalls and not on none, and the share is right", {
+  for (seed in 1:3) {
+    clean <- leakage_of(leaky_study(0, seed, 150, 200), trim = "1 cM")
+    expect_lt(abs(clean$z[[1]]), 3)
+    expect_match(printed(clean), "Mix: no sign of leakage from B \\(under [0-3][.].%\\)[.]")
+    study <- leaky_study(0.05, seed, 150, 200)
+    result <- leakage_of(study, trim = "1 cM")
+    expect_match(printed(result), "Mix: likely leakage from B .* and a posterior of 0.99 leaves")
+    truth <- mean(study$tracts$posterior[study$tracts$ancestry == "A"] < 1)
+    expect_lt(abs(result$leaked[[1]] - truth), 3 * result$leaked_se[[1]])
+    expect_lt(max(abs(result$z[result$min_posterior > 0])), 3)
+  }
+})
+
+test_that("trimming removes leakage at the ends of tracts", {
+  study <- leaky_study(0)
+  tracts <- study$tracts[order(study$tracts$id, study$tracts$haplotype, study$tracts$start), ]
+  previous <- c("", utils::head(tracts$ancestry, -1))
+  late <- which(tracts$start > 1 & tracts$ancestry == "B" & previous == "A")
+  tracts$start[late] <- tracts$start[late] + 1.5e6
+  tracts$end[late - 1] <- tracts$end[late - 1] + 1.5e6
+  result <- check_leakage(study$x, tracts[tract_columns], "A", "Out", trim = c("0.5 cM", "1.5 cM"))
+  expect_true(all(diff(result$leaked) < 0))
+  expect_equal(abs(result$z) > 3, c(TRUE, TRUE, FALSE))
+})
+
+test_that("a broken clade or too few blocks give no verdict", {
+  swapped <- check_leakage(leaky_study(0)$x, leaky_study(0)$tracts, "A", "Near", relative = "Far")
+  expect_match(printed(swapped), "Mix: can't tell, as the f4 against B is negative")
+  short <- leakage_of(leaky_study(0.2, n_windows = 10))
+  expect_true(all(is.na(short$z)))
+  expect_match(printed(short), "Mix: can't tell, as fewer than 20 blocks")
+  expect_error(autoplot(short), class = "popgeom_error_data")
+})
+
+test_that("files give a row for each ancestry that a group has, and one warning", {
+  labels <- utils::read.delim(popgeom_example("samples"))
+  labels$pop[labels$id == "Alder01"] <- "Harbor"
+  warnings <- capture_warnings(result <- suppressMessages(
+    check_leakage(popgeom_example("vcf"), popgeom_example("msp"), "Forest", "Comet", labels)
+  ))
+  expect_length(warnings, 1)
+  expect_equal(exclusions(result)$id, "Alder01")
+  called <- result[result$trim == "none", ]
+  expect_equal(called$pop, c("Harbor", "Market", "Bridge", "Bridge"))
+  expect_equal(called$from, c("Stone", "Stone", "Stone", "Sky"))
+  expect_equal(called$relative, c("Alder", "Fir", "Willow", "Willow"))
+  expect_lt(max(abs(result$z)), 3)
+})
+
+test_that("trims are in bases without a map, and masked samples need no label", {
+  study <- leaky
+  study$x$snps$cm <- NA_real_
+  study$x$rows$pop[1:12] <- NA
+  result <- suppressMessages(leakage_of(study, min_posterior = 0))
+  expect_equal(result$trim, c("none", "0.5 Mb", "1 Mb", "2 Mb", "4 Mb"))
+  expect_equal(unique(result$pop), "Admixed")
+})
+
+test_that("the plot shows every mask, and parts of the result still print", {
+  result <- leakage_of(leaky)
+  points <- ggplot2::layer_data(autoplot(result), 4)
+  expect_equal(points$y[order(points$PANEL, points$x)], result$leaked[c(1:5, 1, 6:7)])
+  expect_no_match(printed(result[-1, ]), "Mix:")
+  expect_match(printed(result[c("pop", "z")]), "^# A tibble")
+})
+
+test_that("bad arguments are named", {
+  argument <- "popgeom_error_argument"
+  expect_error(check_leakage(leaky$x, leaky$tracts, "A"), "Far.*Near.*Out", class = argument)
+  expect_error(check_leakage(leaky$x, leaky$tracts, "A", "Mix"), "unmasked", class = argument)
+  expect_error(check_leakage(leaky$x, leaky$tracts, c("A", "B"), "Out"), "keep", class = argument)
+  expect_error(leakage_of(leaky, relative = "Out"), "outgroup", class = argument)
+  expect_error(leakage_of(leaky, trim = c("1 cM", "1 Mb")), "trim", class = argument)
+  expect_error(leakage_of(leaky, trim = 2), "unit", class = argument)
+  expect_error(leakage_of(leaky, min_posterior = 2), "min_posterior", class = argument)
+  alone <- leaky$x[leaky$x$rows$pop %in% c("Mix", "Out"), ]
+  expect_error(check_leakage(alone, leaky$tracts, "A", "Out"), class = "popgeom_error_data")
+})
