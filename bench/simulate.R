@@ -8,6 +8,8 @@ workloads <- list(
   # The European analysis of Moreno-Estrada et al. (2013), and a small panel with few SNPs.
   masked = \(dir, scale) write_admixed(dir, 192821 * scale, references = 1441, fst = 0.003),
   sparse = \(dir, scale) write_admixed(dir, 30000 * scale, references = 135, fst = 0.01),
+  # Between the two, at a size that smartpca's shrinkmode can finish.
+  medium = \(dir, scale) write_admixed(dir, 60000 * scale, references = 270, fst = 0.004),
   # As many people and SNPs as `masked`, as plain diploid genotypes.
   complete = \(dir, scale) write_panel(dir, 192821 * scale, 1591, pops = 9, missing = 0),
   scattered = \(dir, scale) write_panel(dir, 192821 * scale, 1591, pops = 9, missing = 0.5),
