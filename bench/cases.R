@@ -25,6 +25,16 @@ aspca_in_memory <- function(method) {
   )
 }
 
+# As smartpca does, from the same masked file: read, fit the references, and project the rest.
+haplotypes <- \(workload) input(workload, "masked.hap")
+fit_and_predict <- function(workload) {
+  popgeom({
+    x <- read_genotypes(.(haplotypes(workload)))
+    is_reference <- startsWith(sample_table(x)$pop, "Ref")
+    predict(aspca(x[is_reference, ], k = 2), x[!is_reference, ])
+  })
+}
+
 # The three products behind f2 with missing data, for each 5 cM block, on matrices already in cache.
 dense_products <- function() {
   snps <- data.table::fread(file = input("ancient", "ancient.bim"), select = c(1, 3))
@@ -43,6 +53,10 @@ peers <- list(
   "plink2 --pca approx" = \() plink2("--bfile", input("complete"), "--pca", 10, "approx"),
   "plink2 --make-pgen" = \() plink2("--vcf", masked("vcf.gz"), "--make-pgen"),
   "plink2 --fst" = \() plink2("--bfile", input("modern"), "--family", "--fst", "CATPHENO"),
+  "smartpca lsqproject, sparse" = \() smartpca(haplotypes("sparse"), shrinkmode = FALSE),
+  "smartpca shrinkmode, sparse" = \() smartpca(haplotypes("sparse"), shrinkmode = TRUE),
+  "smartpca lsqproject, medium" = \() smartpca(haplotypes("medium"), shrinkmode = FALSE),
+  "smartpca shrinkmode, medium" = \() smartpca(haplotypes("medium"), shrinkmode = TRUE),
   "admixtools f2_from_geno" = \() f2_modern(admixtools),
   "admixtools f4, array" = \() f4_array(admixtools),
   "admixtools f4, genotypes" = \() f4_genotypes(admixtools),
@@ -77,6 +91,16 @@ cases <- list(
   aspca_complete = case(
     "`aspca`, k = 10, `complete`, from bed", c("PCAone" = 5, "plink2 --pca approx" = 5),
     \() popgeom(aspca(.(input("complete")), k = 10))
+  ),
+  predict_sparse = case(
+    "`aspca` and `predict`, k = 2, `sparse`, from bed",
+    c("smartpca lsqproject, sparse" = 20, "smartpca shrinkmode, sparse" = 20),
+    \() fit_and_predict("sparse")
+  ),
+  predict_medium = case(
+    "`aspca` and `predict`, k = 2, `medium`, from bed",
+    c("smartpca lsqproject, medium" = 20, "smartpca shrinkmode, medium" = 20),
+    \() fit_and_predict("medium")
   ),
   read_vcf = case(
     "`read_genotypes`, `masked.vcf.gz`", c("plink2 --make-pgen" = 2),

@@ -24,6 +24,13 @@ peer_program <- function(variable, name, ...) {
 pcaone <- \(...) peer_program("PCAONE", "PCAone", ...)
 plink2 <- \(...) peer_program("PLINK2", "plink2", ...)
 
+smartpca <- function(prefix, shrinkmode) {
+  if (length(find_smartpca())) {
+    parameters <- smartpca_parameters(prefix, shrinkmode, settings$threads)
+    command(find_smartpca(), c("-p", parameters), peer_env)
+  }
+}
+
 # Times `timed`, after loading `package` with its imports and making the assignments in `...`.
 # As in bquote(), `.()` is evaluated here and now.
 r_code <- function(timed, ..., package = "base", rscript = file.path(R.home("bin"), "Rscript"),

@@ -10,11 +10,13 @@ usage <- "make bench ARGS='[OPTION ...] [CASE ...]'
   --threads=2
   --repeats=3
 
-Peers are looked for on the PATH, or at $PCAONE, $PLINK2 and $ADMIXTOOLS_RSCRIPT (an Rscript that
-has admixtools). $REFERENCE_BLAS lists the directories of a reference BLAS and LAPACK.
+Peers are looked for on the PATH, or at $PCAONE, $PLINK2, $SMARTPCA and $ADMIXTOOLS_RSCRIPT (an
+Rscript that has admixtools). $REFERENCE_BLAS lists the directories of a reference BLAS and LAPACK.
 "
 
-for (file in c("simulate.R", "measure.R", "cases.R")) source(file.path("bench", file))
+for (file in c("simulate.R", "smartpca.R", "measure.R", "cases.R")) {
+  source(file.path("bench", file))
+}
 
 parse_arguments <- function(arguments) {
   settings <- list(side = "both", data = "", scale = 1, seed = 1, threads = 2, repeats = 3)
