@@ -17,7 +17,11 @@ new_store <- function(codec, n_slots, n_records, stride, offset = 0, bytes = NUL
   if (is.null(path)) {
     return(c(store, list(bytes = bytes)))
   }
-  c(store, list(path = normalizePath(path), size = file.size(path), stamp = file_stamp(path)))
+  c(store, file_reference(path))
+}
+
+file_reference <- function(path) {
+  list(path = normalizePath(path), size = file.size(path), stamp = file_stamp(path))
 }
 
 # The time of the last write, and samples of the bytes, for writers that preserve the time.
@@ -33,22 +37,20 @@ file_stamp <- function(path) {
   c(size, as.double(file.mtime(path)), digest)
 }
 
-check_unchanged <- function(store) {
-  if (is.null(store$path)) {
-    return()
-  }
-  check_file(store$path)
-  if (!identical(file_stamp(store$path), store$stamp)) {
-    fail("file", c(
-      "{.file {store$path}} has changed since it was opened.",
-      i = "Open it again with {.fn read_genotypes}."
-    ))
-  }
+check_unchanged <- function(reference) {
+  check_file(reference$path)
+  if (!identical(file_stamp(reference$path), reference$stamp)) fail_as_changed(reference$path)
+}
+
+fail_as_changed <- function(path) {
+  fail("file", c(
+    "{.file {path}} has changed since it was opened.",
+    i = "Open it again with {.fn read_genotypes}."
+  ))
 }
 
 # What pg_source_from() reads. The source's slots are those of the rows, in the rows' order.
 block_source <- function(x) {
-  for (store in x$stores) check_unchanged(store)
   if (jumps_about_tgeno(x)) {
     records <- sort(unique(x$records))
     in_order <- join_rows(list(select_genotypes(x, snps = match(records, x$records))))
@@ -56,7 +58,7 @@ block_source <- function(x) {
   }
   ploidy <- row_ploidy(x$rows)
   slots <- sequence(ploidy, x$rows$slot)
-  stores <- lapply(x$stores, function(store) {
+  stores <- lapply(do.call(c, lapply(x$stores, readable_stores)), function(store) {
     store$codec <- match(store$codec, codecs) - 1L
     store$slots <- if (is.null(store$slot_map)) slots else store$slot_map[slots + 1L]
     store
@@ -65,6 +67,14 @@ block_source <- function(x) {
     list(stores = stores, records = x$records, n_slots = length(slots)),
     mask_toggles(x$mask, ploidy)
   )
+}
+
+readable_stores <- function(store) {
+  if (!is.null(store$cache)) {
+    return(cached_stores(store))
+  }
+  if (!is.null(store$path)) check_unchanged(store)
+  list(store)
 }
 
 # Each step back in a TGENO file costs a read per sample, so shuffled SNPs are first put in memory.

@@ -4,13 +4,10 @@ max_samples <- 5e6
 
 companion <- function(path, extensions) file_of_set(sub("[.][^./\\\\]*$", "", path), extensions)
 
-# What C needs to register lazy columns with this library.
-package_dll <- function() C_read_snp_file$dll[["info"]]
-
 # A list of `snps`, the `hash` of their ids, and `path`.
 read_snp_file <- function(genotype_path, extensions) {
   path <- companion(genotype_path, c(extensions, paste0(extensions, ".gz")))
-  args <- list(path = path.expand(path), id_first = extensions[[1]] == "snp", dll = package_dll())
+  args <- list(path = path.expand(path), id_first = extensions[[1]] == "snp")
   table <- .Call(C_read_snp_file, core_job("Reading SNPs"), args)
   if (!length(table$pos)) fail("format", "{.file {path}} lists no SNPs.")
   snps <- new_snps(table[c("chr", "id", "cm", "pos", "a1", "a2")])
@@ -140,43 +137,4 @@ check_geno_header <- function(path, ids, ind_path, snp_file, check_hashes) {
            {.code read_genotypes(check_hashes = FALSE)}."
     ))
   }
-}
-
-read_pgen <- function(path) {
-  rlang::check_installed("pgenlibr", "to read PLINK 2 files.")
-  rows <- read_plink_samples(companion(path, c("psam", "fam")))
-  snp_file <- read_snp_file(path, c("pvar", "bim"))
-  multiallelic <- grepl(",", snp_file$snps$a1, fixed = TRUE, useBytes = TRUE)
-  packed <- withCallingHandlers(
-    pack_pgen(path, nrow(rows), snp_file$path, multiallelic),
-    "Rcpp::exception" = function(error) {
-      fail("format", c(
-        "Can't read {.file {path}}: {trimws(conditionMessage(error))}",
-        i = "It is damaged, or its sample and SNP files belong to other data. Copy the set again."
-      ))
-    }
-  )
-  if (length(packed$unphased)) rows$phased <- !packed$unphased
-  x <- new_genotypes(rows, snp_file$snps, list(packed$store), cumsum(!multiallelic) - 1L)
-  drop_snps(x, multiallelic, "multiallelic")
-}
-
-pack_pgen <- function(path, n_samples, pvar_path, multiallelic) {
-  pvar <- if (any(multiallelic)) pgenlibr::NewPvar(path.expand(pvar_path))
-  pgen <- pgenlibr::NewPgen(path.expand(path), pvar, raw_sample_ct = n_samples)
-  on.exit(pgenlibr::ClosePgen(pgen))
-  if (pgenlibr::GetVariantCt(pgen) != length(multiallelic)) {
-    fail("format", "{.file {path}} and {.file {pvar_path}} differ in their number of variants.")
-  }
-  phased <- pgenlibr::HardcallPhasePresent(pgen)
-  values <- if (phased) pgenlibr::IntAlleleCodeBuf(pgen) else pgenlibr::IntBuf(pgen)
-  phase_known <- if (phased) pgenlibr::BoolBuf(pgen)
-  read <- if (phased) pgenlibr::ReadAlleles else pgenlibr::ReadHardcalls
-  fill <- function(snp) {
-    if (phased) read(pgen, values, snp, phase_known) else read(pgen, values, snp)
-  }
-  pack_values(
-    values, length(values), sum(!multiallelic), phased,
-    fill = fill, snps = which(!multiallelic), phase_known = phase_known
-  )
 }

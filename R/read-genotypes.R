@@ -8,11 +8,11 @@
 #' | Format | Files | `a1` | Population | Phase | Held |
 #' |---|---|---|---|---|---|
 #' | PLINK 1 | `.bed`, `.bim`, `.fam` | column 5 | family id | no | on disk |
-#' | PLINK 2 | `.pgen`, `.pvar`, `.psam` | ALT | population column, or FID | yes | in memory |
+#' | PLINK 2 | `.pgen`, `.pvar`, `.psam` | ALT | population column, or FID | yes | packed |
 #' | EIGENSTRAT | `.geno`, `.snp`, `.ind` | column 5 | column 3 | no | on disk |
 #' | PACKEDANCESTRYMAP | the same | column 5 | column 3 | no | on disk |
 #' | TGENO | `.geno` or `.tgeno`, `.snp`, `.ind` | column 5 | column 3 | no | on disk |
-#' | [VCF, BCF][vcf_format] | one, compressed or not | ALT | none | yes | in memory |
+#' | [VCF, BCF][vcf_format] | one, compressed or not | ALT | none | yes | packed |
 #'
 #' The haplotype files of PCAmask and RFMix 1 are read too: see [read_ancestry()].
 #'
@@ -28,7 +28,14 @@
 #'   and `.` are `NA`. SNP tables may be gzipped (`.bim.gz`).
 #' * PLINK 2 needs the pgenlibr package. Its hard calls are used, not its dosages.
 #'
-#' A file that is held on disk must stay where it is: if it changes, using the object is an error.
+#' @section Memory:
+#' A file that is held on disk is streamed by each analysis. It must stay where it is: if it
+#' changes, using the object is an error.
+#'
+#' The other formats are packed when they are opened, at two to four bits per genotype. Up to
+#' `maxmem` they stay in memory, and the object needs its file no more. Beyond that they are
+#' streamed from a cache in [tempdir()], which is deleted when the object is collected or the call
+#' fails. Without its cache, as after [readRDS()] in a new session, the object reads its file again.
 #'
 #' @section Sample tables:
 #' `pops` may be text (tabs, commas, semicolons or spaces; UTF-8) or xlsx, with or without a header.
@@ -65,6 +72,7 @@
 #' @param id_col,pop_col The columns of `pops` with the ids and the labels, by name or number.
 #' @param map A genetic map that replaces the file's: a file, one per chromosome, or a data frame.
 #' @param check_hashes If `FALSE`, accept a packed `.geno` file whose ids have been renamed.
+#' @param maxmem The most packed genotypes to hold in memory, in megabytes.
 #' @param threads The number of threads; see [popgeom-package].
 #' @return A genotypes object: see [sample_table()].
 #' @seealso [as_genotypes()], [merge_genotypes()]
@@ -73,12 +81,13 @@
 #' read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
 #' @export
 read_genotypes <- function(path, pops = NULL, ..., format = NULL, id_col = NULL, pop_col = NULL,
-                           map = NULL, check_hashes = TRUE, threads = NULL) {
+                           map = NULL, check_hashes = TRUE, maxmem = 256, threads = NULL) {
   if (!is.character(path) || !length(path) || anyNA(path)) {
     fail("argument", "{.arg path} must be one or more paths, not {.obj_type_friendly {path}}.")
   }
   if (!is.null(format)) check_choice(format, names(genotype_extensions))
   check_flag(check_hashes)
+  check_number(maxmem, min = 0)
   check_no_dots(...)
   files <- vapply(path, genotype_file, "", format, USE.NAMES = FALSE)
   files <- files[!duplicated(normalizePath(files))]
@@ -86,18 +95,21 @@ read_genotypes <- function(path, pops = NULL, ..., format = NULL, id_col = NULL,
   x <- if (all(formats == "beagle")) {
     read_beagle(files)
   } else {
-    bind_chromosomes(Map(read_genotype_file, files, formats, check_hashes, list(threads)), files)
+    shares <- maxmem * proportions(file.size(files))
+    parts <- Map(read_genotype_file, files, formats, shares, check_hashes, list(threads))
+    bind_chromosomes(parts, files)
   }
   genotypes_from(drop_negative_positions(x), pops, id_col = id_col, pop_col = pop_col, map = map)
 }
 
 # What every analysis calls on its path, prefix, paths or object.
 genotypes_from <- function(x, pops = NULL, ..., format = NULL, id_col = NULL, pop_col = NULL,
-                           map = NULL, threads = NULL) {
+                           map = NULL, maxmem = 256, threads = NULL) {
   if (is.character(x)) {
     return(read_genotypes(
       x, pops, ...,
-      format = format, id_col = id_col, pop_col = pop_col, map = map, threads = threads
+      format = format, id_col = id_col, pop_col = pop_col, map = map, maxmem = maxmem,
+      threads = threads
     ))
   }
   check_class(x, "popgeom_genotypes", "a path or a genotypes object")
@@ -186,11 +198,11 @@ sniff_genotypes <- function(path) {
   names(text)[[1]]
 }
 
-read_genotype_file <- function(path, format, check_hashes, threads) {
+read_genotype_file <- function(path, format, maxmem, check_hashes = TRUE, threads = NULL) {
   switch(format,
-    vcf = read_vcf(path, threads),
+    vcf = read_vcf(path, threads, maxmem),
     bed = read_bed(path),
-    pgen = read_pgen(path),
+    pgen = read_pgen(path, maxmem),
     beagle = read_beagle(path),
     rfmix = read_rfmix_alleles(path),
     sample_major = fail("format", c(

@@ -1,7 +1,7 @@
 #' How VCF and BCF files are read
 #'
 #' [read_genotypes()] reads VCF 4.x and BCF 2, plain or compressed by gzip or bgzip. The genotypes
-#' are held in memory, at one bit per allele, or two where calls are missing. Files from bgzip and
+#' are packed at one bit per allele, or two where calls are missing. Files from bgzip and
 #' BCF files are the fastest, since all threads can inflate them.
 #'
 #' @section Records:
@@ -50,14 +50,18 @@ NULL
 # In the order of pg_vcf_reason.
 vcf_drop_reasons <- c("multiallelic", "symbolic allele", "no GT field")
 
-read_vcf <- function(path, threads = NULL) {
+read_vcf <- function(path, threads = NULL, maxmem = Inf) {
   header <- read_vcf_header(path)
   gt_key <- if (header$binary) bcf_dictionary(header$meta, "FILTER|INFO|FORMAT", "PASS")["GT"]
-  args <- list(path = path.expand(path), gt_key = as.integer(gt_key %||% NA), dll = package_dll())
-  body <- .Call(C_read_vcf, core_job("Reading genotypes", threads), args)
-  if (length(body$called) != length(header$samples)) {
-    fail("file", "{.file {path}} changed while it was being read. Read it again.")
+  records <- record_collector(path, "vcf", maxmem)
+  keep <- function(codec, n_records, bytes) {
+    n_slots <- 2 * length(header$samples)
+    stride <- length(bytes) / n_records
+    records$add(new_store(codecs[[codec]], n_slots, n_records, stride, bytes = bytes))
   }
+  args <- list(path = path.expand(path), gt_key = as.integer(gt_key %||% NA), keep = keep)
+  body <- .Call(C_read_vcf, core_job("Reading genotypes", threads), args)
+  if (length(body$called) != length(header$samples)) fail_as_changed(path)
   if (!length(body$pos) && any(body$n_dropped > 0)) {
     dropped <- paste0(vcf_drop_reasons, ": ", body$n_dropped)[body$n_dropped > 0]
     fail("data", c(
@@ -71,12 +75,8 @@ read_vcf <- function(path, threads = NULL) {
   ), nrow = length(body$pos))
   rows <- new_rows(header$samples, phased = !body$unphased)
   if (any(body$called) && !any(body$diploid)) rows$haplotype <- 1L
-  stores <- lapply(rev(as.list(body$stores)), function(store) {
-    new_store(
-      codecs[[store$codec]], 2 * nrow(rows), store$n_records, store$stride, bytes = store$bytes
-    )
-  })
-  add_exclusions(new_genotypes(rows, snps, stores), excluded_snps(body$n_dropped, vcf_drop_reasons))
+  x <- new_genotypes(rows, snps, records$stores())
+  add_exclusions(x, excluded_snps(body$n_dropped, vcf_drop_reasons))
 }
 
 # A list of `meta`, the lines before #CHROM; `samples`; and `binary`, TRUE for BCF.

@@ -13,6 +13,7 @@ read_genotypes(
   pop_col = NULL,
   map = NULL,
   check_hashes = TRUE,
+  maxmem = 256,
   threads = NULL
 )
 }
@@ -33,6 +34,8 @@ which set to take from a prefix.}
 
 \item{check_hashes}{If \code{FALSE}, accept a packed \code{.geno} file whose ids have been renamed.}
 
+\item{maxmem}{The most packed genotypes to hold in memory, in megabytes.}
+
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 }
 \value{
@@ -46,11 +49,11 @@ Opens genotypes in any supported format. Every analysis takes the result, or the
 The format is told from the file's first bytes. Genotypes count the allele \code{a1}.\tabular{llllll}{
    Format \tab Files \tab \code{a1} \tab Population \tab Phase \tab Held \cr
    PLINK 1 \tab \code{.bed}, \code{.bim}, \code{.fam} \tab column 5 \tab family id \tab no \tab on disk \cr
-   PLINK 2 \tab \code{.pgen}, \code{.pvar}, \code{.psam} \tab ALT \tab population column, or FID \tab yes \tab in memory \cr
+   PLINK 2 \tab \code{.pgen}, \code{.pvar}, \code{.psam} \tab ALT \tab population column, or FID \tab yes \tab packed \cr
    EIGENSTRAT \tab \code{.geno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \tab no \tab on disk \cr
    PACKEDANCESTRYMAP \tab the same \tab column 5 \tab column 3 \tab no \tab on disk \cr
    TGENO \tab \code{.geno} or \code{.tgeno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \tab no \tab on disk \cr
-   \link[=vcf_format]{VCF, BCF} \tab one, compressed or not \tab ALT \tab none \tab yes \tab in memory \cr
+   \link[=vcf_format]{VCF, BCF} \tab one, compressed or not \tab ALT \tab none \tab yes \tab packed \cr
 }
 
 
@@ -68,8 +71,17 @@ variants of PLINK 2. \code{\link[=exclusions]{exclusions()}} lists them.
 and \code{.} are \code{NA}. SNP tables may be gzipped (\code{.bim.gz}).
 \item PLINK 2 needs the pgenlibr package. Its hard calls are used, not its dosages.
 }
+}
 
-A file that is held on disk must stay where it is: if it changes, using the object is an error.
+\section{Memory}{
+
+A file that is held on disk is streamed by each analysis. It must stay where it is: if it
+changes, using the object is an error.
+
+The other formats are packed when they are opened, at two to four bits per genotype. Up to
+\code{maxmem} they stay in memory, and the object needs its file no more. Beyond that they are
+streamed from a cache in \code{\link[=tempdir]{tempdir()}}, which is deleted when the object is collected or the call
+fails. Without its cache, as after \code{\link[=readRDS]{readRDS()}} in a new session, the object reads its file again.
 }
 
 \section{Sample tables}{

@@ -5,7 +5,7 @@
 \title{How VCF and BCF files are read}
 \description{
 \code{\link[=read_genotypes]{read_genotypes()}} reads VCF 4.x and BCF 2, plain or compressed by gzip or bgzip. The genotypes
-are held in memory, at one bit per allele, or two where calls are missing. Files from bgzip and
+are packed at one bit per allele, or two where calls are missing. Files from bgzip and
 BCF files are the fastest, since all threads can inflate them.
 }
 \section{Records}{

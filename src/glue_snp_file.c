@@ -89,7 +89,7 @@ static SEXP lazy_subset(SEXP column, SEXP index, SEXP call) {
   return subset;
 }
 
-static void register_lazy_class(DllInfo *dll) {
+void pg_register_snp_columns(DllInfo *dll) {
   lazy_class = R_make_altstring_class("snp_column", "popgeom", dll);
   R_set_altrep_Length_method(lazy_class, lazy_length);
   R_set_altvec_Dataptr_method(lazy_class, lazy_pointer);
@@ -98,9 +98,7 @@ static void register_lazy_class(DllInfo *dll) {
   R_set_altstring_Set_elt_method(lazy_class, set_lazy_element);
 }
 
-void pg_set_snp_labels(SEXP result, SEXP text, SEXP starts, SEXP args) {
-  if (R_SEXP(lazy_class) == NULL)
-    register_lazy_class(R_ExternalPtrAddr(pg_vector(args, "dll", EXTPTRSXP, PG_ANY_LENGTH)));
+void pg_set_snp_labels(SEXP result, SEXP text, SEXP starts) {
   pg_set(result, "chr", make_strings(text, starts, 0));
   pg_set(result, "id", lazy_column(text, starts, 1));
   pg_set(result, "a1", lazy_column(text, starts, 2));
@@ -133,7 +131,7 @@ PG_ROUTINE(read_snp_file) {
     finish_numbers(result, "cm", table.n_snps);
     finish_numbers(result, "pos", table.n_snps);
     SEXP starts = finish_numbers(result, "starts", table.n_snps);
-    pg_set_snp_labels(result, text, starts, args);
+    pg_set_snp_labels(result, text, starts);
     pg_set(result, "hash", Rf_ScalarReal(table.id_hash));
     UNPROTECT(1);
   }

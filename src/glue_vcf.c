@@ -21,24 +21,21 @@ PG_ROUTINE(vcf_header) {
   return header;
 }
 
-/* Adds a store to the front of the result's list. */
-static bool keep_in_memory(void *result, const pg_store *store) {
-  SEXP kept =
-      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"codec", "n_records", "stride", "bytes", ""}));
-  pg_set(kept, "codec", Rf_ScalarInteger((int32_t)store->codec + 1));
-  pg_set(kept, "n_records", Rf_ScalarInteger(store->n_records));
-  pg_set(kept, "stride", Rf_ScalarReal((double)store->stride));
-  pg_set(kept, "bytes", vector_of(RAWSXP, store->bytes, store->size));
-  pg_set(result, "stores", Rf_cons(kept, pg_element(result, "stores")));
-  UNPROTECT(1);
+/* Calls keep(codec, n_records, bytes) in R. */
+static bool hand_to_r(void *keep, const pg_store *store) {
+  SEXP codec = PROTECT(Rf_ScalarInteger((int32_t)store->codec + 1));
+  SEXP n_records = PROTECT(Rf_ScalarInteger(store->n_records));
+  SEXP bytes = PROTECT(vector_of(RAWSXP, store->bytes, store->size));
+  Rf_eval(PROTECT(Rf_lang4(keep, codec, n_records, bytes)), R_BaseEnv);
+  UNPROTECT(4);
   return true;
 }
 
-static void set_sites(SEXP result, const pg_vcf_sites *sites, SEXP args) {
+static void set_sites(SEXP result, const pg_vcf_sites *sites) {
   pg_set(result, "pos", vector_of(REALSXP, sites->positions.bytes, sites->n_snps));
   SEXP text = PROTECT(vector_of(RAWSXP, sites->labels.bytes, sites->labels.size));
   SEXP starts = PROTECT(vector_of(REALSXP, sites->starts.bytes, sites->n_snps));
-  pg_set_snp_labels(result, text, starts, args);
+  pg_set_snp_labels(result, text, starts);
   UNPROTECT(2);
   SEXP n_dropped = pg_set(result, "n_dropped", Rf_allocVector(REALSXP, PG_VCF_N_REASONS));
   for (int32_t reason = 0; reason < PG_VCF_N_REASONS; reason++)
@@ -55,13 +52,13 @@ PG_ROUTINE(read_vcf) {
   pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
   uint8_t *seen = vcf == NULL ? NULL : PG_NEW(job, uint8_t, vcf->n_samples);
   if (seen == NULL) return R_NilValue;
-  SEXP result = PROTECT(
-      Rf_mkNamed(VECSXP, (const char *[]){"stores", "chr", "id", "pos", "a1", "a2", "n_dropped",
-                                          "called", "unphased", "diploid", ""}));
+  SEXP result =
+      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"chr", "id", "pos", "a1", "a2", "n_dropped",
+                                                  "called", "unphased", "diploid", ""}));
   pg_vcf_sites sites = {0};
-  const pg_store_sink sink = {keep_in_memory, result};
+  const pg_store_sink sink = {hand_to_r, pg_vector(args, "keep", CLOSXP, PG_ANY_LENGTH)};
   if (pg_vcf_read_genotypes(vcf, pg_integer(args, "gt_key"), sink, &sites, seen)) {
-    set_sites(result, &sites, args);
+    set_sites(result, &sites);
     set_flags(result, "called", seen, vcf->n_samples, PG_CALL_HAS_1);
     set_flags(result, "unphased", seen, vcf->n_samples, PG_CALL_UNPHASED);
     set_flags(result, "diploid", seen, vcf->n_samples, PG_CALL_DIPLOID);

@@ -1,7 +1,7 @@
 #include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
 
-#include "glue.h"
+#include "glue_snp_file.h"
 
 static const R_CallMethodDef routines[] = {
 #define PG_DECLARE(name) {#name, (DL_FUNC)(void (*)(void))pg_call_##name, 2},
@@ -14,4 +14,5 @@ void R_init_popgeom(DllInfo *dll) {
   R_registerRoutines(dll, NULL, routines, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
+  pg_register_snp_columns(dll);
 }
