@@ -35,7 +35,8 @@ interval_replicate <- function(pool, shares, n_chromosomes = 10) {
   )
   targets <- names(shares)
   labels <- setNames(c(sample_table(x)$pop[1:100], rep(targets, each = 20)), sample_table(x)$id)
-  x <- mask_ancestry(x, as_calls(tracts), "A", labels[!duplicated(names(labels))], check_phase = FALSE)
+  labels <- labels[!duplicated(names(labels))]
+  x <- mask_ancestry(x, as_calls(tracts), "A", labels, check_phase = FALSE)
   results <- list(
     f3(x, targets, "A2", "B", outgroupmode = TRUE), f3(x, targets, "A2", "B"),
     f3(x, "Out", targets, "A2", outgroupmode = TRUE),

@@ -1,6 +1,7 @@
 # Whether check_leakage() fires on miscalled ancestry, and stays quiet on true calls.
 #
 # The group is 20 people, half from A1 and half from B. The panel lacks both sources.
+# Genomes share the pool, whose own chance f4 moves all shares of one seed by about 0.4 points.
 
 tract_length <- \(tracts) tracts$end - tracts$start + 1
 
@@ -55,7 +56,7 @@ miscall_genome <- function(pool, founders = NULL, n = 40, n_chromosomes = 22) {
 
 check_calls <- function(genome, tracts, calls) {
   result <- check_leakage(genome$x, as_calls(tracts), "A", outgroup = "Out", trim = "4 cM")
-  data.frame(calls, as.data.frame(result)[1, c("z", "leaked", "leaked_se")], left = result$leaked[2])
+  with(result, data.frame(calls, z = z[1], leaked = leaked[1], se = leaked_se[1], left = leaked[2]))
 }
 
 miscall_replicate <- function(pool, share = 0.05) {
@@ -78,7 +79,7 @@ study_miscalls <- function() {
     data.frame(
       Calls = x$calls[[1]], Fires = paste(sum(x$z >= 3), "of", nrow(x)),
       `Mean z` = sprintf("%.1f", mean(x$z)), `Mean share` = format_percent(mean(x$leaked)),
-      `Its SD` = format_percent(sd(x$leaked)), `Mean SE` = format_percent(mean(x$leaked_se)),
+      `Its SD` = format_percent(sd(x$leaked)), `Mean SE` = format_percent(mean(x$se)),
       `After a trim of 4 cM` = format_percent(mean(x$left)), check.names = FALSE
     )
   })

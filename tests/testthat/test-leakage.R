@@ -1,5 +1,5 @@
-# Unlinked SNPs on one chromosome of windows that are each a block. The group Mix has ancestries A and B
-# from sources that the panel lacks, and a share `leak` of the windows called A are really B.
+# Unlinked SNPs on one chromosome of windows that are each a block. The group Mix has ancestries A
+# and B from sources that the panel lacks. A share `leak` of the windows called A are really B.
 leaky_study <- function(leak, seed = 1, n_windows = 50, size = 160) {
   withr::local_seed(seed)
   n_snps <- n_windows * size
