@@ -4,10 +4,13 @@
 #' them in admixtools' layout. [f2()], [fst()], [f3()], [f4()] and [qpf4ratio()] take the directory
 #' as their data, and so do admixtools' `qpadm()` and `qpgraph()`.
 #'
-#' All files are written beside `outdir` and then moved in, so a call that fails or is killed while
-#' writing leaves the earlier directory as it was. A killed call also leaves a hidden folder,
-#' `.popgeom-*`, beside it. Populations become folder names: a label that cannot be one, such as
-#' `a/b`, is an error.
+#' All files are written to a hidden folder beside `outdir` and then moved in, so a call that fails
+#' or is killed leaves the earlier directory as it was. On Linux, a directory that holds nothing else
+#' is exchanged in one step. Otherwise files are moved one by one; if the call is killed then, popgeom
+#' puts the earlier files back when it next reads or writes the directory. The next write also
+#' removes a killed call's hidden folder.
+#'
+#' Populations become folder names: a label that cannot be one, such as `a/b`, is an error.
 #'
 #' @inheritParams f2_from_geno
 #' @param outdir The directory, or `NULL` to return the arrays instead.
@@ -32,7 +35,7 @@ extract_f2 <- function(pref, outdir, inds = NULL, pops = NULL, blgsize = 0.05, m
                        auto_only = TRUE, keepsnps = NULL, overwrite = FALSE, format = NULL,
                        adjust_pseudohaploid = TRUE, cols_per_chunk = NULL, fst = TRUE,
                        afprod = TRUE, poly_only = "f2", apply_corr = TRUE, qpfstats = FALSE,
-                       n_cores = 1, verbose = TRUE, ..., threads = NULL) {
+                       n_cores = 1, verbose = TRUE, ..., threads = NULL, cluster = NULL) {
   check_flag(fst)
   check_flag(afprod)
   check_flag(overwrite)
@@ -62,7 +65,7 @@ check_outdir <- function(outdir, overwrite) {
   if (!nzchar(outdir) || (file.exists(outdir) && !dir.exists(outdir))) {
     fail("file", "{.arg outdir} must be a directory, and {.file {outdir}} can't be one.")
   }
-  if (!overwrite && length(list.files(outdir))) {
+  if (!overwrite && (is_marked(outdir) || length(list.files(outdir)))) {
     fail("file", c(
       "The directory {.file {outdir}} is not empty.",
       i = "Use {.code overwrite = TRUE} to replace its f2 files."

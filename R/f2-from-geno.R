@@ -57,6 +57,9 @@
 #' @param verbose Whether to report the numbers of SNPs, blocks and samples.
 #' @param ... `minac2`, as in [extract_f2()].
 #' @param threads The number of threads. It does not change the result.
+#' @param cluster A cluster of the parallel package. Each worker reads its own blocks of SNPs, from
+#'   the same path, and returns their sums. It does not change the result. `threads` is then the
+#'   number on each worker.
 #' @return An array of populations by populations by blocks. The name of a block is `l` and its
 #'   number of SNPs. [exclusions()] lists what the filters dropped.
 #' @references Patterson, N. et al. (2012). Ancient admixture in human history. *Genetics* 192,
@@ -71,7 +74,8 @@ f2_from_geno <- function(pref, inds = NULL, pops = NULL, blgsize = 0.05, maxmem 
                          transitions = TRUE, transversions = TRUE, auto_only = TRUE,
                          keepsnps = NULL, afprod = FALSE, fst = FALSE, poly_only = "f2",
                          format = NULL, adjust_pseudohaploid = TRUE, remove_na = TRUE,
-                         apply_corr = TRUE, qpfstats = FALSE, verbose = TRUE, ..., threads = NULL) {
+                         apply_corr = TRUE, qpfstats = FALSE, verbose = TRUE, ..., threads = NULL,
+                         cluster = NULL) {
   given <- given_options(except = "pref")
   f2_array(f2_plan(pref, given))
 }
@@ -101,7 +105,7 @@ f2_plan <- function(pref, given = list()) {
   outgroup <- sum(match_known(options$outpop, pops, "selected population"))
   selection <- select_by_table(x$snps, options)
   say_block_rule(selection$rule)
-  panel <- new_panel(x, pops, options$adjust_pseudohaploid, options$threads)
+  panel <- new_panel(x, pops, options$adjust_pseudohaploid, options$threads, options$cluster)
   if (panel$masked) {
     unset <- setdiff(names(masked_defaults), names(given))
     options[unset] <- masked_defaults[unset]
@@ -128,12 +132,12 @@ sum_pairs <- function(panel, selection, statistic, pairs, with_counts = FALSE, c
     ap = FALSE,
     fst = TRUE
   )
-  args <- c(sweep_args(panel, selection$snps, selection$lengths), list(
+  args <- list(
     statistic = match(statistic, pair_statistics) - 1L, corrected = corrected,
     outgroup = outgroup - 1L, min_counts = rep_len(1L + needs_two, length(panel$pops)),
     first = pairs[, 1] - 1L, second = pairs[, 2] - 1L, with_counts = with_counts
-  ))
-  .Call(C_sum_pairs, core_job("Summing blocks", panel$threads), args)
+  )
+  join_shards(sweep_panel(panel, sweep_pairs, args, selection$snps, selection$lengths))
 }
 
 # As sum_pairs(), by the plan's options, and fit for one weight per block.

@@ -6,7 +6,7 @@ direct_statistics <- c("f4", "D", "f3", "normalised f3")
 direct_defaults <- list(
   allsnps = TRUE, poly_only = FALSE, auto_only = TRUE, keepsnps = NULL, adjust_pseudohaploid = TRUE,
   apply_corr = TRUE, outgroupmode = FALSE, blgsize = 0.05, block_lengths = NULL, verbose = FALSE,
-  threads = NULL
+  threads = NULL, cluster = NULL
 )
 
 # Settles the samples, SNPs and blocks. Its `quartets` are `rows` as positions in the panel.
@@ -20,7 +20,7 @@ direct_plan <- function(input, rows) {
   selection <- select_by_table(input$data$snps, options)
   selection$lengths <- direct_blocks(selection, options$block_lengths)
   pops <- named_in(rows, input$known)
-  panel <- new_panel(input$data, pops, options$adjust_pseudohaploid, options$threads)
+  panel <- new_panel(input$data, pops, options$adjust_pseudohaploid, options$threads, options$cluster)
   plan <- list(
     panel = panel, selection = selection, options = options, full_lengths = selection$lengths,
     quartets = matrix(match(input$known, pops)[rows[, if (is_f3) c(1, 2, 1, 3) else 1:4]], ncol = 4)
@@ -57,27 +57,37 @@ keep_complete_snps <- function(selection, panel, poly_only) {
 # Rows-by-blocks `numerators`, `denominators` and `n_snps`.
 sum_direct <- function(plan, statistic, quartets = plan$quartets) {
   options <- plan$options
-  args <- c(sweep_args(plan$panel, plan$selection$snps, plan$selection$lengths), list(
-    statistic = match(statistic, direct_statistics) - 1L, pops = quartets - 1L,
+  args <- c(quartet_sides(quartets), list(
+    statistic = match(statistic, direct_statistics) - 1L,
     poly_only = as.integer(min(2, options$poly_only * options$allsnps)),
     correction = as.integer(min(2, options$apply_corr %||% 0)), count_skipped = !plan$panel$masked
   ))
-  .Call(C_sum_direct, core_job("Summing blocks", options$threads), args)
+  selection <- plan$selection
+  join_shards(sweep_panel(plan$panel, sweep_direct, args, selection$snps, selection$lengths))
 }
 
-# Rows are taken in batches, so that their sums by block stay under 100 MB.
+# The distinct pairs among the two sides of the quartets, and each side's position among them.
+quartet_sides <- function(quartets) {
+  pairs <- rbind(quartets[, 1:2], quartets[, 3:4])
+  ranks <- data.table::frankv(as.data.frame(pairs), ties.method = "dense")
+  list(sides = pairs[match(seq_len(max(ranks)), ranks), ] - 1L, row_sides = ranks - 1L)
+}
+
+# Rows are taken in batches, so that their sums by block stay under 100 MB. A batch crosses a few
+# left sides with a few right sides, each of which is computed once.
 direct_estimates <- function(plan, statistic, boot) {
-  n_rows <- nrow(plan$quartets)
   n_blocks <- length(plan$full_lengths)
   draws <- if (boot) draw_blocks(n_blocks, 1000)
-  batch_size <- ceiling(4e6 / max(n_blocks, ncol(draws)))
-  batches <- lapply(seq(0, n_rows - 1, by = batch_size), function(done) {
-    rows <- seq(done + 1, min(n_rows, done + batch_size))
+  batch_size <- ceiling(4e6 / max(n_blocks, ncol(draws), 250))
+  sides <- matrix(quartet_sides(plan$quartets)$row_sides, ncol = 2)
+  ranked <- order(sides[, 1] %/% 64L, sides[, 2])
+  batches <- lapply(seq(0, length(ranked) - 1, by = batch_size), function(done) {
+    rows <- ranked[seq(done + 1, min(length(ranked), done + batch_size))]
     sums <- sum_direct(plan, statistic, plan$quartets[rows, , drop = FALSE])
     estimates <- jackknife_sums(sums, plan$options$threads)
     if (boot) bootstrap_direct(plan, sums, estimates, draws) else estimates
   })
-  do.call(Map, c(list(c), batches))
+  lapply(join_shards(batches, c), `[`, order(ranked))
 }
 
 # admixtools weighs each block by its full length, which masked data do not fill.

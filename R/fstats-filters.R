@@ -85,12 +85,14 @@ has_allele_pair <- function(table, pairs) {
 # Adds the `flaws` of each SNP, and `has_two`: whether a population ever has two alleles at a SNP.
 test_snps <- function(selection, panel, maxmiss = 0, minmaf = 0, maxmaf = 0.5, min_counts = 0,
                       outgroup = 0L) {
-  args <- c(sweep_args(panel, selection$snps), list(
+  args <- list(
     maxmiss = as.double(maxmiss), minmaf = as.double(minmaf), maxmaf = as.double(maxmaf),
     min_counts = rep_len(as.integer(min_counts), length(panel$pops)), outgroup = outgroup - 1L
-  ))
-  tested <- .Call(C_test_snps, core_job("Filtering SNPs", panel$threads), args)
-  utils::modifyList(selection, tested)
+  )
+  shards <- sweep_panel(panel, sweep_filters, args, selection$snps)
+  selection$flaws <- unlist(lapply(shards, `[[`, "flaws"))
+  selection$has_two <- Reduce(`|`, lapply(shards, `[[`, "has_two"))
+  selection
 }
 
 # The filters of f2_from_geno() that need allele counts. It spares the pass if nothing needs it.

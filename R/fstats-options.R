@@ -53,7 +53,7 @@ precomputed_options <- function(given, defaults) {
   if (!is.null(given$blgsize)) {
     cli::cli_warn("{.arg blgsize} has no effect: an array or directory is already in blocks.")
   }
-  given <- given[!rlang::names2(given) %in% c("blgsize", "format")]
+  given <- given[!rlang::names2(given) %in% c("blgsize", "format", "cluster")]
   defaults <- c(defaults, list(remove_na = TRUE, verbose = FALSE, threads = NULL))
   settled <- c(names(f2_defaults()), names(direct_defaults), "f4mode")
   refused <- setdiff(intersect(names(given), settled), names(defaults))

@@ -41,7 +41,9 @@ labels_of_inds <- function(rows, inds, pops) {
 #'
 #' @param x Genotypes. Rows of other populations than `pops` are not counted.
 #' @noRd
-new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE, threads = NULL) {
+new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE, threads = NULL,
+                      cluster = NULL) {
+  check_cluster(cluster)
   wanted <- x$rows$pop %in% pops
   if (worth_gathering(x, wanted)) x <- select_genotypes(x, rows = which(wanted))
   rows <- x$rows
@@ -49,14 +51,13 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
   panel <- list(
     genotypes = x, pops = pops, slot_pops = rep(pop, row_ploidy(rows)) - 1L, threads = threads,
     masked = any(rows$masked[pop > 0]), n_samples = length(unique(rows$id[pop > 0])),
-    n_pseudohaploid = 0
+    n_pseudohaploid = 0, cluster = cluster
   )
   if (!adjust_pseudohaploid) {
     return(panel)
   }
   slots <- (cumsum(row_ploidy(rows)) - row_ploidy(rows))[pop > 0 & starts_diploid(rows)]
-  args <- c(sweep_args(panel), list(slots = slots))
-  haploid <- slots[.Call(C_never_heterozygous, core_job("Finding ploidy", threads), args)]
+  haploid <- slots[Reduce(`&`, sweep_panel(panel, sweep_ploidy, list(slots = slots)))]
   panel$slot_pops[haploid + 2L] <- -1L
   panel$n_pseudohaploid <- length(haploid)
   panel
@@ -76,28 +77,9 @@ starts_diploid <- function(rows) {
   !rows$masked & (is.na(rows$haplotype) | is_split %in% TRUE)
 }
 
-#' What a C routine needs for one pass over some SNPs of a panel
-#'
-#' Each block's result depends on that block alone, so a pass may be split at any block.
-#'
-#' @param snps Positions of SNPs, in the order of their blocks; NULL for all.
-#' @param lengths The number of SNPs in each block; NULL where the routine has no use for blocks.
-#' @noRd
-sweep_args <- function(panel, snps = NULL, lengths = NULL) {
-  x <- panel$genotypes
-  if (!is.null(snps) && (length(snps) != ncol(x) || is.unsorted(snps, strictly = TRUE))) {
-    x$snps <- x$snps["pos"] # no routine reads the table, and its text is slow to subset
-    x <- select_genotypes(x, snps = snps)
-  }
-  list(
-    source = block_source(x), n_pops = length(panel$pops), slot_pops = panel$slot_pops,
-    block_lengths = as.integer(lengths %||% diff(c(seq(0, ncol(x), by = 2048), ncol(x))))
-  )
-}
-
 # A list of `afs` and `counts`: SNPs-by-populations matrices.
 allele_frequencies <- function(panel, snps = NULL) {
-  .Call(C_tabulate_alleles, core_job("Counting alleles", panel$threads), sweep_args(panel, snps))
+  join_shards(sweep_panel(panel, sweep_alleles, snps = snps), rbind)
 }
 
 say_panel <- function(panel, lengths) {

@@ -11,18 +11,19 @@
 #' @inheritParams f2
 #' @param pops Five populations, or a matrix or data frame with five columns.
 #' @param auto_only,blgsize,poly_only For genotypes, as in [f2_from_geno()].
-#' @param threads The number of threads.
+#' @param threads,cluster As in [f2_from_geno()].
 #' @return A tibble of `pop1` to `pop5`, `alpha`, `se` and `z`.
 #' @inherit f2_from_geno references seealso
 #' @examples
 #' qpf4ratio(popgeom_example("plink"), c("Marble", "Comet", "Harbor", "Alder", "Granite"))
 #' @export
 qpf4ratio <- function(data, pops, auto_only = TRUE, blgsize = 0.05, poly_only = FALSE, boot = FALSE,
-                      verbose = FALSE, threads = NULL) {
+                      verbose = FALSE, threads = NULL, cluster = NULL) {
   check_boot(boot)
   given <- list(auto_only = auto_only, blgsize = blgsize, poly_only = poly_only)
   changed <- !mapply(identical, given, formals(qpf4ratio)[names(given)])
-  input <- open_route(data, c(given[changed], list(verbose = verbose, threads = threads)))
+  given <- c(given[changed], list(verbose = verbose, threads = threads, cluster = cluster))
+  input <- open_route(data, given)
   if (is.null(dim(pops))) pops <- rbind(as.character(pops))
   if (ncol(pops) != 5) fail("argument", "{.arg pops} must have 5 populations, not {ncol(pops)}.")
   rows <- route_combinations(input, c(list(pops), vector("list", 4)), comb = FALSE)

@@ -4,7 +4,7 @@
 #include "fstats/survey.h"
 #include "glue.h"
 
-/* What R's sweep_args() describes. */
+/* What R's sweep_shard() describes. */
 static bool panel_from(pg_job *job, SEXP args, pg_panel *panel) {
   const pg_source *source = pg_source_from(job, pg_element(args, "source"));
   if (source == NULL) return false;
@@ -96,13 +96,16 @@ PG_ROUTINE(sum_pairs) {
 PG_ROUTINE(sum_direct) {
   pg_panel panel;
   if (!panel_from(job, args, &panel)) return R_NilValue;
-  const int64_t n_rows = Rf_xlength(pg_element(args, "pops")) / 4;
+  const int64_t n_rows = Rf_xlength(pg_element(args, "row_sides")) / 2;
+  const int64_t n_sides = Rf_xlength(pg_element(args, "sides")) / 2;
   pg_direct direct = {.statistic = (pg_direct_statistic)pg_integer(args, "statistic"),
                       .poly_only = pg_integer(args, "poly_only"),
                       .correction = pg_integer(args, "correction"),
                       .count_skipped = pg_flag(args, "count_skipped"),
                       .n_rows = n_rows,
-                      .pops = pg_integers(args, "pops", 4 * n_rows)};
+                      .n_sides = n_sides,
+                      .sides = pg_integers(args, "sides", 2 * n_sides),
+                      .row_sides = pg_integers(args, "row_sides", 2 * n_rows)};
   SEXP result =
       PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"numerators", "denominators", "n_snps", ""}));
   direct.numerators = new_matrix(result, "numerators", n_rows, panel.n_blocks);

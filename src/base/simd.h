@@ -18,24 +18,34 @@
 
 /* Defines `static void name(pg_simd simd, parameters...)`, which runs the PG_INLINE function
  * name##_body as compiled for that instruction set. `arguments` is a list in parentheses. */
-#ifdef PG_HAVE_X86_SIMD
 #define PG_DISPATCH(name, arguments, ...)                                                          \
-  PG_TARGET_AVX2 static void name##_avx2(__VA_ARGS__) {                                            \
-    name##_body arguments;                                                                         \
-  }                                                                                                \
+  PG_DISPATCH_CALL(name, name##_body arguments, arguments, __VA_ARGS__)
+
+/* The same for any `call`, in which `simd` is a constant. */
+#ifdef PG_HAVE_X86_SIMD
+#define PG_DISPATCH_CALL(name, call, arguments, ...)                                               \
+  PG_VARIANT(, name##_portable, PG_SIMD_PORTABLE, call, __VA_ARGS__)                               \
+  PG_VARIANT(PG_TARGET_AVX2, name##_avx2, PG_SIMD_AVX2, call, __VA_ARGS__)                         \
+  PG_VARIANT(PG_TARGET_AVX512, name##_avx512, PG_SIMD_AVX512, call, __VA_ARGS__)                   \
   static void name(pg_simd simd, __VA_ARGS__) {                                                    \
-    if (simd >= PG_SIMD_AVX2)                                                                      \
-      name##_avx2 arguments;                                                                       \
-    else                                                                                           \
-      name##_body arguments;                                                                       \
+    static void (*const variants[])(__VA_ARGS__) = {name##_portable, name##_avx2, name##_avx512};  \
+    variants[simd] arguments;                                                                      \
   }
 #else
-#define PG_DISPATCH(name, arguments, ...)                                                          \
+#define PG_DISPATCH_CALL(name, call, arguments, ...)                                               \
+  PG_VARIANT(, name##_portable, PG_SIMD_PORTABLE, call, __VA_ARGS__)                               \
   static void name(pg_simd simd, __VA_ARGS__) {                                                    \
     (void)simd;                                                                                    \
-    name##_body arguments;                                                                         \
+    name##_portable arguments;                                                                     \
   }
 #endif
+
+#define PG_VARIANT(target, name, level, call, ...)                                                 \
+  target static void name(__VA_ARGS__) {                                                           \
+    const pg_simd simd = level;                                                                    \
+    (void)simd;                                                                                    \
+    call;                                                                                          \
+  }
 
 /* The best level that this processor and its operating system run. */
 pg_simd pg_simd_available(void);

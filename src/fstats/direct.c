@@ -4,7 +4,16 @@
 typedef struct {
   double p[PG_TILE], seen[PG_TILE];
   double has_two[PG_TILE], bias[PG_TILE]; /* for f3; the bias is p (1 - p) / (n - 1) */
+  uint64_t seen_bits, padding[7];         /* to whole cache lines */
 } pop_terms;
+
+/* Two populations at a tile, zero where either lacks the SNP. A row of f4 or D is a dot product of
+ * its two sides, which many rows share. */
+typedef struct {
+  double difference[PG_TILE];
+  double mismatch[PG_TILE]; /* for D: the chance that an allele from each differ */
+  uint64_t seen_bits, padding[7];
+} side_terms;
 
 typedef struct {
   const pop_terms *a, *b, *c, *d;
@@ -15,11 +24,14 @@ typedef struct {
 } row_sums;
 
 PG_INLINE void find_terms(const pg_tile_counts *counts, bool for_f3, pop_terms *restrict terms) {
-  PG_OMP(simd)
-  for (int32_t snp = 0; snp < PG_TILE; snp++) {
+  uint64_t seen_bits = 0;
+  PG_OMP(simd reduction(| : seen_bits))
+  for (int64_t snp = 0; snp < PG_TILE; snp++) {
     terms->p[snp] = counts->frequency[snp];
     terms->seen[snp] = counts->count[snp] > 0 ? 1 : 0;
+    seen_bits |= (uint64_t)(counts->count[snp] > 0) << snp;
   }
+  terms->seen_bits = seen_bits;
   if (!for_f3) return;
   PG_OMP(simd)
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
@@ -82,31 +94,95 @@ PG_INLINE row_sums sum_row(const pg_direct *direct, quartet row) {
   return sum_f3(direct, row, usable);
 }
 
+PG_INLINE void add_row(const pg_direct *direct, int64_t at, row_sums sums) {
+  direct->numerators[at] += sums.numerator;
+  direct->denominators[at] += sums.denominator;
+  direct->n_snps[at] += sums.n_snps;
+}
+
+/* f3 and poly_only depend on both sides of a row at once. */
+static bool splits_into_sides(const pg_direct *direct) {
+  return direct->statistic <= PG_DIRECT_D && direct->poly_only == 0;
+}
+
+PG_INLINE void add_whole_rows(const pg_direct *direct, const pop_terms *terms, int64_t first) {
+  for (int64_t row = 0; row < direct->n_rows; row++) {
+    const int32_t *left = direct->sides + direct->row_sides[row];
+    const int32_t *right = direct->sides + direct->row_sides[direct->n_rows + row];
+    const quartet pops = {&terms[left[0]], &terms[left[direct->n_sides]], &terms[right[0]],
+                          &terms[right[direct->n_sides]]};
+    add_row(direct, first + row, sum_row(direct, pops));
+  }
+}
+
+PG_INLINE void find_side(const pop_terms *a, const pop_terms *b, bool as_d,
+                         side_terms *restrict side) {
+  side->seen_bits = a->seen_bits & b->seen_bits;
+  PG_OMP(simd)
+  for (int32_t snp = 0; snp < PG_TILE; snp++)
+    side->difference[snp] = a->p[snp] * b->seen[snp] - b->p[snp] * a->seen[snp];
+  if (!as_d) return;
+  PG_OMP(simd)
+  for (int32_t snp = 0; snp < PG_TILE; snp++) {
+    side->mismatch[snp] =
+        a->p[snp] * (b->seen[snp] - b->p[snp]) + b->p[snp] * (a->seen[snp] - a->p[snp]);
+  }
+}
+
+/* An OpenMP reduction would add its lanes one after another. */
+PG_INLINE double dot(const double *x, const double *y) {
+  double sums[8] = {0};
+#pragma GCC unroll 8
+  for (int32_t snp = 0; snp < PG_TILE; snp += 8) {
+    PG_OMP(simd)
+    for (int32_t lane = 0; lane < 8; lane++)
+      sums[lane] += x[snp + lane] * y[snp + lane];
+  }
+  return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
+PG_INLINE void add_rows_by_sides(pg_simd simd, const pg_direct *direct, const pop_terms *terms,
+                                 side_terms *sides, int64_t first) {
+  const bool as_d = direct->statistic == PG_DIRECT_D;
+  for (int64_t side = 0; side < direct->n_sides; side++) {
+    const int32_t *pops = direct->sides + side;
+    find_side(&terms[pops[0]], &terms[pops[direct->n_sides]], as_d, &sides[side]);
+  }
+  for (int64_t row = 0; row < direct->n_rows; row++) {
+    const side_terms *left = &sides[direct->row_sides[row]];
+    const side_terms *right = &sides[direct->row_sides[direct->n_rows + row]];
+    const double n_snps = (int32_t)pg_count_bits(simd, left->seen_bits & right->seen_bits);
+    add_row(direct, first + row,
+            (row_sums){dot(left->difference, right->difference),
+                       as_d ? dot(left->mismatch, right->mismatch) : n_snps, n_snps});
+  }
+}
+
 PG_INLINE void sum_block(pg_simd simd, const pg_direct *direct, pg_sweeper *sweeper) {
-  const int64_t n_rows = direct->n_rows, first = sweeper->block * n_rows;
+  const int32_t n_pops = sweeper->panel->n_pops;
+  const int64_t first = sweeper->block * direct->n_rows;
   pop_terms *terms = sweeper->scratch;
-  for (int64_t at = first; at < first + n_rows; at++)
+  for (int64_t at = first; at < first + direct->n_rows; at++)
     direct->numerators[at] = direct->denominators[at] = direct->n_snps[at] = 0;
   while (pg_next_tile(sweeper)) {
-    for (int32_t pop = 0; pop < sweeper->panel->n_pops; pop++) {
+    for (int32_t pop = 0; pop < n_pops; pop++) {
       pg_tile_counts counts;
       pg_count_pop(simd, sweeper, pop, &counts);
       find_terms(&counts, direct->statistic >= PG_DIRECT_F3, &terms[pop]);
     }
-    for (int64_t row = 0; row < n_rows; row++) {
-      const int32_t *pops = direct->pops + row;
-      const row_sums sums =
-          sum_row(direct, (quartet){&terms[pops[0]], &terms[pops[n_rows]], &terms[pops[2 * n_rows]],
-                                    &terms[pops[3 * n_rows]]});
-      direct->numerators[first + row] += sums.numerator;
-      direct->denominators[first + row] += sums.denominator;
-      direct->n_snps[first + row] += sums.n_snps;
+    if (splits_into_sides(direct)) {
+      add_rows_by_sides(simd, direct, terms, (side_terms *)(terms + n_pops), first);
+    } else {
+      add_whole_rows(direct, terms, first);
     }
   }
 }
-PG_BLOCK_TASK(direct_task, sum_block);
+PG_DISPATCH_CALL(direct_task, sum_block(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_sum_direct(pg_job *job, const pg_panel *panel, const pg_direct *direct) {
+  const int64_t n_sides = splits_into_sides(direct) ? direct->n_sides : 0;
   return pg_sweep_blocks(job, panel, direct_task, direct,
-                         panel->n_pops * (int64_t)sizeof(pop_terms));
+                         panel->n_pops * (int64_t)sizeof(pop_terms) +
+                             n_sides * (int64_t)sizeof(side_terms));
 }

@@ -18,7 +18,9 @@ typedef struct {
   int32_t correction; /* of f3. 1: for the target's sample size; 2: also for a repeated source's */
   bool count_skipped; /* whether n_snps includes SNPs at which the correction is undefined */
   int64_t n_rows;
-  const int32_t *pops;                        /* rows by 4; f3(a; b, c) is a, b, a, c */
+  int64_t n_sides;
+  const int32_t *sides;     /* sides by 2: pairs of populations */
+  const int32_t *row_sides; /* rows by 2; f3(a; b, c) has the sides a, b and a, c */
   double *numerators, *denominators, *n_snps; /* rows by blocks */
 } pg_direct;
 

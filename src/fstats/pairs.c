@@ -162,7 +162,8 @@ PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweepe
   }
   store_block(pairs, &sums, sweeper);
 }
-PG_BLOCK_TASK(pair_task, sum_block);
+PG_DISPATCH_CALL(pair_task, sum_block(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs) {
   return pg_sweep_blocks(job, panel, pair_task, pairs, scratch_bytes(width_of(panel)));

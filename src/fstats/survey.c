@@ -19,8 +19,7 @@ PG_INLINE uint64_t differs(uint64_t alleles, uint64_t called, uint64_t next_alle
          (called >> 1 | next_called << 63);
 }
 
-PG_INLINE void clear_heterozygous(pg_simd simd, const ploidy_survey *survey, pg_sweeper *sweeper) {
-  (void)simd;
+PG_INLINE void ploidy_task_body(const ploidy_survey *survey, pg_sweeper *sweeper) {
   const int32_t words = PG_CEIL_DIV(sweeper->panel->source->n_slots, 64);
   uint64_t *restrict seen = sweeper->scratch;
   while (any_set(survey->slots, words)) {
@@ -37,7 +36,7 @@ PG_INLINE void clear_heterozygous(pg_simd simd, const ploidy_survey *survey, pg_
       __atomic_fetch_and(&survey->slots[word], ~seen[word], __ATOMIC_RELAXED);
   }
 }
-PG_BLOCK_TASK(ploidy_task, clear_heterozygous);
+PG_DISPATCH(ploidy_task, (survey, sweeper), const void *survey, pg_sweeper *sweeper)
 
 bool pg_clear_heterozygous(pg_job *job, const pg_panel *panel, uint64_t *slots) {
   const int64_t words = PG_CEIL_DIV(panel->source->n_slots, 64);
@@ -113,7 +112,8 @@ PG_INLINE void test_snps(pg_simd simd, const snp_survey *survey, pg_sweeper *swe
       survey->flaws[sweeper->first + snp] = flaws_of(survey->tests, &sum, snp, n_pops);
   }
 }
-PG_BLOCK_TASK(snp_task, test_snps);
+PG_DISPATCH_CALL(snp_task, test_snps(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_test_snps(pg_job *job, const pg_panel *panel, const pg_snp_tests *tests, uint8_t *flaws,
                   int32_t *has_two) {
@@ -139,7 +139,8 @@ PG_INLINE void tabulate(pg_simd simd, const allele_table *table, pg_sweeper *swe
     }
   }
 }
-PG_BLOCK_TASK(table_task, tabulate);
+PG_DISPATCH_CALL(table_task, tabulate(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_tabulate_alleles(pg_job *job, const pg_panel *panel, double unknown, double *frequencies,
                          double *counts) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A read stays in cache. A round of blocks is long enough to balance the threads. */
-enum { READ_WORDS = 1 << 13, MAX_TILES_PER_READ = 16, BLOCKS_PER_ROUND = 32 };
+enum { READ_WORDS = 1 << 13, MAX_TILES_PER_READ = 16, BLOCKS_PER_ROUND = 128 };
 
 bool pg_panel_check(pg_job *job, const pg_panel *panel) {
   bool sound = true;
@@ -64,8 +64,8 @@ static pg_sweeper *new_sweeper(pg_job *job, const pg_sweeper *model, int64_t scr
   return sweeper;
 }
 
-bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, const pg_block_task *variants,
-                     const void *context, int64_t scratch_bytes) {
+bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, const void *context,
+                     int64_t scratch_bytes) {
   const int32_t threads = pg_threads(job, panel->n_blocks);
   pg_sweeper model = {.panel = panel};
   pg_sweeper **sweepers = PG_NEW(job, pg_sweeper *, threads);
@@ -78,14 +78,15 @@ bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, const pg_block_task *va
 
   for (int32_t done = 0; done < panel->n_blocks && !pg_failed(job);) {
     const int32_t end = PG_MIN(panel->n_blocks, done + threads * BLOCKS_PER_ROUND);
-    PG_OMP(parallel for num_threads(threads) schedule(dynamic))
+    /* Runs of blocks, as a TGENO cursor reads ahead. */
+    PG_OMP(parallel for num_threads(threads) schedule(guided))
     for (int32_t block = done; block < end; block++) {
       pg_sweeper *sweeper = sweepers[pg_thread_id()];
       sweeper->block = block;
       sweeper->first = sweeper->next_read = starts[block];
       sweeper->n_snps = 0;
       sweeper->block_end = starts[block + 1];
-      variants[job->simd](context, sweeper);
+      task(job->simd, context, sweeper);
     }
     done = end;
     pg_progress(job, (double)done / panel->n_blocks);

@@ -28,31 +28,15 @@ typedef struct {
   int32_t capacity, read_first, next_read, block_end;
 } pg_sweeper;
 
-typedef void (*pg_block_task)(const void *context, pg_sweeper *sweeper);
-
-/* Defines `name`, a table by pg_simd of the task `body(simd, context, sweeper)`. */
-#define PG_BLOCK_TASK_VARIANT(target, name, body, simd)                                            \
-  target static void name(const void *context, pg_sweeper *sweeper) {                              \
-    body(simd, context, sweeper);                                                                  \
-  }
-#ifdef PG_HAVE_X86_SIMD
-#define PG_BLOCK_TASK(name, body)                                                                  \
-  PG_BLOCK_TASK_VARIANT(, body##_portable, body, PG_SIMD_PORTABLE)                                 \
-  PG_BLOCK_TASK_VARIANT(PG_TARGET_AVX2, body##_avx2, body, PG_SIMD_AVX2)                           \
-  PG_BLOCK_TASK_VARIANT(PG_TARGET_AVX512, body##_avx512, body, PG_SIMD_AVX512)                     \
-  static const pg_block_task name[] = {body##_portable, body##_avx2, body##_avx512}
-#else
-#define PG_BLOCK_TASK(name, body)                                                                  \
-  PG_BLOCK_TASK_VARIANT(, body##_portable, body, PG_SIMD_PORTABLE)                                 \
-  static const pg_block_task name[] = {body##_portable}
-#endif
+/* Made by PG_DISPATCH_CALL. */
+typedef void (*pg_block_task)(pg_simd simd, const void *context, pg_sweeper *sweeper);
 
 /* Verifies that the blocks cover the SNPs exactly, and that every population exists. */
 bool pg_panel_check(pg_job *job, const pg_panel *panel);
 
-/* Runs the job's variant of a task once for each block. */
-bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, const pg_block_task *variants,
-                     const void *context, int64_t scratch_bytes);
+/* Runs a task once for each block. */
+bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, const void *context,
+                     int64_t scratch_bytes);
 
 /* A task walks its block with one of these two. They give NULL or false at its end. */
 const pg_block *pg_sweeper_read(pg_sweeper *sweeper);
