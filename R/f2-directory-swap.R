@@ -1,30 +1,78 @@
 # Replacing the f2 files of a directory as a whole.
+#
+# A write has a hidden work folder, and fills its `new`. Where `new` can't trade places with the
+# directory in one step, the old files move to `leaving`, which becomes `earlier` once it has them
+# all, and then the new files move in. The marker leaves first and arrives last. So a directory with
+# a marker is whole, and one without gets its files back from the work folder.
 
 # Has `write(staging)` fill a new directory, and moves its files into `dir`.
 replace_f2_files <- function(dir, write) {
   dir.create(dir, showWarnings = FALSE, recursive = TRUE)
   dir <- normalizePath(dir, winslash = "/", mustWork = FALSE)
-  work <- new_work_directory(dir)
-  staging <- file.path(work, "new")
-  earlier <- file.path(work, "earlier")
-  on.exit(unlink(if (dir.exists(earlier)) staging else work, recursive = TRUE, expand = FALSE))
-  dir.create(staging)
-  write(staging)
-  suspendInterrupts({
-    if (!swap_directories(dir, staging, earlier)) swap_files(dir, staging, earlier)
-    unlink(earlier, recursive = TRUE, expand = FALSE)
-  })
+  clear_work_folders(dir)
+  work <- new_work_folder(dir)
+  on.exit(suspendInterrupts(close_work_folder(work, dir)))
+  dir.create(file.path(work, "new"))
+  write(file.path(work, "new"))
+  suspendInterrupts(if (!swap_directories(dir, file.path(work, "new"))) swap_files(dir, work))
 }
+
+work_prefix <- ".popgeom-"
+
+name_beside <- function(dir, name) paste0(".", basename(dir), name)
 
 # Beside `dir`, where no reader takes it for a population; inside, if that is read-only or on
 # another disk.
-new_work_directory <- function(dir) {
-  inside <- tempfile(".popgeom-", dir)
+new_work_folder <- function(dir) {
+  inside <- tempfile(work_prefix, dir)
   if (!dir.create(inside, showWarnings = FALSE)) {
     fail("file", "Can't write to {.file {dir}}. Check the path and its permissions.")
   }
-  beside <- file.path(dirname(dir), basename(inside))
+  beside <- file.path(dirname(dir), name_beside(dir, basename(inside)))
   if (try_rename(inside, beside)) beside else inside
+}
+
+# Undoes what killed writes left. Each folder is renamed first, so that a write that is still
+# running fails instead of mixing its files with ours.
+clear_work_folders <- function(dir, only_swapping = FALSE) {
+  dir <- normalizePath(dir, winslash = "/", mustWork = FALSE)
+  find <- function(parent, prefix) {
+    entries <- entries_of(parent)
+    file.path(parent, entries[startsWith(entries, prefix)])
+  }
+  for (work in c(find(dirname(dir), name_beside(dir, work_prefix)), find(dir, work_prefix))) {
+    if (only_swapping && !is_swapping(work)) next
+    claimed <- paste0(work, "x")
+    if (try_rename(work, claimed)) close_work_folder(claimed, dir)
+  }
+}
+
+is_swapping <- function(work) any(dir.exists(file.path(work, c("leaving", "earlier"))))
+
+has_marker <- function(dir) file.exists(file.path(dir, lengths_file("f2")))
+
+# Whether `dir` is a whole f2 directory, once it has recovered from any killed write.
+is_marked <- function(dir) {
+  if (dir.exists(dir) && !has_marker(dir)) clear_work_folders(dir, only_swapping = TRUE)
+  has_marker(dir)
+}
+
+close_work_folder <- function(work, dir) {
+  if (is_swapping(work) && !has_marker(dir)) restore_files(dir, work)
+  unlink(work, recursive = TRUE, expand = FALSE)
+}
+
+# If this is killed too, it can be run again.
+restore_files <- function(dir, work) {
+  leaving <- file.path(work, "leaving")
+  if (!dir.exists(leaving)) {
+    move_files(f2_files(dir), dir, file.path(work, "new"))
+    added <- setdiff(entries_of(file.path(work, "new")), entries_of(file.path(work, "earlier")))
+    remove_empty(file.path(dir, added))
+    move_or_fail(file.path(work, "earlier"), leaving)
+  }
+  old <- list.files(leaving, all.files = TRUE, recursive = TRUE)
+  move_files(old[order(old == lengths_file("f2"))], leaving, dir)
 }
 
 try_rename <- function(from, to) suppressWarnings(file.rename(from, to))
@@ -44,55 +92,56 @@ f2_files <- function(dir) {
   c(intersect(others, entries), unlist(pairs))
 }
 
-# Two renames, where the directory holds nothing else and R is not working in it.
-swap_directories <- function(dir, staging, earlier) {
-  ours <- f2_files(dir)
+# One step, where the directory holds nothing else and R is not working in it.
+swap_directories <- function(dir, staging) {
   folders <- list.dirs(dir, recursive = FALSE)
   n_entries <- length(entries_of(dir)) - length(folders) + length(entries_of(folders))
   is_in_use <- startsWith(paste0(normalizePath(getwd(), "/"), "/"), paste0(dir, "/"))
-  if (n_entries > length(ours) || is_in_use || startsWith(staging, paste0(dir, "/"))) {
+  if (n_entries > length(f2_files(dir)) || is_in_use) {
     return(FALSE)
   }
   Sys.chmod(staging, file.mode(dir), use_umask = FALSE)
-  move_all(c(dir, staging), c(earlier, dir), earlier)
-  TRUE
+  .Call(C_exchange_paths, core_job(NULL), list(first = dir, second = staging))
 }
 
-# The markers leave first and arrive last, so a mix of old and new files is never read as a whole.
-swap_files <- function(dir, staging, earlier) {
+swap_files <- function(dir, work) {
+  staging <- file.path(work, "new")
+  pops <- list.dirs(staging, full.names = FALSE, recursive = FALSE)
+  is_link <- !Sys.readlink(file.path(dir, pops)) %in% c("", NA)
+  if (any(is_link)) fail_folder_names(pops[is_link])
   old <- f2_files(dir)
   new <- rev(f2_files(staging))
-  pops <- list.dirs(staging, full.names = FALSE, recursive = FALSE)
-  linked <- Sys.readlink(file.path(dir, pops))
-  if (any(!is.na(linked) & nzchar(linked))) fail_folder_names(pops[!is.na(linked) & nzchar(linked)])
-  folders <- c(earlier, file.path(earlier, unique(dirname(old))), file.path(dir, pops))
-  is_new <- vapply(folders, dir.create, NA, showWarnings = FALSE)
-  on.exit(remove_empty(folders[is_new]))
-  move_all(
-    c(file.path(dir, old), file.path(staging, new)),
-    c(file.path(earlier, old), file.path(dir, new)), earlier
-  )
-  on.exit()
+  folders <- list.dirs(dir, full.names = FALSE, recursive = FALSE)
+  make_folders(file.path(work, "leaving", c("", folders)))
+  move_files(old, dir, file.path(work, "leaving"))
+  move_or_fail(file.path(work, "leaving"), file.path(work, "earlier"))
   stale <- sub("_[^_]+$", "", basename(old[dirname(old) != "."]))
+  make_folders(file.path(dir, pops))
+  move_files(new, staging, dir)
   remove_empty(file.path(dir, setdiff(c(stale, dirname(old)), c(pops, "."))))
 }
 
+make_folders <- function(folders) {
+  for (folder in unique(folders)) dir.create(folder, showWarnings = FALSE)
+}
+
 remove_empty <- function(folders) {
-  for (folder in rev(folders)) {
+  for (folder in folders[dir.exists(folders)]) {
     if (!length(entries_of(folder))) unlink(folder, recursive = TRUE, expand = FALSE)
   }
 }
 
-# All of the moves, in order, or none.
-move_all <- function(from, to, earlier) {
-  for (move in seq_along(from)) {
-    if (!try_rename(from[[move]], to[[move]])) {
-      done <- rev(seq_len(move - 1))
-      is_undone <- all(try_rename(to[done], from[done]))
-      fail("file", c(
-        "Can't move {.file {from[[move]]}} to {.file {to[[move]]}}. Check the permissions.",
-        i = if (is_undone) "Nothing has changed." else "The earlier files are in {.file {earlier}}."
-      ))
-    }
+# In order. `files` are relative to both directories.
+move_files <- function(files, from, to) {
+  make_folders(dirname(file.path(to, files)))
+  for (file in files) move_or_fail(file.path(from, file), file.path(to, file))
+}
+
+move_or_fail <- function(from, to) {
+  if (!try_rename(from, to)) {
+    fail("file", c(
+      "Can't move {.file {from}} to {.file {to}}.",
+      i = "Check the permissions, and that no other process is writing the directory."
+    ))
   }
 }

@@ -85,14 +85,14 @@ pair_paths <- function(first, second, statistic) {
 # it is also the prefix of genotype files.
 is_f2_directory <- function(data) {
   rlang::is_string(data) && dir.exists(data) && (
-    file.exists(file.path(data, lengths_file("f2"))) ||
-      !any(startsWith(list.files(dirname(data)), paste0(basename(data), ".")))
+    is_marked(data) || !any(startsWith(list.files(dirname(data)), paste0(basename(data), ".")))
   )
 }
 
 # Folders without a pair are the user's own.
 directory_pops <- function(dir) {
   if (!dir.exists(dir)) fail("file", "Can't find the directory {.file {dir}}.")
+  is_whole <- is_marked(dir)
   pops <- list.dirs(dir, full.names = FALSE, recursive = FALSE)
   if ("indivs" %in% pops) {
     fail("format", c(
@@ -100,7 +100,7 @@ directory_pops <- function(dir) {
       i = "Write it again with {.fn extract_f2}."
     ))
   }
-  if (!file.exists(file.path(dir, lengths_file("f2")))) {
+  if (!is_whole) {
     fail("format", c(
       "{.file {dir}} is not an f2 directory: it has no {.file {lengths_file('f2')}}.",
       i = "{.fn extract_f2} writes one. For genotypes, give a file or a prefix."

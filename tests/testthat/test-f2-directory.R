@@ -88,9 +88,38 @@ test_that("a write that fails leaves the earlier directory as it was", {
   expect_equal(contents(dirname(dir)), before)
   writeLines("in the way of a folder", file.path(dir, "G"))
   before <- contents(dirname(dir))
-  expect_error(write_f2(dir, overwrite = TRUE), "Nothing has changed")
+  expect_error(write_f2(dir, overwrite = TRUE), "Can't move")
   expect_equal(contents(dirname(dir)), before)
   expect_setequal(directory_pops(dir), pops)
+})
+
+test_that("a write that is killed at any move leaves a directory that recovers", {
+  skip_on_os("windows")
+  dir <- local_f2_directory(pops = c("a", "B"), fst = FALSE, afprod = FALSE)
+  writeLines("mine", file.path(dir, "notes.txt"))
+  before <- contents(dirname(dir))
+  rewrite <- function(pops) write_f2(dir, pops = pops, overwrite = TRUE, fst = FALSE, afprod = FALSE)
+  killed <- function(move, call) {
+    child <- parallel::mcparallel(silent = TRUE, {
+      left <- move
+      die <- function() if ((left <<- left - 1) == 0) tools::pskill(Sys.getpid(), tools::SIGKILL)
+      quietly(trace("move_or_fail", as.call(list(die)), where = asNamespace("popgeom")))
+      call
+    })
+    expect_null(quietly(parallel::mccollect(child))[[1]])
+  }
+  for (move in 2:9) {
+    killed(move, rewrite(c("a", "C")))
+    if (move %in% 7:9) killed(move - 5, read_f2(dir))
+    expect_setequal(rownames(read_f2(dir)), c("a", "B"))
+    expect_equal(contents(dirname(dir)), before)
+    expect_setequal(list.files(dir), c("a", "B", "block_lengths_f2.rds", "notes.txt"))
+  }
+  for (move in c(1, 8)) {
+    killed(move, rewrite(c("a", "C")))
+    rewrite(c("a", "B"))
+    expect_equal(contents(dirname(dir)), before)
+  }
 })
 
 test_that("no label writes outside the directory", {
