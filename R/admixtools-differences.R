@@ -17,7 +17,7 @@
 #' | f4 with a population on both sides, from a directory | Gives the f2 or f3 that it is. |
 #' | The same, or f2 or f3, from an array of allele-frequency products | Gives `NA`, and says why. |
 #' | `fst()` from genotypes | Takes a ratio of sums over each pair's SNPs, as `plink2 --fst` does. |
-#' | `fst()` of an f2 array | Stops with an error. |
+#' | `fst()` of a whole f2 array made by popgeom | Stops with an error. |
 #' | A filter or `f4mode = FALSE` with an array or directory | Stops with an error. |
 #' | `keepsnps` | Combines with the other filters. |
 #' | `inds` without `pops` | Keeps the file's labels, as admixtools does. |
@@ -30,9 +30,9 @@
 #' | `qpf4ratio()` with several rows | Drops a row's unusable blocks from that row alone. |
 #' | A statistic that cannot be estimated; one block | Gives `NA`, with the cause and the remedy. |
 #'
-#' The numbering is taken to be human unless it goes on past 26, or the data have chromosomes 1 to
-#' 23 and either an X or Z by name, or a chromosome 25 or 26 as long as an autosome. For other
-#' species with 23 or more autosomes, use `auto_only = FALSE`.
+#' The numbering is taken to be human unless it goes on past 26, or the data have at least 20 of the
+#' chromosomes 1 to 22 and show another species: by chromosome lengths that are not human, or by an
+#' X or Z beside a chromosome 23. Where the data cannot show it, use `auto_only = FALSE`.
 #'
 #' Not implemented, and an error: `qpfstats`, `snpwt`, `cm_file` and per-individual directories. For
 #' `qpadm()`, `qpwave()` and `qpgraph()`, give popgeom's arrays or directories to admixtools.

@@ -40,17 +40,28 @@ centimorgans <- function(snps) {
 
 human_codes <- c("23", "24", "25", "26", "90", "91")
 
-# Where 23 to 26 follow 22 other chromosomes, they are autosomes if the numbers go on, if the sex
-# chromosomes have names, or if 25 and 26 are not where human XY and MT can be.
+# Whether 23 to 26 stand for X, Y, XY and MT. They do unless something shows another species.
 has_human_numbering <- function(map) {
   if (any(as.character(27:89) %in% map$keys)) {
     return(FALSE)
   }
-  if (!all(as.character(1:23) %in% map$keys)) {
+  ends <- map$pos_max[match(as.character(1:26), map$keys)]
+  if (sum(!is.na(ends[1:22])) < 20 || isTRUE(all(ends[1:2] > 2.2e8 & ends[1:2] < 2.55e8))) {
     return(TRUE)
   }
-  end <- function(key) sum(map$pos_max[map$keys %in% key])
-  !(any(c("X", "Z") %in% map$keys) || end("26") > 1e7 || (end("25") > 1e7 && end("25") < 8e7))
+  has_named_x <- any(c("X", "Z") %in% map$keys) && !is.na(ends[[23]])
+  !has_named_x && !has_other_lengths(ends)
+}
+
+# For the last positions of chromosomes 1 to 26, where 1 and 2 are not of human length. Short or
+# equal chromosomes are excerpts or simulations, whose lengths say nothing.
+has_other_lengths <- function(ends) {
+  between <- function(chromosome, low, high) {
+    isTRUE(ends[[chromosome]] > low && ends[[chromosome]] < high)
+  }
+  span <- range(ends[1:22], na.rm = TRUE)
+  is_genome <- span[[2]] > max(1e7, 1.25 * span[[1]])
+  (is_genome && !between(23, 1.5e8, 1.57e8)) || between(25, 1e7, 8e7) || between(26, 1e7, Inf)
 }
 
 # By chromosome. Says which are not autosomes, as the caller is about to drop them.
@@ -64,6 +75,10 @@ find_autosomes <- function(map) {
       "Left out {n} on {cli::qty(length(dropped))}chromosome{?s} {.val {dropped}}.",
       "Use {.code auto_only = FALSE} to keep them."
     )))
+  }
+  doubtful <- map$labels[is_autosome & map$keys %in% human_codes]
+  if (length(doubtful) && !any(c("27", "X", "Z") %in% map$keys)) {
+    cli::cli_inform(c(i = "Kept {.val {doubtful}} among the autosomes: the lengths are not human."))
   }
   is_autosome
 }
