@@ -1,15 +1,17 @@
-# The array of values by block, in admixtools' layout. Its `statistic` attribute marks those that
-# are not f2, for as long as R keeps it.
+# The array of values by block, in admixtools' layout. Its `statistic` attribute says what it holds.
+# A subset has lost that and admixtools' arrays never had it, so those are taken on trust.
 
 block_attributes <- function(rows, columns, lengths, statistic) {
   list(
     dim = c(length(rows), length(columns), length(lengths)),
     dimnames = list(rows, columns, sprintf("l%d", as.integer(lengths))),
-    statistic = if (statistic != "f2") statistic
+    statistic = statistic
   )
 }
 
-array_statistic <- function(blocks) attr(blocks, "statistic", exact = TRUE) %||% "f2"
+array_statistic <- function(blocks, presumed = "f2") {
+  attr(blocks, "statistic", exact = TRUE) %||% presumed
+}
 
 statistic_of <- function(afprod, fst) {
   check_flag(afprod)

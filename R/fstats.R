@@ -6,7 +6,8 @@
 #'
 #' From genotypes, `fst()` is a ratio of sums over all SNPs at which both populations have two
 #' alleles, so `maxmiss` defaults to 1. For diploid samples it equals `plink2 --fst`. From an array
-#' or a directory, which keep only each block's ratio, it is the weighted mean of those.
+#' or a directory, which keep only each block's ratio, it is the weighted mean of those. An f2 array
+#' is an error, unless it was subset or made by admixtools: nothing then tells it from FST.
 #'
 #' Standard errors come from the weighted block jackknife (Busing et al. 1999).
 #'
@@ -21,8 +22,8 @@
 #' @param unique_only For `pop1` alone: whether to leave out rows that repeat a population or only
 #'   reorder another row.
 #' @param verbose Whether to report the numbers of SNPs, blocks and samples read from genotypes.
-#' @param ... With genotypes, arguments of [f2_from_geno()]. With a directory, `remove_na`. Always,
-#'   `threads`.
+#' @param ... With genotypes, arguments of [f2_from_geno()], such as `cluster`. With a directory,
+#'   `remove_na`. Always, `threads`.
 #' @return A tibble of `pop1`, `pop2`, `est` and `se`, sorted by population. It prints the numbers
 #'   of SNPs and blocks that it rests on; see also [count_snps()].
 #' @references Bhatia, G. et al. (2013). Estimating and interpreting FST: the impact of rare
@@ -54,11 +55,10 @@ fst <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, verbose = FALSE, .
   }
   sides <- if (is.null(pop2)) list(1:2, 1:2) else list(1, 2)
   blocks <- route_array(input, rows, "fst", sides)
-  if (array_statistic(blocks) != "fst") {
+  if (array_statistic(blocks, presumed = "fst") != "fst") {
     fail("argument", c(
       "{.arg data} is not an array of FST.",
-      i = "Use the genotypes, or {.code f2_from_geno(fst = TRUE)}.",
-      i = "For an FST array that has been subset or came from elsewhere, {.fn f2} gives the means."
+      i = "Use the genotypes, or {.code f2_from_geno(fst = TRUE)}."
     ))
   }
   array_result(input, blocks, rows, boot)
@@ -92,7 +92,7 @@ fst <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, verbose = FALSE, .
 #'   only those where it is 0 or 1. With `allsnps = FALSE`, both skip SNPs that are fixed in all.
 #' * `apply_corr = TRUE`: 2 also corrects for a source that is given twice, which makes f3 an f2.
 #' * `outgroupmode = FALSE`.
-#' * `auto_only`, `keepsnps`, `adjust_pseudohaploid`, `inds`, `pops` and `format`, as in
+#' * `auto_only`, `keepsnps`, `adjust_pseudohaploid`, `inds`, `pops`, `format` and `cluster`, as in
 #'   [f2_from_geno()].
 #' @return A tibble of `pop1` to `pop3`, `est`, `se`, `z` and the two-sided `p`. From genotypes,
 #'   `n` is the row's number of SNPs; otherwise rows are sorted by population.

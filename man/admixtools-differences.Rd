@@ -22,7 +22,7 @@ they give its numbers. The table lists the cases in which they do not, on purpos
    f4 with a population on both sides, from a directory \tab Gives the f2 or f3 that it is. \cr
    The same, or f2 or f3, from an array of allele-frequency products \tab Gives \code{NA}, and says why. \cr
    \code{fst()} from genotypes \tab Takes a ratio of sums over each pair's SNPs, as \code{plink2 --fst} does. \cr
-   \code{fst()} of an f2 array \tab Stops with an error. \cr
+   \code{fst()} of a whole f2 array made by popgeom \tab Stops with an error. \cr
    A filter or \code{f4mode = FALSE} with an array or directory \tab Stops with an error. \cr
    \code{keepsnps} \tab Combines with the other filters. \cr
    \code{inds} without \code{pops} \tab Keeps the file's labels, as admixtools does. \cr
@@ -37,9 +37,9 @@ they give its numbers. The table lists the cases in which they do not, on purpos
 }
 
 
-The numbering is taken to be human unless it goes on past 26, or the data have chromosomes 1 to
-23 and either an X or Z by name, or a chromosome 25 or 26 as long as an autosome. For other
-species with 23 or more autosomes, use \code{auto_only = FALSE}.
+The numbering is taken to be human unless it goes on past 26, or the data have at least 20 of the
+chromosomes 1 to 22 and show another species: by chromosome lengths that are not human, or by an
+X or Z beside a chromosome 23. Where the data cannot show it, use \code{auto_only = FALSE}.
 
 Not implemented, and an error: \code{qpfstats}, \code{snpwt}, \code{cm_file} and per-individual directories. For
 \code{qpadm()}, \code{qpwave()} and \code{qpgraph()}, give popgeom's arrays or directories to admixtools.

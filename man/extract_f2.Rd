@@ -34,7 +34,8 @@ extract_f2(
   n_cores = 1,
   verbose = TRUE,
   ...,
-  threads = NULL
+  threads = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -92,6 +93,10 @@ populations differ. \code{TRUE} is all three and \code{FALSE} none.}
 \item{...}{Not used.}
 
 \item{threads}{The number of threads. It does not change the result.}
+
+\item{cluster}{A cluster of the parallel package. Each worker reads its own blocks of SNPs, from
+the same path, and returns their sums. It does not change the result. \code{threads} is then the
+number on each worker.}
 }
 \value{
 Invisibly, a tibble of the SNPs that passed the filters; \code{poly} says which are
@@ -104,10 +109,13 @@ them in admixtools' layout. \code{\link[=f2]{f2()}}, \code{\link[=fst]{fst()}}, 
 as their data, and so do admixtools' \code{qpadm()} and \code{qpgraph()}.
 }
 \details{
-All files are written beside \code{outdir} and then moved in, so a call that fails or is killed while
-writing leaves the earlier directory as it was. A killed call also leaves a hidden folder,
-\verb{.popgeom-*}, beside it. Populations become folder names: a label that cannot be one, such as
-\code{a/b}, is an error.
+All files are written to a hidden folder beside \code{outdir} and then moved in, so a call that fails
+or is killed leaves the earlier directory as it was. On Linux, a directory that holds nothing else
+is exchanged in one step. Otherwise files are moved one by one; if the call is killed then, popgeom
+puts the earlier files back when it next reads or writes the directory. The next write also
+removes a killed call's hidden folder.
+
+Populations become folder names: a label that cannot be one, such as \code{a/b}, is an error.
 }
 \section{Masked genotypes}{
 

@@ -36,8 +36,8 @@ reorder another row.}
 
 \item{verbose}{Whether to report the numbers of SNPs, blocks and samples read from genotypes.}
 
-\item{...}{With genotypes, arguments of \code{\link[=f2_from_geno]{f2_from_geno()}}. With a directory, \code{remove_na}. Always,
-\code{threads}.}
+\item{...}{With genotypes, arguments of \code{\link[=f2_from_geno]{f2_from_geno()}}, such as \code{cluster}. With a directory,
+\code{remove_na}. Always, \code{threads}.}
 }
 \value{
 A tibble of \code{pop1}, \code{pop2}, \code{est} and \code{se}, sorted by population. It prints the numbers
@@ -51,7 +51,8 @@ chance that two alleles, one from each population, differ.
 \details{
 From genotypes, \code{fst()} is a ratio of sums over all SNPs at which both populations have two
 alleles, so \code{maxmiss} defaults to 1. For diploid samples it equals \code{plink2 --fst}. From an array
-or a directory, which keep only each block's ratio, it is the weighted mean of those.
+or a directory, which keep only each block's ratio, it is the weighted mean of those. An f2 array
+is an error, unless it was subset or made by admixtools: nothing then tells it from FST.
 
 Standard errors come from the weighted block jackknife (Busing et al. 1999).
 }

@@ -30,7 +30,8 @@ f2_from_geno(
   qpfstats = FALSE,
   verbose = TRUE,
   ...,
-  threads = NULL
+  threads = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -85,6 +86,10 @@ SNP instead of two. A number means \code{TRUE}.}
 \item{...}{\code{minac2}, as in \code{\link[=extract_f2]{extract_f2()}}.}
 
 \item{threads}{The number of threads. It does not change the result.}
+
+\item{cluster}{A cluster of the parallel package. Each worker reads its own blocks of SNPs, from
+the same path, and returns their sums. It does not change the result. \code{threads} is then the
+number on each worker.}
 }
 \value{
 An array of populations by populations by blocks. The name of a block is \code{l} and its

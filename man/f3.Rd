@@ -64,7 +64,7 @@ an array or directory, other weights for the jackknife.}
 only those where it is 0 or 1. With \code{allsnps = FALSE}, both skip SNPs that are fixed in all.
 \item \code{apply_corr = TRUE}: 2 also corrects for a source that is given twice, which makes f3 an f2.
 \item \code{outgroupmode = FALSE}.
-\item \code{auto_only}, \code{keepsnps}, \code{adjust_pseudohaploid}, \code{inds}, \code{pops} and \code{format}, as in
+\item \code{auto_only}, \code{keepsnps}, \code{adjust_pseudohaploid}, \code{inds}, \code{pops}, \code{format} and \code{cluster}, as in
 \code{\link[=f2_from_geno]{f2_from_geno()}}.
 }}
 }

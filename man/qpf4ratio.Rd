@@ -12,7 +12,8 @@ qpf4ratio(
   poly_only = FALSE,
   boot = FALSE,
   verbose = FALSE,
-  threads = NULL
+  threads = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -28,7 +29,7 @@ There are at least as many replicates as blocks.}
 
 \item{verbose}{Whether to report the numbers of SNPs, blocks and samples read from genotypes.}
 
-\item{threads}{The number of threads.}
+\item{threads, cluster}{As in \code{\link[=f2_from_geno]{f2_from_geno()}}.}
 }
 \value{
 A tibble of \code{pop1} to \code{pop5}, \code{alpha}, \code{se} and \code{z}.
