@@ -180,6 +180,10 @@ print.popgeom_ancestry <- function(x, ...) {
   invisible(x)
 }
 
+# R collects garbage only when its own heap fills, so after work on many tracts it would keep
+# hundreds of megabytes while the core allocates beside them.
+release_tracts <- function(n_tracts) if (n_tracts > 4e6) gc(FALSE)
+
 is_unplaced <- function(calls) anyNA(calls$strands$chr)
 
 # The number of tracts before each strand, and their total.

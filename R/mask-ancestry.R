@@ -24,7 +24,8 @@
 #'   the two ancestries apart.
 #'
 #' @param x Phased genotypes: a path, a prefix, several paths or a genotypes object.
-#' @param ancestry Calls: what [read_ancestry()] or [as_ancestry()] takes or returns.
+#' @param ancestry Calls: what [read_ancestry()] or [as_ancestry()] takes or returns. Not needed
+#'   if `x` is the path of FLARE's output, which holds both genotypes and calls.
 #' @param keep The ancestry to keep. Several are kept together, as one.
 #' @param pops Population labels, as in [read_genotypes()].
 #' @param ... Passed to [read_genotypes()] if `x` is a path.
@@ -47,15 +48,15 @@
 #' mask_ancestry(genotypes, calls, keep = "Forest", trim = "1 cM")
 #' mask_ancestry(genotypes, calls, side_by_side = c("Forest", "Stone"))
 #' @export
-mask_ancestry <- function(x, ancestry, keep, pops = NULL, ..., side_by_side = NULL,
+mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., side_by_side = NULL,
                           min_posterior = 0, trim = NULL, references = NULL,
                           allow_partial = FALSE, check_phase = TRUE, threads = NULL) {
   check_number(min_posterior, min = 0, max = 1)
   check_flag(allow_partial)
   check_flag(check_phase)
   trim <- parse_trim(trim)
-  calls <- ancestry_from(if (!missing(ancestry)) ancestry, min_posterior > 0, threads)
-  kept <- kept_ancestries(if (!missing(keep)) keep, side_by_side, calls$ancestries)
+  calls <- ancestry_from(ancestry %||% own_calls(x), min_posterior > 0, threads)
+  kept <- kept_ancestries(keep, side_by_side, calls$ancestries)
   x <- genotypes_from(x, pops, ..., threads = threads)
   calls <- fit_calls(calls, x)
   x <- drop_uncalled(x, calls, references)
@@ -64,6 +65,7 @@ mask_ancestry <- function(x, ancestry, keep, pops = NULL, ..., side_by_side = NU
   if (min_posterior > 0) check_posteriors(calls)
   if (check_phase) check_haplotype_order(x, calls, called, kept[[1]], threads)
   trim <- with_genetic_map(trim, x$snps, calls)
+  release_tracts(length(calls$tracts$start))
 
   side <- haplotype_rows(x$rows, ifelse(called, length(kept), 1L))
   x <- split_haplotypes(x, side)
@@ -72,11 +74,25 @@ mask_ancestry <- function(x, ancestry, keep, pops = NULL, ..., side_by_side = NU
     rows <- which(called & side$copy == i)
     hidden_ranges(x, rows, calls, kept[[i]], min_posterior, trim, threads)
   })
+  n_tracts <- length(calls$tracts$start)
+  rm(calls)
+  release_tracts(n_tracts)
   x$mask <- join_masks(x$mask, Reduce(function(a, b) Map(c, a, b), hidden))
   x$rows$masked <- x$rows$masked | called
   if (!is.null(side_by_side)) {
     prefix <- ifelse(is.na(x$rows$pop), "", paste0(x$rows$pop, "_"))
     x$rows$pop[called] <- paste0(prefix, names(kept)[side$copy])[called]
+  }
+  x
+}
+
+# `x`, if it names files that hold calls beside their genotypes.
+own_calls <- function(x) {
+  if (!is.character(x) || !all(format_by_name(x) == "flare")) {
+    fail("argument", c(
+      "Masking needs {.arg ancestry}, the calls to mask by.",
+      i = "Only the path of FLARE's {.file .anc.vcf.gz} gives both genotypes and calls."
+    ))
   }
   x
 }

@@ -39,9 +39,9 @@ title_codes <- function(title, separator) {
   listed <- sub("^[^:]*:", "", gsub("\"", "", title, fixed = TRUE))
   between <- paste0("[ \t", separator, "]")
   if (grepl("Subpopulation", title, ignore.case = TRUE)) {
-    pair <- paste0(".+?=[0-9]+(?=$|", between, ")")
+    pair <- paste0(".+?= ?[0-9]+(?=$|", between, ")")
     pairs <- regmatches(listed, gregexpr(pair, listed, perl = TRUE))[[1]]
-    names <- sub("=[0-9]+$", "", sub(paste0("^", between, "+"), "", pairs))
+    names <- sub("= ?[0-9]+$", "", sub(paste0("^", between, "+"), "", pairs))
     return(stats::setNames(as.integer(sub(".*=", "", pairs)), names))
   }
   names <- strsplit(listed, if (grepl("\t", listed)) "\t" else separator, fixed = TRUE)[[1]]

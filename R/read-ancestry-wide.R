@@ -21,16 +21,29 @@ read_wide_calls <- function(files, threads) {
   stems <- call_stems(files$path)
   is_probability <- files$format %in% c("fb", "forward")
   partner <- ifelse(is_probability, match(stems, ifelse(is_probability, NA, stems)), NA)
-  parts <- lapply(seq_along(runs), function(i) {
-    own <- runs[[i]]
+  parts <- vector("list", length(runs))
+  for (i in seq_along(runs)) {
     layout <- layouts[[i]]
-    switch(files$format[[i]],
-      msp = window_calls(own, layout, msp_windows(own, layout$path)),
-      fb = window_calls(own, layout, fb_windows(own, runs[[partner[[i]]]], layout$path)),
-      vit = vit_calls(own, layout, marker_files),
-      rfmix1_calls(own, layout)
+    windows <- switch(files$format[[i]],
+      msp = msp_windows(runs[[i]], layout$path),
+      fb = fb_windows(runs[[i]], runs[[partner[[i]]]], layout$path)
     )
-  })
+    # Rows become positions and codes ancestries one column at a time, to hold few copies.
+    for (column in if (!is.null(windows)) c("first", "last", "code")) {
+      runs[[i]][[column]] <- switch(column,
+        first = windows$start[runs[[i]]$first],
+        last = windows$end[runs[[i]]$last],
+        code = decode_ancestry(runs[[i]]$code, layout$codes, layout$path)
+      )
+      release_tracts(length(runs[[i]]$code))
+    }
+    parts[[i]] <- switch(files$format[[i]],
+      msp = ,
+      fb = window_calls(runs[[i]], layout, windows),
+      vit = vit_calls(runs[[i]], layout, marker_files),
+      rfmix1_calls(runs[[i]], layout)
+    )
+  }
   for (i in which(!is.na(partner))) {
     parts[[partner[[i]]]] <- with_posteriors(parts[[partner[[i]]]], parts[[i]], files$path[[i]])
   }
@@ -94,6 +107,7 @@ check_rows <- function(valid, path) {
   }
 }
 
+# `runs` already has the positions of `windows`, and ancestries in place of codes.
 window_calls <- function(runs, layout, windows) {
   n_groups <- length(runs$labels)
   group <- rep(seq_len(n_groups), each = layout$n_columns)
@@ -101,10 +115,7 @@ window_calls <- function(runs, layout, windows) {
     id = rep(layout$id, n_groups), haplotype = rep(layout$haplotype, n_groups),
     chr = runs$labels[group], size = runs$sizes, gaps = group * (length(windows$gaps) > 0)
   )
-  tracts <- list(
-    start = windows$start[runs$first], end = windows$end[runs$last],
-    ancestry = decode_ancestry(runs$code, layout$codes, layout$path)
-  )
+  tracts <- list(start = runs$first, end = runs$last, ancestry = runs$code)
   tracts$permille <- runs$permille
   if (any(windows$start > windows$end)) {
     filled <- tracts$start <= tracts$end

@@ -92,9 +92,8 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
     lapply(files$path[files$format == "flare"], read_flare, posteriors, threads)
   )
   parts <- lapply(parts, identify_calls, samples, snps, alone = length(parts) == 1)
-  calls <- rename_ancestries(bind_calls(parts), ancestries)
-  if (fill_gaps) calls["gaps"] <- list(NULL)
-  calls
+  if (fill_gaps) parts <- lapply(parts, replace, "gaps", list(NULL))
+  rename_ancestries(bind_calls(parts), ancestries)
 }
 
 # What mask_ancestry() and others call on their paths, table or calls.

@@ -29,7 +29,8 @@ with its 95\% interval.}
 
 \item{x}{Phased genotypes: a path, a prefix, several paths or a genotypes object.}
 
-\item{ancestry}{Calls: what \code{\link[=read_ancestry]{read_ancestry()}} or \code{\link[=as_ancestry]{as_ancestry()}} takes or returns.}
+\item{ancestry}{Calls: what \code{\link[=read_ancestry]{read_ancestry()}} or \code{\link[=as_ancestry]{as_ancestry()}} takes or returns. Not needed
+if \code{x} is the path of FLARE's output, which holds both genotypes and calls.}
 
 \item{keep}{The ancestry to keep. Several are kept together, as one.}
 

@@ -5,15 +5,24 @@
 
 enum { STEP_BYTES = 1 << 25, WORD = sizeof(uint64_t) };
 
+enum { UNKNOWN = -1 };
 typedef struct {
-  int32_t code, permille;
+  int16_t code, permille;
 } call;
+
+/* Where a strand takes a new value. There may be tens of millions, so the row is implied. */
+typedef struct {
+  int32_t column;
+  call value;
+} change;
 
 struct pg_calls_reader {
   pg_job *job;
   pg_lines *lines;
-  int64_t number_room, group_room, change_room;
-  char *digits; /* the calls of the row above as text, if `has_digits` */
+  int64_t number_room, group_room, change_room, row_room;
+  change *changes;
+  int32_t *row_ends; /* the number of changes up to the end of each row */
+  char *digits;      /* the calls of the row above as text, if `has_digits` */
   bool has_digits;
   call *current;
 };
@@ -43,20 +52,12 @@ static bool open_reader(pg_job *job, pg_calls *calls) {
   return !pg_failed(job);
 }
 
-static void record(pg_calls *calls, int32_t column, call value) {
-  const int32_t group = (int32_t)calls->n_groups - 1;
-  calls->changes[calls->n_changes++] =
-      calls->layout.transposed ? (pg_change){group, column, value.code, value.permille}
-                               : (pg_change){group * calls->layout.n_columns + column,
-                                             (int32_t)calls->n_rows, value.code, value.permille};
-}
-
 static inline void set_call(pg_calls *calls, int32_t column, call value, bool opens_group) {
   const bool transposed = calls->layout.transposed;
   call *current = &calls->reader->current[transposed ? 0 : column];
   if ((opens_group && (!transposed || column == 0)) || current->code != value.code ||
       current->permille != value.permille)
-    record(calls, column, value);
+    calls->reader->changes[calls->n_changes++] = (change){column, value};
   *current = value;
 }
 
@@ -68,7 +69,7 @@ static bool compare_digits(pg_calls *calls, const char *digits, int64_t length) 
     if (memcmp(digits + word, above + word, WORD) == 0) continue;
     for (int64_t at = word; at < PG_MIN(word + WORD, length); at += 2) {
       if (!pg_is_digit(digits[at]) || digits[at + 1] != above[at + 1]) return false;
-      set_call(calls, (int32_t)(at / 2), (call){digits[at] - '0', 0}, false);
+      set_call(calls, (int32_t)(at / 2), (call){(int16_t)(digits[at] - '0'), 0}, false);
     }
   }
   return true;
@@ -77,28 +78,28 @@ static bool compare_digits(pg_calls *calls, const char *digits, int64_t length) 
 static bool read_code(pg_fields *fields, call *value) {
   const char *at = fields->at;
   if (pg_is_digit(at[0]) && at[1] == fields->separator && pg_is_digit(at[2])) {
-    *value = (call){at[0] - '0', 0};
+    *value = (call){(int16_t)(at[0] - '0'), 0};
     fields->at += 2;
     return true;
   }
   double code = 0;
-  if (!pg_field_number(fields, &code) || code > INT32_MAX) return false;
-  *value = (call){code >= 0 ? (int32_t)code : PG_UNKNOWN_CODE, 0};
+  if (!pg_field_number(fields, &code) || code > INT16_MAX) return false;
+  *value = (call){(int16_t)(code >= 0 ? code : UNKNOWN), 0};
   return !(code >= 0) || value->code == code;
 }
 
 static bool read_probabilities(pg_fields *fields, int32_t n_classes, call *value) {
   double best = 0;
-  value->code = PG_UNKNOWN_CODE;
+  value->code = UNKNOWN;
   for (int32_t code = 0; code < n_classes; code++) {
     double probability = 0;
     if (!pg_field_number(fields, &probability) || probability < 0 || probability > 1.01)
       return false;
-    if (probability > best) value->code = code;
+    if (probability > best) value->code = (int16_t)code;
     if (probability > best) best = probability;
   }
   const int32_t permille = PG_MIN(1000, (int32_t)(best * 1000 + 1e-4));
-  value->permille = permille < 990 ? permille - permille % 10 : permille;
+  value->permille = (int16_t)(permille < 990 ? permille - permille % 10 : permille);
   return true;
 }
 
@@ -144,8 +145,13 @@ static bool read_row(pg_calls *calls, const char *line, int64_t length) {
   const int64_t most_changes = calls->n_changes + calls->layout.n_columns;
   if (PG_MAX(most_changes, calls->n_rows) >= INT32_MAX)
     return fail_line(calls, PG_ERROR_LIMIT, "passes the limit of 2 billion rows or tracts.");
-  calls->changes =
-      reserve(reader->job, calls->changes, &reader->change_room, most_changes, sizeof(pg_change));
+  if (line[*line == '"'] == '#')
+    return fail_line(calls, PG_ERROR_FORMAT,
+                     "is a second header. Give the files separately, as their codes may differ.");
+  reader->changes =
+      reserve(reader->job, reader->changes, &reader->change_room, most_changes, sizeof(change));
+  reader->row_ends =
+      reserve(reader->job, reader->row_ends, &reader->row_room, calls->n_rows + 1, sizeof(int32_t));
   pg_fields fields = pg_fields_of(line, calls->layout.separator);
   if (pg_failed(reader->job) || !read_leading(calls, &fields)) return false;
 
@@ -159,7 +165,7 @@ static bool read_row(pg_calls *calls, const char *line, int64_t length) {
     return false;
   reader->has_digits = digits;
   if (digits) memcpy(reader->digits, fields.at, (size_t)rest + 1);
-  calls->n_rows++;
+  reader->row_ends[calls->n_rows++] = (int32_t)calls->n_changes;
   return true;
 }
 
@@ -182,38 +188,62 @@ int64_t pg_calls_strands(const pg_calls *calls) {
   return calls->n_groups * (calls->layout.transposed ? 1 : calls->layout.n_columns);
 }
 
-static int32_t last_row_of(const pg_calls *calls, int64_t strand) {
-  if (calls->layout.transposed) return calls->layout.n_columns;
-  const int64_t next = strand / calls->layout.n_columns + 1;
-  return next < calls->n_groups ? calls->groups[next].first_row : (int32_t)calls->n_rows;
+/* A run from row `first` (from 0) that reaches `last` until the next one cuts it short. */
+static void open_run(const pg_runs *runs, int32_t run, int32_t first, int32_t last, call value) {
+  runs->first[run] = first + 1;
+  runs->last[run] = last;
+  runs->code[run] = value.code == UNKNOWN ? PG_UNKNOWN_CODE : value.code;
+  if (runs->permille != NULL) runs->permille[run] = value.permille;
+}
+
+/* Sorts a group's changes into runs by column. `next` has room for a number per column. */
+static void runs_by_column(const pg_calls *calls, int64_t group, int32_t *next,
+                           const pg_runs *runs) {
+  const pg_calls_reader *reader = calls->reader;
+  const int32_t n_columns = calls->layout.n_columns, first_row = calls->groups[group].first_row;
+  const int32_t end_row =
+      group + 1 < calls->n_groups ? calls->groups[group + 1].first_row : (int32_t)calls->n_rows;
+  const int32_t first = first_row > 0 ? reader->row_ends[first_row - 1] : 0;
+  int32_t *sizes = runs->sizes + group * n_columns;
+  memset(sizes, 0, (size_t)n_columns * sizeof *sizes);
+  for (int32_t i = first; i < reader->row_ends[end_row - 1]; i++)
+    sizes[reader->changes[i].column]++;
+  for (int32_t column = 0, run = first; column < n_columns; run += sizes[column++])
+    next[column] = run;
+  for (int32_t row = first_row, i = first; row < end_row; row++) {
+    for (; i < reader->row_ends[row]; i++) {
+      const int32_t run = next[reader->changes[i].column]++;
+      open_run(runs, run, row, end_row, reader->changes[i].value);
+      if (row > first_row) runs->last[run - 1] = row;
+    }
+  }
+}
+
+static void runs_along_row(const pg_calls *calls, int64_t row, const pg_runs *runs) {
+  const pg_calls_reader *reader = calls->reader;
+  const int32_t first = row > 0 ? reader->row_ends[row - 1] : 0;
+  runs->sizes[row] = reader->row_ends[row] - first;
+  for (int32_t run = first; run < reader->row_ends[row]; run++) {
+    const change next = reader->changes[run];
+    open_run(runs, run, next.column, calls->layout.n_columns, next.value);
+    if (run > first) runs->last[run - 1] = next.column;
+  }
 }
 
 bool pg_calls_runs(pg_job *job, pg_calls *calls, const pg_runs *runs) {
-  const int64_t n_strands = pg_calls_strands(calls);
-  int32_t *next = PG_NEW(job, int32_t, n_strands + 1);
+  int32_t *next = PG_NEW(job, int32_t, calls->layout.n_columns);
   if (next == NULL) return false;
-  for (int64_t i = 0; i < calls->n_changes; i++)
-    next[calls->changes[i].strand + 1]++;
-  for (int64_t strand = 0; strand < n_strands; strand++) {
-    runs->sizes[strand] = next[strand + 1];
-    next[strand + 1] += next[strand];
-  }
-  for (int64_t i = 0; i < calls->n_changes; i++) {
-    const pg_change change = calls->changes[i];
-    const int32_t run = next[change.strand]++;
-    runs->first[run] = change.row + 1;
-    runs->code[run] = change.code;
-    if (runs->permille != NULL) runs->permille[run] = change.permille;
-  }
-  for (int64_t strand = 0, run = 0; strand < n_strands; strand++, run++) {
-    for (; run + 1 < next[strand]; run++)
-      runs->last[run] = runs->first[run + 1] - 1;
-    runs->last[run] = last_row_of(calls, strand);
+  for (int64_t group = 0; group < calls->n_groups; group++) {
+    if (calls->layout.transposed) {
+      runs_along_row(calls, group, runs);
+    } else {
+      runs_by_column(calls, group, next, runs);
+    }
   }
   pg_free(job, next);
   pg_free(job, calls->reader->digits);
   pg_free(job, calls->reader->current);
-  pg_free(job, calls->changes);
-  calls->changes = NULL;
+  pg_free(job, calls->reader->changes);
+  pg_free(job, calls->reader->row_ends);
   return true;
 }

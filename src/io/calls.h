@@ -20,11 +20,6 @@ typedef struct {
   bool transposed;   /* each line is a strand, and its columns take the place of rows */
 } pg_calls_layout;
 
-/* Where a strand takes a new value. Posteriors are rounded down to 0.01, or 0.001 above 0.99. */
-typedef struct {
-  int32_t strand, row, code, permille;
-} pg_change;
-
 enum { PG_LABEL_BYTES = 252 };
 typedef struct {
   int32_t first_row;
@@ -39,12 +34,12 @@ typedef struct {
   int64_t n_rows, n_groups, n_changes;
   double *numbers; /* by row, the leading fields after the label; NaN if not a number */
   pg_group *groups;
-  pg_change *changes;
   bool finished;
   pg_calls_reader *reader;
 } pg_calls;
 
-/* Room for n_changes runs, ordered by strand. Rows count from 1 and `last` is inclusive. */
+/* Room for n_changes runs, ordered by strand. Rows count from 1 and `last` is inclusive.
+ * Posteriors are rounded down to 0.01, or to 0.001 above 0.99. */
 typedef struct {
   int32_t *sizes; /* runs per strand */
   int32_t *first, *last, *code;
