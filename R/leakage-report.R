@@ -27,13 +27,17 @@ leakage_verdict <- function(rows) {
   if (!nrow(called)) {
     return(NULL)
   }
-  called <- called[order(called$z, decreasing = TRUE, na.last = NA), ]
-  finding <- if (!nrow(called)) {
-    "can't tell, as fewer than 20 blocks of SNPs have tracts of both kinds"
-  } else if (called$z[[1]] >= leakage_z) {
-    describe_leak(called[called$z >= leakage_z, ], rows)
-  } else if (min(called$z) <= -leakage_z) {
-    lowest <- called[nrow(called), ]
+  called <- called[order(called$z, decreasing = TRUE), ]
+  is_known <- !is.na(called$leaked)
+  leaks <- called[is_known & called$z >= leakage_z, ]
+  finding <- if (all(is.na(called$z))) {
+    "can't tell, as fewer than 20 blocks of SNPs have the tracts"
+  } else if (!any(is_known)) {
+    "can't tell, as even miscalled tracts would give no clear f4; try a more distant outgroup"
+  } else if (nrow(leaks)) {
+    describe_leak(leaks, rows)
+  } else if (min(called$z[is_known]) <= -leakage_z) {
+    lowest <- called[which.min(called$z), ]
     sprintf(
       "can't tell, as the f4 against %s is negative (z = %.1f); try another relative or outgroup",
       lowest$from, lowest$z
@@ -48,11 +52,9 @@ leakage_verdict <- function(rows) {
 
 # `leaks` are the rows that show leakage in the calls as they are, the clearest first.
 describe_leak <- function(leaks, rows) {
-  share <- ifelse(
-    is.na(leaks$leaked), "",
-    sprintf("%s, SE %s, ", percent(leaks$leaked), percent(leaks$leaked_se))
-  )
-  sources <- paste(sprintf("%s (%sz = %.1f)", leaks$from, share, leaks$z), collapse = " or ")
+  sources <- paste(collapse = " or ", sprintf(
+    "%s (%s, SE %s, z = %.1f)", leaks$from, percent(leaks$leaked), percent(leaks$leaked_se), leaks$z
+  ))
   stricter <- rows[rows$from == leaks$from[[1]] & !is_as_called(rows) & !is.na(rows$leaked), ]
   stricter <- stricter[order(stricter$min_posterior, -stricter$kept), ]
   strictest <- stricter[!duplicated(stricter$min_posterior > 0, fromLast = TRUE), ]

@@ -6,14 +6,18 @@
 #' trimmed and uncertain calls are hidden.
 #'
 #' @section Estimator:
-#' The test is the masked \eqn{f_4(T, R; O, C)}. \eqn{T} is the group's kept tracts, \eqn{R} a
-#' `relative` of their source, and \eqn{C} the `outgroup`. \eqn{O} is the group's own tracts of the
-#' other ancestry, so that ancestry needs no reference samples. Without leakage, \eqn{T} and \eqn{R}
-#' are a clade and the \eqn{f_4} is zero, however far either has drifted. Leakage makes it positive.
+#' The test is the masked \eqn{f_4(T, R; P, C)}. \eqn{T} is the group's kept tracts, \eqn{R} a
+#' `relative` of their source, \eqn{P} a proxy of the other ancestry, and \eqn{C} the `outgroup`.
+#' Without leakage, \eqn{T} and \eqn{R} are a clade and the \eqn{f_4} is zero, however far either
+#' has drifted. Leakage makes it positive.
 #'
-#' The leaked share is that \eqn{f_4} over its value for tracts that are all miscalled,
-#' \eqn{f_3(O; R, C)}. Each uses the SNPs at which its populations have calls. Errors come from the
-#' block jackknife, and a \eqn{z} of 3 or more counts as leakage.
+#' The leaked share is that \eqn{f_4} over \eqn{f_4(O, R; P, C)}, its value for the group's tracts
+#' of the other ancestry, \eqn{O}. Each uses the SNPs at which its populations have calls. Errors
+#' come from the block jackknife, and a \eqn{z} of 3 or more counts as leakage.
+#'
+#' The proxy is the unmasked population with the lowest FST to \eqn{O}, if it is nearer to \eqn{O}
+#' than to \eqn{T}. Otherwise \eqn{O} is its own proxy, and the denominator is an \eqn{f_3}. Then
+#' leakage the other way, into \eqn{O}, also counts if the group has drifted far.
 #'
 #' @section Reading the result:
 #' * A share that falls with trimming comes from the ends of tracts or from short false tracts. One
@@ -23,8 +27,8 @@
 #'   source that is too old to call. The test can't tell these apart; both move the group.
 #' * A negative \eqn{f_4} means that the clade does not hold: the relative has some of the other
 #'   ancestry, or the kept tracts have some of the outgroup's. Choose other populations.
-#' * Related ancestries stand in for each other, so their shares do not add up. The share is too
-#'   low if the other tracts have drifted far since the admixture.
+#' * Related ancestries stand in for each other, so their shares do not add up.
+#' * An outgroup near the other ancestry leaves little power, and a share with a wide error.
 #'
 #' @inheritParams mask_ancestry
 #' @param outgroup An unmasked population that is equally related to the kept tracts' source and to
@@ -43,8 +47,8 @@
 #' * `kept`: the share of the population's kept calls that the mask leaves.
 #' * `est`, `se`, `z`: the \eqn{f_4}. It is `NA` if it rests on fewer than 20 blocks.
 #' * `leaked`, `leaked_se`: the share of the remaining alleles that come from the other ancestry.
-#'   It is `NA` unless the \eqn{f_3} is three standard errors above zero.
-#' * `relative`: the population used.
+#'   It is `NA` unless the denominator is three standard errors above zero.
+#' * `relative`, `proxy`: the populations used. The proxy is `NA` for the group's own tracts.
 #' @examples
 #' genotypes <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
 #' tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
@@ -73,15 +77,15 @@ check_leakage <- function(x, ancestry, keep, outgroup, pops = NULL, ..., relativ
 
   masked <- label_unlabelled(rlang::exec(mask_ancestry, x, calls, keep, !!!options))
   references <- select_genotypes(masked, which(!masked$rows$masked))
-  candidates <- candidate_relatives(references$rows$pop, if (!missing(outgroup)) outgroup, relative)
+  candidates <- leakage_candidates(references$rows$pop, if (!missing(outgroup)) outgroup, relative)
   settings <- leakage_settings(trim %||% default_trims(x, calls), min_posterior, calls)
   kept <- Map(function(trim, min_posterior) {
     trim <- if (trim != "none") trim
     mask_again(x, calls, keep, options, trim = trim, min_posterior = min_posterior)
   }, settings$trim, settings$min_posterior, USE.NAMES = FALSE)
   sources <- lapply(others, function(other) mask_again(x, calls, other, options))
-  relatives <- nearest_relatives(kept[[1]], references, candidates, threads)
-  rows <- leakage_table(kept, sources, references, relatives, outgroup, blgsize, threads)
+  roles <- choose_roles(c(list(references), kept[1], sources), candidates, relative, threads)
+  rows <- leakage_table(kept, sources, references, c(roles, outgroup = outgroup), blgsize, threads)
   result <- tibble::tibble(rows[1], from = others[rows$source], settings[rows$mask, ], rows[-(1:3)])
   design <- list(keep = calls$ancestries[is_kept], outgroup = outgroup, trims = settings$trim)
   result <- tibble::new_tibble(result, design = design, class = "popgeom_leakage")
@@ -127,7 +131,8 @@ leakage_settings <- function(trim, min_posterior, calls) {
   )
 }
 
-candidate_relatives <- function(pops, outgroup, relative) {
+# The populations that may be a relative or a proxy.
+leakage_candidates <- function(pops, outgroup, relative) {
   pops <- unique(pops[!is.na(pops)])
   if (length(pops) < 2) {
     fail("data", c(
@@ -143,87 +148,5 @@ candidate_relatives <- function(pops, outgroup, relative) {
     ))
   }
   match_known(c(outgroup, relative), pops, "unmasked population")
-  relative %||% setdiff(pops, outgroup)
+  setdiff(pops, outgroup)
 }
-
-# For each population of `kept`, the candidate with the lowest FST to it.
-nearest_relatives <- function(kept, references, candidates, threads) {
-  groups <- unique(kept$rows$pop)
-  targets <- layer_labels(1, groups)
-  labels <- layer_labels(0, candidates)
-  # A pair without an FST sorts last, and the notes on blocks come with the f4.
-  distances <- suppressMessages(suppressWarnings(
-    fst(stack_layers(list(references, kept)), targets, labels, threads = threads)
-  ))
-  distances <- distances[order(distances$est), ]
-  candidates[match(distances$pop2[match(targets, distances$pop1)], labels)]
-}
-
-layer_labels <- function(layer, pop) paste(layer, pop)
-
-# Several masks of the same genotypes as one object. Populations get their layer's number, from 0.
-stack_layers <- function(layers) {
-  sizes <- vapply(layers, nrow, 0L)
-  masks <- Map(function(layer, before) {
-    replace(layer$mask, "row", list(layer$mask$row + before))
-  }, layers, cumsum(sizes) - sizes)
-  x <- layers[[1]]
-  x$mask <- do.call(Map, c(list(c), masks))
-  x$rows <- do.call(rbind, lapply(layers, `[[`, "rows"))
-  x$rows$pop <- layer_labels(rep(seq_along(layers) - 1, sizes), x$rows$pop)
-  x
-}
-
-# The entries that the mask leaves to each population.
-visible_calls <- function(x) {
-  records <- sort(x$records)
-  hidden <- findInterval(x$mask$to - 1L, records) - findInterval(x$mask$from - 1L, records)
-  pop <- factor(x$rows$pop, unique(x$rows$pop))
-  c(table(pop) * as.double(ncol(x)) - tapply(as.double(hidden), pop[x$mask$row], sum, default = 0))
-}
-
-# A row for each population, each mask in `sources` that leaves it something, and each in `kept`.
-leakage_table <- function(kept, sources, references, relatives, outgroup, blgsize, threads) {
-  groups <- unique(kept[[1]]$rows$pop)
-  masks <- c(kept, sources)
-  visible <- matrix(vapply(masks, visible_calls, numeric(length(groups))), length(groups))
-  grid <- expand.grid(mask = seq_along(kept), source = seq_along(sources), pop = seq_along(groups))
-  has_source <- visible[cbind(grid$pop, length(kept) + grid$source)] > 0
-  grid <- grid[has_source & visible[grid$pop, 1] > 0, ]
-  if (!nrow(grid)) fail("data", "No population has tracts of both the kept and another ancestry.")
-  pop <- groups[grid$pop]
-  quartets <- cbind(
-    layer_labels(grid$mask, pop), layer_labels(0, relatives[grid$pop]),
-    layer_labels(length(kept) + grid$source, pop), layer_labels(0, outgroup)
-  )
-  tibble::tibble(
-    pop,
-    source = grid$source, mask = grid$mask,
-    kept = visible[cbind(grid$pop, grid$mask)] / visible[grid$pop, 1],
-    leakage_estimates(stack_layers(c(list(references), masks)), quartets, blgsize, threads),
-    relative = relatives[grid$pop]
-  )
-}
-
-# For each row (T, R, O, C) of `quartets`, its f4 and the ratio of that to f3(O; R, C).
-leakage_estimates <- function(x, quartets, blgsize, threads) {
-  input <- open_route(x, list(blgsize = blgsize, threads = threads))
-  plan <- direct_plan(input, matrix(match(quartets, input$known), ncol = 4))
-  top <- sum_direct(plan, "f4")
-  plan$options$apply_corr <- TRUE
-  bottom <- sum_direct(plan, "f3", plan$quartets[, c(3, 2, 3, 4), drop = FALSE])
-  by_block <- function(sums) even_out(sums$numerators / sums$n_snps, sums$n_snps, plan$full_lengths)
-  f4 <- jackknife_sums(top, threads)
-  share <- jackknife_ratio(by_block(top), by_block(bottom), plan$full_lengths)
-  scale <- jackknife_sums(bottom, threads)
-  # A jackknife of a few blocks gives large z by chance, and a ratio needs a clear denominator.
-  has_f4 <- f4$n_blocks >= 20 & f4$se > 0
-  has_share <- has_f4 & scale$est > leakage_z * scale$se
-  where <- function(known, value) ifelse(known %in% TRUE, value, NA_real_)
-  tibble::tibble(
-    est = where(has_f4, f4$est), se = where(has_f4, f4$se), z = where(has_f4, f4$est / f4$se),
-    leaked = where(has_share, share$est), leaked_se = where(has_share, share$se)
-  )
-}
-
-leakage_z <- 3

@@ -60,8 +60,8 @@ ancestry that it has (\code{from}) and mask:
 \item \code{kept}: the share of the population's kept calls that the mask leaves.
 \item \code{est}, \code{se}, \code{z}: the \eqn{f_4}. It is \code{NA} if it rests on fewer than 20 blocks.
 \item \code{leaked}, \code{leaked_se}: the share of the remaining alleles that come from the other ancestry.
-It is \code{NA} unless the \eqn{f_3} is three standard errors above zero.
-\item \code{relative}: the population used.
+It is \code{NA} unless the denominator is three standard errors above zero.
+\item \code{relative}, \code{proxy}: the populations used. The proxy is \code{NA} for the group's own tracts.
 }
 }
 \description{
@@ -72,14 +72,18 @@ trimmed and uncertain calls are hidden.
 }
 \section{Estimator}{
 
-The test is the masked \eqn{f_4(T, R; O, C)}. \eqn{T} is the group's kept tracts, \eqn{R} a
-\code{relative} of their source, and \eqn{C} the \code{outgroup}. \eqn{O} is the group's own tracts of the
-other ancestry, so that ancestry needs no reference samples. Without leakage, \eqn{T} and \eqn{R}
-are a clade and the \eqn{f_4} is zero, however far either has drifted. Leakage makes it positive.
+The test is the masked \eqn{f_4(T, R; P, C)}. \eqn{T} is the group's kept tracts, \eqn{R} a
+\code{relative} of their source, \eqn{P} a proxy of the other ancestry, and \eqn{C} the \code{outgroup}.
+Without leakage, \eqn{T} and \eqn{R} are a clade and the \eqn{f_4} is zero, however far either
+has drifted. Leakage makes it positive.
 
-The leaked share is that \eqn{f_4} over its value for tracts that are all miscalled,
-\eqn{f_3(O; R, C)}. Each uses the SNPs at which its populations have calls. Errors come from the
-block jackknife, and a \eqn{z} of 3 or more counts as leakage.
+The leaked share is that \eqn{f_4} over \eqn{f_4(O, R; P, C)}, its value for the group's tracts
+of the other ancestry, \eqn{O}. Each uses the SNPs at which its populations have calls. Errors
+come from the block jackknife, and a \eqn{z} of 3 or more counts as leakage.
+
+The proxy is the unmasked population with the lowest FST to \eqn{O}, if it is nearer to \eqn{O}
+than to \eqn{T}. Otherwise \eqn{O} is its own proxy, and the denominator is an \eqn{f_3}. Then
+leakage the other way, into \eqn{O}, also counts if the group has drifted far.
 }
 
 \section{Reading the result}{
@@ -92,8 +96,8 @@ that falls with the threshold comes from calls that the caller doubted. Pass tha
 source that is too old to call. The test can't tell these apart; both move the group.
 \item A negative \eqn{f_4} means that the clade does not hold: the relative has some of the other
 ancestry, or the kept tracts have some of the outgroup's. Choose other populations.
-\item Related ancestries stand in for each other, so their shares do not add up. The share is too
-low if the other tracts have drifted far since the admixture.
+\item Related ancestries stand in for each other, so their shares do not add up.
+\item An outgroup near the other ancestry leaves little power, and a share with a wide error.
 }
 }
 

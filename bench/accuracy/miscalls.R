@@ -1,6 +1,7 @@
 # Whether check_leakage() fires on miscalled ancestry, and stays quiet on true calls.
 #
-# The group is 20 people, half from A1 and half from B. The panel lacks both sources.
+# The group is 20 people, half from A1 and half from B. The panel lacks A1, and is tried with
+# and without B.
 # Genomes share the pool, whose own chance f4 moves all shares of one seed by about 0.4 points.
 
 tract_length <- \(tracts) tracts$end - tracts$start + 1
@@ -48,15 +49,19 @@ miscall_genome <- function(pool, founders = NULL, n = 40, n_chromosomes = 22) {
   tracts <- tracts[unlist(strands), ]
   tracts$row <- rep(rep(1:n, each = n_chromosomes), lengths(strands))
   x <- assemble_genome(
-    sample(pool, n_chromosomes), haplotypes_of(c("A2", "A3", "Out"), 20), tracts,
+    sample(pool, n_chromosomes), haplotypes_of(c("A2", "A3", "B", "Out"), 20), tracts,
     haplotypes_of("A1_donor")[copied], haplotypes_of("B_donor")[copied]
   )
-  list(x = x, tracts = tracts)
+  list(panels = list(B = x, `own tracts` = x[sample_table(x)$pop != "B", ]), tracts = tracts)
 }
 
 check_calls <- function(genome, tracts, calls) {
-  result <- check_leakage(genome$x, as_calls(tracts), "A", outgroup = "Out", trim = "4 cM")
-  with(result, data.frame(calls, z = z[1], leaked = leaked[1], se = leaked_se[1], left = leaked[2]))
+  do.call(rbind, Map(function(x, proxy) {
+    result <- check_leakage(x, as_calls(tracts), "A", outgroup = "Out", trim = "4 cM")
+    data.frame(calls, proxy, as.data.frame(result)[1, c("z", "leaked", "leaked_se")],
+      left = result$leaked[[2]]
+    )
+  }, genome$panels, names(genome$panels)))
 }
 
 miscall_replicate <- function(pool, share = 0.05) {
@@ -75,11 +80,12 @@ miscall_replicate <- function(pool, share = 0.05) {
 study_miscalls <- function() {
   pool <- chromosome_pool(settings$seed)
   runs <- replicate_rows(40, \() miscall_replicate(pool))
-  rows <- lapply(split(runs, factor(runs$calls, unique(runs$calls))), function(x) {
+  rows <- lapply(split(runs, list(factor(runs$calls, unique(runs$calls)), runs$proxy)), function(x) {
     data.frame(
-      Calls = x$calls[[1]], Fires = paste(sum(x$z >= 3), "of", nrow(x)),
+      Proxy = x$proxy[[1]], Calls = x$calls[[1]],
+      Fires = paste(sum(x$z >= 3), "of", nrow(x)),
       `Mean z` = sprintf("%.1f", mean(x$z)), `Mean share` = format_percent(mean(x$leaked)),
-      `Its SD` = format_percent(sd(x$leaked)), `Mean SE` = format_percent(mean(x$se)),
+      `Its SD` = format_percent(sd(x$leaked)), `Mean SE` = format_percent(mean(x$leaked_se)),
       `After a trim of 4 cM` = format_percent(mean(x$left)), check.names = FALSE
     )
   })

@@ -1,25 +1,26 @@
 # Unlinked SNPs on one chromosome of windows that are each a block. The group Mix has ancestries A
 # and B from sources that the panel lacks. A share `leak` of the windows called A are really B.
-leaky_study <- function(leak, seed = 1, n_windows = 50, size = 160) {
+leaky_study <- function(leak, seed = 1, n_windows = 50, size = 160, own_drift = 0.03) {
   withr::local_seed(seed)
   n_snps <- n_windows * size
   drift <- function(p, f) stats::rbeta(n_snps, p * (1 - f) / f + 0.01, (1 - p) * (1 - f) / f + 0.01)
   draw <- function(p, n) matrix(stats::rbinom(n * n_snps, 1, rep(p, each = n)), n)
   root <- stats::runif(n_snps, 0.2, 0.8)
   a <- drift(root, 0.1)
+  b <- drift(root, 0.2)
   near <- drift(a, 0.03)
   windows <- expand.grid(row = 1:24, window = seq_len(n_windows))
   called_a <- stats::runif(nrow(windows)) < 0.5
   miscalled <- called_a & stats::runif(nrow(windows)) < leak
   is_a <- matrix(called_a & !miscalled, 24)[, rep(seq_len(n_windows), each = size)]
   alleles <- rbind(
-    ifelse(is_a, draw(drift(near, 0.03), 24), draw(drift(root, 0.2), 24)),
-    draw(drift(a, 0.03), 16), draw(near, 16), draw(drift(root, 0.2), 16)
+    ifelse(is_a, draw(drift(near, own_drift), 24), draw(b, 24)),
+    draw(drift(a, 0.03), 16), draw(near, 16), draw(drift(root, 0.2), 16), draw(drift(b, 0.03), 16)
   )
-  pops <- rep(c("Mix", "Far", "Near", "Out"), c(12, 8, 8, 8))
+  pops <- rep(c("Mix", "Far", "Near", "Out", "Other"), c(12, 8, 8, 8, 8))
   pos <- as.integer(seq_len(n_snps) * 5e6 / size)
   list(
-    x = phased_genotypes(paste0("s", 1:36), pos, pops = pops, cm = pos / 1e8, alleles = alleles),
+    x = phased_genotypes(paste0("s", 1:44), pos, pops = pops, cm = pos / 1e8, alleles = alleles),
     tracts = data.frame(
       id = paste0("s", (windows$row + 1) %/% 2), haplotype = 2 - windows$row %% 2, chr = "7",
       start = (windows$window - 1) * 5e6 + 1, end = windows$window * 5e6,
@@ -32,7 +33,7 @@ leakage_of <- function(study, ...) check_leakage(study$x, study$tracts, "A", "Ou
 printed <- function(x) gsub(" +", " ", paste(utils::capture.output(print(x)), collapse = " "))
 leaky <- leaky_study(0.1)
 
-test_that("each row is the masked f4, and the share is its ratio to the f3", {
+test_that("each row is the masked f4, and the share is its ratio to that of the other tracts", {
   result <- leakage_of(leaky, trim = c("2 cM", "1 cM"), min_posterior = 0.9)
   expect_equal(result$trim, c("none", "1 cM", "2 cM", "none"))
   expect_equal(result$min_posterior, c(0, 0, 0, 0.9))
@@ -46,17 +47,28 @@ test_that("each row is the masked f4, and the share is its ratio to the f3", {
   out <- frequency("Out")
   other <- frequency("Mix", "B")
   correction <- other * (1 - other) / (colSums(!is.na(alleles("Mix", "B"))) - 1)
-  f3 <- mean((other - near) * (other - out) - correction, na.rm = TRUE)
+  proxy <- frequency("Other")
   masks <- list(list(), list(trim = "1 cM"), list(trim = "2 cM"), list(min_posterior = 0.9))
   kept <- lapply(masks, function(mask) do.call(alleles, c("Mix", "A", mask)))
-  f4 <- vapply(kept, function(x) {
-    mean((colMeans(x, na.rm = TRUE) - near) * (other - out), na.rm = TRUE)
-  }, 0)
+  slow_f4 <- function(p, proxy, less = 0) mean((p - near) * (proxy - out) - less, na.rm = TRUE)
+  f4 <- vapply(kept, function(x) slow_f4(colMeans(x, na.rm = TRUE), proxy), 0)
+  expect_equal(unique(result$proxy), "Other")
   expect_equal(result$est, f4, tolerance = 1e-6)
   # The jackknife's correction for bias is of the order of one over the blocks.
-  expect_equal(result$leaked, f4 / f3, tolerance = 0.01)
+  expect_equal(result$leaked, f4 / slow_f4(other, proxy), tolerance = 0.01)
   visible <- vapply(kept, function(x) sum(!is.na(x)), 0)
   expect_equal(result$kept, visible / visible[[1]])
+
+  own <- check_leakage(leaky$x[leaky$x$rows$pop != "Other", ], leaky$tracts, "A", "Out")[1, ]
+  expect_equal(own$proxy, NA_character_)
+  expect_equal(own$est, slow_f4(frequency("Mix"), other), tolerance = 1e-6)
+  expect_equal(own$leaked, own$est / slow_f4(other, other, correction), tolerance = 0.01)
+})
+
+test_that("a drifted group's leakage the other way does not count", {
+  study <- leaky_study(0, own_drift = 0.3)
+  study$tracts$ancestry[seq(1, 1200, by = 5)] <- "B"
+  expect_lt(abs(leakage_of(study)$z[[1]]), 3)
 })
 
 test_that("it fires on 5% of miscalls and not on none, and the share is right", {
@@ -85,9 +97,12 @@ test_that("trimming removes leakage at the ends of tracts", {
   expect_equal(abs(result$z) > 3, c(TRUE, TRUE, FALSE))
 })
 
-test_that("a broken clade or too few blocks give no verdict", {
+test_that("a broken clade, a near outgroup or too few blocks give no verdict", {
   swapped <- check_leakage(leaky_study(0)$x, leaky_study(0)$tracts, "A", "Near", relative = "Far")
   expect_match(printed(swapped), "Mix: can't tell, as the f4 against B is negative")
+  twins <- leaky$x
+  twins$rows$pop[twins$rows$pop == "Other"] <- c("Other", "Twin")
+  expect_match(printed(check_leakage(twins, leaky$tracts, "A", "Twin")), "Mix: can't tell, as even")
   short <- leakage_of(leaky_study(0.2, n_windows = 10))
   expect_true(all(is.na(short$z)))
   expect_match(printed(short), "Mix: can't tell, as fewer than 20 blocks")

@@ -1,0 +1,102 @@
+# The statistics of check_leakage(), from all of its masks in one pass.
+
+layer_labels <- function(layer, pop) paste(layer, pop)
+
+# Several masks of the same genotypes as one object. Populations get their layer's number, from 0.
+stack_layers <- function(layers) {
+  sizes <- vapply(layers, nrow, 0L)
+  masks <- Map(function(layer, before) {
+    replace(layer$mask, "row", list(layer$mask$row + before))
+  }, layers, cumsum(sizes) - sizes)
+  x <- layers[[1]]
+  x$mask <- do.call(Map, c(list(c), masks))
+  x$rows <- do.call(rbind, lapply(layers, `[[`, "rows"))
+  x$rows$pop <- layer_labels(rep(seq_along(layers) - 1, sizes), x$rows$pop)
+  x
+}
+
+# The entries that the mask leaves to each population.
+visible_calls <- function(x) {
+  records <- sort(x$records)
+  hidden <- findInterval(x$mask$to - 1L, records) - findInterval(x$mask$from - 1L, records)
+  pop <- factor(x$rows$pop, unique(x$rows$pop))
+  c(table(pop) * as.double(ncol(x)) - tapply(as.double(hidden), pop[x$mask$row], sum, default = 0))
+}
+
+# `layers` are the references, the kept tracts, and those of each other ancestry. Returns each
+# group's `relative`, and its `proxy` as groups by other ancestries.
+choose_roles <- function(layers, candidates, relative, threads) {
+  groups <- unique(layers[[2]]$rows$pop)
+  tracts <- outer(groups, seq_along(layers[-1]), function(pop, layer) layer_labels(layer, pop))
+  labels <- layer_labels(0, candidates)
+  # A pair without an FST is never the nearest, and the notes on blocks come with the f4.
+  pairs <- suppressMessages(suppressWarnings(
+    fst(stack_layers(layers), c(tracts), labels, threads = threads)
+  ))
+  distance <- matrix(Inf, length(tracts), length(labels))
+  pairs <- pairs[!is.na(pairs$est), ]
+  distance[cbind(match(pairs$pop1, tracts), match(pairs$pop2, labels))] <- pairs$est
+  nearest <- apply(distance, 1, which.min)
+  relative <- rep_len(relative %||% candidates[nearest], length(groups))
+  group <- c(row(tracts))
+  is_proxy <- distance[cbind(seq_along(tracts), nearest)] < distance[cbind(group, nearest)] &
+    candidates[nearest] != relative[group]
+  proxy <- matrix(ifelse(is_proxy, candidates[nearest], NA_character_), length(groups))
+  list(relative = relative, proxy = proxy[, -1, drop = FALSE])
+}
+
+# A row for each population, each mask in `sources` that leaves it something, and each in `kept`.
+leakage_table <- function(kept, sources, references, roles, blgsize, threads) {
+  groups <- unique(kept[[1]]$rows$pop)
+  masks <- c(kept, sources)
+  visible <- matrix(vapply(masks, visible_calls, numeric(length(groups))), length(groups))
+  grid <- expand.grid(mask = seq_along(kept), source = seq_along(sources), pop = seq_along(groups))
+  has_source <- visible[cbind(grid$pop, length(kept) + grid$source)] > 0
+  grid <- grid[has_source & visible[grid$pop, 1] > 0, ]
+  if (!nrow(grid)) fail("data", "No population has tracts of both the kept and another ancestry.")
+  pop <- groups[grid$pop]
+  relative <- roles$relative[grid$pop]
+  proxy <- roles$proxy[cbind(grid$pop, grid$source)]
+  other <- layer_labels(length(kept) + grid$source, pop)
+  quintets <- cbind(
+    layer_labels(grid$mask, pop), layer_labels(0, relative),
+    ifelse(is.na(proxy), other, layer_labels(0, proxy)), layer_labels(0, roles$outgroup), other
+  )
+  tibble::tibble(
+    pop,
+    source = grid$source, mask = grid$mask,
+    kept = visible[cbind(grid$pop, grid$mask)] / visible[grid$pop, 1],
+    leakage_estimates(stack_layers(c(list(references), masks)), quintets, blgsize, threads),
+    relative, proxy
+  )
+}
+
+# For each row (T, R, P, C, O), f4(T, R; P, C) and its ratio to f4(O, R; P, C).
+leakage_estimates <- function(x, quintets, blgsize, threads) {
+  input <- open_route(x, list(blgsize = blgsize, threads = threads))
+  pops <- matrix(match(quintets, input$known), ncol = 5)
+  plan <- direct_plan(input, rbind(pops[, 1:4], pops[, c(5, 2:4)]))
+  tops <- seq_len(nrow(pops))
+  top <- sum_direct(plan, "f4", plan$quartets[tops, , drop = FALSE])
+  bottom <- sum_direct(plan, "f4", plan$quartets[-tops, , drop = FALSE])
+  is_f3 <- pops[, 3] == pops[, 5]
+  if (any(is_f3)) {
+    plan$options$apply_corr <- TRUE
+    corrected <- sum_direct(plan, "f3", plan$quartets[-tops, , drop = FALSE])
+    bottom <- Map(function(f4, f3) replace(f4, is_f3, f3[is_f3]), bottom, corrected)
+  }
+  by_block <- function(sums) even_out(sums$numerators / sums$n_snps, sums$n_snps, plan$full_lengths)
+  f4 <- jackknife_sums(top, threads)
+  share <- jackknife_ratio(by_block(top), by_block(bottom), plan$full_lengths)
+  scale <- jackknife_sums(bottom, threads)
+  # A jackknife of a few blocks gives large z by chance, and a ratio needs a clear denominator.
+  has_f4 <- f4$n_blocks >= 20 & f4$se > 0
+  has_share <- has_f4 & scale$est > leakage_z * scale$se
+  where <- function(known, value) ifelse(known %in% TRUE, value, NA_real_)
+  tibble::tibble(
+    est = where(has_f4, f4$est), se = where(has_f4, f4$se), z = where(has_f4, f4$est / f4$se),
+    leaked = where(has_share, share$est), leaked_se = where(has_share, share$se)
+  )
+}
+
+leakage_z <- 3
