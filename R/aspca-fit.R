@@ -16,8 +16,10 @@ fit_masked_pca <- function(survey, settings) {
   # A SNP that fewer than two points observe says nothing about their distances.
   n_snps <- sum(survey$snps$rows > 1)
   coverage <- points$ploidy * points$fraction * ncol(survey$x) / n_snps
+  # Points per SNP, where SNPs of unequal variance count as fewer.
+  aspect <- nrow(points) * sum(snps$variance^2) / sum(snps$variance)^2
   args <- list(
-    n_rows = nrow(points), n_snps = n_snps,
+    n_rows = nrow(points), aspect = aspect, ceiling = 1 + 1.2 * (noise_edge(aspect) - 1),
     row_weight = points$weight[survey$order], coverage = coverage[survey$order],
     total_variance = sum(snps$variance), total_squares = sum(snps$squares),
     k = as.integer(min(settings$k, nrow(points) - 1, sum(snps$weight > 0))),
@@ -34,8 +36,8 @@ fit_masked_pca <- function(survey, settings) {
     c(args, list(scores = start$scores, ask = ask))
   )
 
-  pcs <- scale_components(core, args, points$weight * points$ploidy, n_snps)
-  scores <- t(core$scores[pcs$index, order(survey$order), drop = FALSE] * pcs$factor)
+  pcs <- scale_components(core, args, sum(points$weight * points$ploidy))
+  scores <- t(core$scores[pcs$index, order(survey$order), drop = FALSE] * pcs$factor) / sqrt(n_snps)
   mass <- points$weight * coverage
   signs <- pc_signs(scores * mass^(1 / 3), point_keys(points))
   to_loadings <- scale_columns(matrix(core$to_loadings, args$k)[, pcs$index, drop = FALSE], signs)
@@ -47,9 +49,10 @@ fit_masked_pca <- function(survey, settings) {
     total_variance = sum(snps$variance * rows_per_call) / n_snps,
     loadings = pca_loadings(shards, cbind(c(1, core$centre), rbind(0, to_loadings)), core$rejected),
     snp_weight = snps$weight, n_snps = n_snps, shrinkage = pcs$shrinkage,
+    own_shrinkage = pcs$own_shrinkage,
     convergence = list(
       sweeps = core$sweeps, converged = core$converged, noise = core$noise,
-      strength = core$strength[pcs$index], ceiling = core$ceiling
+      strength = pcs$strength, ceiling = args$ceiling
     ),
     iterations = if (args$pcamask) iteration_frame(core)
   )
@@ -82,26 +85,37 @@ iteration_frame <- function(core) {
 #' The regularised fit takes the noise out of a PC's variance, where ordinary PCA leaves it in. It
 #' is put back in the amount that complete data would have.
 #'
-#' @param full_mass The weight that each point would have with no call missing.
-#' @return Largest PC first: its `index` in `core`; the `factor` from the core's scores to F2 units;
-#'   and its `shrinkage`.
+#' @param full_mass The weight that the points would have with no call missing.
+#' @return Largest PC first: its `index` in `core`; the `factor` for the core's scores; its
+#'   `strength` over the noise of the points that make it; and the ratio of a least-squares score to
+#'   a fitted one, for a new sample (`shrinkage`) and for a fitted one (`own_shrinkage`).
 #' @noRd
-scale_components <- function(core, args, full_mass, n_snps) {
+scale_components <- function(core, args, full_mass) {
   is_regularized <- !args$pcamask && args$missing > 0
-  strength <- core$strength[seq_along(core$squares)]
-  observed <- sum(args$row_weight * args$coverage) / sum(full_mass)
-  inflation <- if (is_regularized) 1 + observed / (strength - 1) else 1
+  pcs <- seq_along(core$squares)
+  strength <- core$strength[pcs]
+  mass <- args$row_weight * args$coverage
+  inflation <- if (is_regularized) 1 + sum(mass) / full_mass / (strength - 1) else 1
   factor <- sqrt(inflation / core$certainty)
 
+  # A weight multiplies a point's noise as well as its signal.
+  squares <- core$scores[pcs, , drop = FALSE]^2
+  own_strength <- strength * c(squares %*% mass) / c(squares %*% (mass * args$row_weight))
   # A new sample's score falls short of a fitted one's by signal / (signal + 1), where the signal
   # follows from the strength as in a spiked covariance model (Lee, Zou and Wright 2010).
-  aspect <- length(full_mass) / n_snps
-  excess <- pmax(strength, (1 + sqrt(aspect))^2) - 1 - aspect
-  signal <- (excess + sqrt(pmax(excess^2 - 4 * aspect, 0))) / 2
+  excess <- pmax(own_strength, noise_edge(args$aspect)) - 1 - args$aspect
+  signal <- (excess + sqrt(pmax(excess^2 - 4 * args$aspect, 0))) / 2
+  own_shrinkage <- 1 / (core$certainty * factor)
   shrinkage <- signal / (signal + 1)
-  # The regularised loadings have undone 1 - 1 / strength of that already.
-  if (is_regularized) shrinkage <- pmin(shrinkage / (1 - 1 / strength), 1) / factor
+  # Regularised loadings are drawn in by their certainty, so least squares on them falls less short.
+  if (is_regularized) shrinkage <- pmin(signal / (signal + 1) / (1 - 1 / strength), 1) / factor
 
   index <- order(core$squares * factor^2, decreasing = TRUE)
-  list(index = index, factor = factor[index] / sqrt(n_snps), shrinkage = shrinkage[index])
+  list(
+    index = index, factor = factor[index], strength = own_strength[index],
+    shrinkage = shrinkage[index], own_shrinkage = own_shrinkage[index]
+  )
 }
+
+# The strength of the largest PC of unlinked noise: the edge of the Marchenko-Pastur law.
+noise_edge <- function(aspect) (1 + sqrt(aspect))^2

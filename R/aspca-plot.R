@@ -6,7 +6,7 @@
 #'   Masked and projected rows stand in front, sized by the fraction that they observe.
 #' * `"scree"`: the share of variance on each PC.
 #' * `"loadings"`: loadings along the genome. A peak means that one region, not the whole genome,
-#'   drives a PC. Of more than 20,000 SNPs, the largest loadings and an even sample are drawn.
+#'   drives a PC. Of more than 20,000 SNPs, those that others would cover are left out.
 #' * `"fraction"`: scores against the observed fraction. Noise widens towards the left; a trend
 #'   suggests that the masks, or miscalled ancestry, drive a PC.
 #' * `"cost"`: the cost and learning rate of each iteration of `method = "pcamask"`.
@@ -56,12 +56,13 @@ score_plot <- function(fit, pcs, ellipses) {
   frame <- plot_frame(fit)
   front <- in_front(fit)
   columns <- colnames(fit$scores)[pcs]
-  references <- frame[!front, ]
+  # Populations that no legend lists are named on the plot.
+  named <- !is.na(fit$rows$pop) & (!front | nlevels(droplevels(frame$pop[front])) > 24)
   ggplot2::ggplot(frame, ggplot2::aes(.data[[columns[[1]]]], .data[[columns[[2]]]])) +
-    (if (ellipses) row_ellipses(fit, frame, pcs, front | !any(front))) +
-    (if (!all(front)) reference_layers(references, columns[[1]], quiet = any(front))) +
+    (if (ellipses) row_ellipses(fit, pcs, front | !any(front))) +
+    (if (!all(front)) reference_layers(frame[!front, ], columns[[1]], quiet = any(front))) +
     (if (any(front)) front_layers(frame[front, ])) +
-    reference_labels(references[!is.na(fit$rows$pop[!front]), ], columns, frame[front, ]) +
+    reference_labels(frame[named, ], columns, frame[!named, ]) +
     pc_plane(fit, pcs)
 }
 
@@ -74,13 +75,24 @@ reference_layers <- function(references, first_axis, quiet) {
   # Colours cycle along the first axis, so that neighbours differ.
   centre <- tapply(references[[first_axis]], droplevels(references$pop), stats::median)
   colours <- cycled(if (quiet) quiet_colours else plot_colours, names(sort(centre)))
-  size <- if (nrow(references) > 1500) 0.9 else 1.4
+  mapping <- ggplot2::aes(colour = .data$pop, size = .data$fraction)
+  look <- list(shape = 16, alpha = if (quiet) 0.35 else 0.6)
+  is_sized <- !quiet && min(references$fraction) < 0.8
+  if (!is_sized) look$size <- if (nrow(references) > 1500) 0.9 else 1.4
   list(
-    ggplot2::geom_point(
-      ggplot2::aes(colour = .data$pop), references,
-      shape = 16, size = size, alpha = if (quiet) 0.35 else 0.55
-    ),
-    ggplot2::scale_colour_manual(values = colours, guide = "none")
+    rlang::exec(ggplot2::geom_point, mapping, references, !!!look),
+    ggplot2::scale_colour_manual(values = colours, guide = "none", na.value = "grey20"),
+    if (is_sized) fraction_scale()
+  )
+}
+
+# A point's area is the fraction that it observes.
+fraction_scale <- function() {
+  ggplot2::scale_size_area(
+    "Observed",
+    max_size = 3, limits = c(0, 1), breaks = c(0.05, 0.25, 0.5, 1),
+    labels = c("5%", "25%", "50%", "100%"),
+    guide = ggplot2::guide_legend(order = 2, override.aes = list(shape = 1, alpha = 1))
   )
 }
 
@@ -112,15 +124,14 @@ reference_labels <- function(references, columns, front, most = 100) {
 # Outlined points by population, the largest at the back.
 front_layers <- function(front, sized = TRUE) {
   groups <- levels(droplevels(front$pop))
-  legend <- function(...) ggplot2::guide_legend(order = 1, ncol = ceiling(length(groups) / 18), ...)
-  size_legend <- ggplot2::guide_legend(order = 2, override.aes = list(shape = 1))
+  legend <- function(...) {
+    is_useful <- length(groups) <= 24 && !identical(groups, "unlabelled")
+    if (is_useful) ggplot2::guide_legend(order = 1, ...) else "none"
+  }
   mapping <- ggplot2::aes(fill = .data$pop, shape = .data$pop, size = .data$fraction)
-  points <- ggplot2::geom_point(
-    mapping, front[order(-front$fraction), ],
-    colour = "grey10", stroke = 0.25, alpha = 0.85
-  )
+  look <- c(list(colour = "grey10", stroke = 0.25, alpha = 0.85), if (!sized) list(size = 1.6))
   list(
-    points,
+    rlang::exec(ggplot2::geom_point, mapping, front[order(-front$fraction), ], !!!look),
     ggplot2::scale_fill_manual(
       name = NULL, values = cycled(plot_colours[c(2, 1, 3:8)], groups), breaks = groups,
       guide = legend(override.aes = list(size = 2.5))
@@ -128,27 +139,18 @@ front_layers <- function(front, sized = TRUE) {
     ggplot2::scale_shape_manual(
       name = NULL, values = cycled(21:25, groups), breaks = groups, guide = legend()
     ),
-    ggplot2::scale_radius(
-      "Observed",
-      range = if (sized) c(0.3, 3.2) else c(1.6, 1.6), limits = c(0, 1), trans = "sqrt",
-      breaks = c(0.05, 0.25, 0.5, 1), labels = c("5%", "25%", "50%", "100%"),
-      guide = if (sized) size_legend else "none"
-    )
+    if (sized) fraction_scale()
   )
 }
 
-row_ellipses <- function(fit, frame, pcs, shown) {
+row_ellipses <- function(fit, pcs, shown) {
   if (is.null(fit[["covariance"]])) {
     fail("argument", "Ellipses need standard errors: call {.fn aspca} with {.code se = TRUE}.")
   }
   paths <- ellipse_paths(fit$scores, fit$covariance, pcs)
-  paths <- paths[shown[paths$point], ]
-  paths$pop <- frame$pop[paths$point]
-  mapping <- ggplot2::aes(.data$x, .data$y, group = .data$point, fill = .data$pop)
-  if (!any(in_front(fit))) mapping$fill <- NULL
-  ggplot2::geom_polygon(
-    mapping, paths,
-    alpha = min(0.15, 3 / sum(shown)), colour = "#00000030", linewidth = 0.15, show.legend = FALSE
+  ggplot2::geom_path(
+    ggplot2::aes(.data$x, .data$y, group = .data$point), paths[shown[paths$point], ],
+    colour = "grey35", linewidth = 0.2, alpha = min(0.7, max(0.12, 2.5 / sqrt(sum(shown))))
   )
 }
 
@@ -167,13 +169,16 @@ fraction_plot <- function(fit, pcs) {
     theme_popgeom()
 }
 
-loading_plot <- function(fit, pcs, most = 20000) {
-  snps <- fit$genotypes$snps
-  axis <- genome_axis(snps)
-  evenly <- round(seq(1, nrow(snps), length.out = min(nrow(snps), most / 2)))
+loading_plot <- function(fit, pcs) {
+  axis <- genome_axis(fit$genotypes$snps)
   frame <- do.call(rbind, lapply(pcs, function(pc) {
     loading <- fit$loadings[pc + 1, ] * sqrt(fit$snp_weight)
-    shown <- union(evenly, utils::head(order(-abs(loading)), most / 2))
+    shown <- seq_along(loading)
+    # Of points that would cover each other, one is enough.
+    if (length(loading) > 20000) {
+      cell <- 200L * cut(axis$position, 600, labels = FALSE) + cut(loading, 120, labels = FALSE)
+      shown <- which(!duplicated(cell))
+    }
     tibble::tibble(
       position = axis$position[shown], is_odd = axis$chr[shown] %% 2 == 1,
       pc = factor(pc_titles(fit, pc)), loading = loading[shown]
@@ -188,12 +193,12 @@ loading_plot <- function(fit, pcs, most = 20000) {
     theme_popgeom()
 }
 
-# Chromosomes end to end. SNPs without positions are counted instead.
+# Chromosomes end to end. SNPs without positions, or on many contigs, are counted instead.
 genome_axis <- function(snps) {
   names <- unique(snps$chr)
   chr <- match(snps$chr, names)
-  if (anyNA(snps$pos) || anyNA(names) || all(snps$pos == 0)) {
-    return(list(position = seq_along(chr), chr = chr, scale = ggplot2::xlab("SNP")))
+  if (anyNA(snps$pos) || anyNA(names) || all(snps$pos == 0) || length(names) > 60) {
+    return(list(position = seq_along(chr), chr = rep(1, length(chr)), scale = ggplot2::xlab("SNP")))
   }
   first <- tapply(snps$pos, chr, min)
   span <- tapply(snps$pos, chr, max) - first + 1

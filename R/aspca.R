@@ -146,7 +146,11 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     reason <- sprintf("outlier on PC%d in round %d", outlier, round + 1)
     survey <- drop_sparse(drop_points(survey, !is.na(outlier), reason), settings)
   }
-  if (se) fit$covariance <- project_points(fit, survey, 1, threads, blgsize)$covariance
+  if (se) {
+    covariance <- project_points(fit, survey, threads, blgsize)$covariance
+    fit$covariance <- stretch_covariance(covariance, fit)
+  }
+  fit$witness <- take_witness(survey$x, which(fit$weights[survey$point] > 0))
   announce_fit(fit, if (!missing(k)) k)
   fit
 }
@@ -173,7 +177,8 @@ fit_and_project <- function(survey, weigh, settings) {
   ))
   if (!all(fitted)) {
     others <- survey_genotypes(select_genotypes(survey$x, which(!fitted[survey$point])), settings)
-    fit$scores[!fitted, ] <- project_points(fit, others, 0, settings$threads)$scores
+    scores <- project_points(fit, others, settings$threads)$scores
+    fit$scores[!fitted, ] <- scale_columns(scores, 1 / fit$shrinkage)
   }
   add_exclusions(fit, exclusions(survey$x))
 }

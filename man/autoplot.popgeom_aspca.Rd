@@ -15,7 +15,7 @@
 Masked and projected rows stand in front, sized by the fraction that they observe.
 \item \code{"scree"}: the share of variance on each PC.
 \item \code{"loadings"}: loadings along the genome. A peak means that one region, not the whole genome,
-drives a PC. Of more than 20,000 SNPs, the largest loadings and an even sample are drawn.
+drives a PC. Of more than 20,000 SNPs, those that others would cover are left out.
 \item \code{"fraction"}: scores against the observed fraction. Noise widens towards the left; a trend
 suggests that the masks, or miscalled ancestry, drive a PC.
 \item \code{"cost"}: the cost and learning rate of each iteration of \code{method = "pcamask"}.

@@ -21,8 +21,7 @@
 \arguments{
 \item{object}{A fit from \code{\link[=aspca]{aspca()}}.}
 
-\item{newdata}{Genotypes, in any form that \code{\link[=aspca]{aspca()}} takes. By default, the fit's own scores are
-returned.}
+\item{newdata}{Genotypes, in any form that \code{\link[=aspca]{aspca()}} takes. By default, those of the fit.}
 
 \item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}.}
 
@@ -56,8 +55,10 @@ A fitted sample helps to shape the axes, so it lies farther out than a new sampl
 population: plain least squares shrinks new samples towards the origin, often by half. By
 default each PC is stretched to undo that, by the factor that its strength over the noise implies
 in a spiked covariance model (Lee, Zou and Wright 2010). The factors are \code{1 / fit$shrinkage}.
-Calls that were part of the fit do not shrink, and are not stretched; they are recognised by the
-sample's id and confirmed by its genotypes.
+
+Calls that were part of the fit do not shrink, and come back close to where they were. They are
+recognised by their genotypes, so a fitted sample may have another id or a few errors. A close
+relative of a fitted sample shrinks less than a stranger, and may land too far out.
 }
 \examples{
 genotypes <- read_genotypes(popgeom_example("vcf"), popgeom_example("samples"))

@@ -56,17 +56,17 @@ PG_ROUTINE(masked_pca) {
   const pg_data data = {
       .job = job,
       .n_rows = n_rows,
-      .n_snps = pg_integer(args, "n_snps"),
       .row_weight = pg_doubles(args, "row_weight", n_rows),
       .coverage = pg_doubles(args, "coverage", n_rows),
       .total_variance = pg_double(args, "total_variance"),
       .total_squares = pg_double(args, "total_squares"),
+      .noise_ceiling = pg_double(args, "ceiling"),
       .ask = ask_through_r,
       .shards = &shards,
   };
-  const char *names[] = {"scores",   "centre",    "to_loadings", "strength", "ceiling",
-                         "squares",  "certainty", "noise",       "sweeps",   "converged",
-                         "rejected", "costs",     "rates",       ""};
+  const char *names[] = {"scores", "centre", "to_loadings", "strength", "squares", "certainty",
+                         "noise",  "sweeps", "converged",   "rejected", "costs",   "rates",
+                         ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   pg_fit fit = {
       .k = k,
@@ -81,7 +81,6 @@ PG_ROUTINE(masked_pca) {
     set_doubles(result, "to_loadings", fit.axes.to_loadings, (int64_t)k * fit.axes.rank);
     set_doubles(result, "squares", fit.axes.squares, fit.axes.rank);
     set_doubles(result, "certainty", fit.axes.certainty, fit.axes.rank);
-    pg_set(result, "ceiling", Rf_ScalarReal(pg_noise_ceiling(&data)));
     pg_set(result, "noise", Rf_ScalarReal(fit.noise));
     pg_set(result, "sweeps", Rf_ScalarInteger(fit.sweeps));
     pg_set(result, "converged", Rf_ScalarLogical(fit.converged));

@@ -2,10 +2,10 @@
 
 #include "pca/small.h"
 
-/* Unlinked noise ends at the edge of the Marchenko-Pastur law; the margin is for linkage. */
-double pg_noise_ceiling(const pg_data *data) {
-  return 1.1 * pow(1 + sqrt((double)data->n_rows / data->n_snps), 2);
-}
+/* Linkage widens the noise, so a PC this little above its ceiling may be noise too, and never
+ * settle. It is waited for only so long. */
+static const double WEAK_STRENGTH = 1.1;
+enum { PATIENT_SWEEPS = 60, LEAST_ASSESSMENTS = 3 };
 
 static void set_strength(const pg_fit *fit, const pg_model *model) {
   for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
@@ -18,11 +18,13 @@ static void set_strength(const pg_fit *fit, const pg_model *model) {
 void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change) {
   set_strength(fit, model);
   pg_axes_movement(&fit->axes, model->data, change, fit->movement);
+  const double ceiling =
+      model->data->noise_ceiling * (fit->sweeps < PATIENT_SWEEPS ? 1 : WEAK_STRENGTH);
   double worst = 0;
   for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
-    if (fit->strength[pc] > pg_noise_ceiling(model->data)) worst = fmax(worst, fit->movement[pc]);
+    if (fit->strength[pc] > ceiling) worst = fmax(worst, fit->movement[pc]);
   }
-  fit->converged = worst <= fit->tolerance;
+  fit->converged = ++fit->assessments >= LEAST_ASSESSMENTS && worst <= fit->tolerance;
   const double done = fmax((double)fit->sweeps / fit->max_sweeps, log(worst) / log(fit->tolerance));
   model->progress = fmax(model->progress, 0.5 + 0.5 * fmin(done, 1));
 }

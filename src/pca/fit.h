@@ -16,7 +16,7 @@ typedef struct {
 
   pg_axes axes;
   double noise; /* the variance of an axis of pure noise, where the mean variance of all is 1 */
-  int32_t sweeps;
+  int32_t sweeps, assessments;
   bool converged, rejected; /* `rejected`: the loadings are those held, not the latest */
 } pg_fit;
 
@@ -32,8 +32,5 @@ void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change);
 
 /* Turns the scores of `fit`, with the moments of the model's last sweep, into PCs. */
 bool pg_fit_finish(pg_fit *fit, const pg_model *model);
-
-/* The strength below which a PC cannot be told from noise. */
-double pg_noise_ceiling(const pg_data *data);
 
 #endif

@@ -7,10 +7,11 @@
 /* What is known of the data before any fit. Sums of squares carry row and SNP weights. */
 typedef struct {
   pg_job *job;
-  int32_t n_rows, n_snps;
+  int32_t n_rows;
   const double *row_weight;
   const double *coverage; /* a row's called slots per SNP */
   double total_variance, total_squares;
+  double noise_ceiling; /* the strength below which a PC cannot be told from noise */
   /* The sum of all shards' answers. */
   bool (*ask)(void *shards, const double *request, double *answer);
   void *shards;

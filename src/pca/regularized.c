@@ -145,7 +145,8 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
   pg_krylov start = {
       .k = fit->k,
       .max_sweeps = missing > 0 ? PG_MIN(fit->max_sweeps / 2, 60) : fit->max_sweeps - 1,
-      .tolerance = fmin(fmax(1e-4 * fit->tolerance, 0.2 * missing), 0.02),
+      .tolerance =
+          fmin(fmax(1e-4 * fit->tolerance, 0.2 * missing), 0.02 * fmin(1, data->noise_ceiling - 1)),
       .keys = keys,
       .vectors = fit->scores,
       .values = PG_NEW(job, double, k),

@@ -105,3 +105,54 @@ test_that("95% ellipses of fitted rows cover the centres of their demes", {
   expect_gt(covered, 0.9)
   expect_lt(covered, 0.98)
 })
+
+# Two draws from the same populations.
+twice_drawn <- function(pops, n_snps, drift, ploidy = 2) {
+  counts <- unname(random_counts(c(pops, pops), n_snps, ploidy, drift = drift))
+  list(old = counts[seq_along(pops), ], new = counts[-seq_along(pops), ])
+}
+
+slope_of_new <- function(fit, new, pops, rows = TRUE) {
+  scores <- pcs_of(predict(fit, new))
+  slope_on_centres(scores[rows, ], pops[rows], fit$scores[, 1:2], pops)
+}
+
+test_that("weak PCs of very sparse data settle, and new samples land on them", {
+  withr::local_seed(8)
+  pops <- rep(c("A", "B", "C"), each = 30)
+  draws <- twice_drawn(pops, 20000, drift = 0.1, ploidy = 1)
+  draws$old[runif(length(draws$old)) < 0.9] <- NA
+  fit <- aspca(as_genotypes(draws$old, ploidy = 1))
+  expect_output(print(fit), "PC3 to PC10 within the noise")
+  expect_equal(slope_of_new(fit, as_genotypes(draws$new, ploidy = 1), pops), 1, tolerance = 0.15)
+})
+
+test_that("the correction allows for the noise that weights add", {
+  withr::local_seed(9)
+  pops <- rep(c("A", "B", "C"), c(100, 10, 10))
+  draws <- twice_drawn(pops, 20000, drift = 0.05)
+  fit <- aspca(as_genotypes(draws$old, pops = pops), k = 4, weights = "population")
+  expect_output(print(fit), "PC3 to PC4 within the noise")
+  expect_equal(slope_of_new(fit, as_genotypes(draws$new), pops, pops != "A"), 1, tolerance = 0.15)
+})
+
+test_that("fitted samples are known by their calls, with missing calls, other ids or errors", {
+  withr::local_seed(10)
+  counts <- unname(random_counts(rep(c("A", "B", "C"), 20), 10000, missing = 0.5, drift = 0.05))
+  fit <- aspca(as_genotypes(counts), k = 4)
+  expect_equal(pcs_of(predict(fit, se = TRUE)), unname(fit$scores[, 1:2]), tolerance = 0.03)
+  errors <- runif(length(counts)) < 0.01
+  counts[errors] <- 2 - counts[errors]
+  rownames(counts) <- paste0("other", 1:60)
+  renamed <- predict(fit, as_genotypes(counts))
+  expect_equal(pcs_of(renamed), unname(fit$scores[, 1:2]), tolerance = 0.1)
+  expect_error(predict(fit, new_data = counts), "new_data")
+})
+
+test_that("a fit projects without the file that it was made from", {
+  copy <- file.path(withr::local_tempdir(), "copy")
+  file.copy(paste0(popgeom_example("plink"), c(".bed", ".bim", ".fam")), paste0(copy, c(".bed", ".bim", ".fam")))
+  fit <- aspca(copy, k = 2)
+  unlink(paste0(copy, ".bed"))
+  expect_equal(pcs_of(predict(fit, popgeom_example("plink"))), unname(fit$scores), tolerance = 1e-4)
+})
