@@ -10,7 +10,7 @@ COPY = build/copy/popgeom
 COMPILING = MAKEFLAGS="-s -k -j$(JOBS)"
 NEED = $(COMPILING) Rscript scripts/install-missing.R
 
-.PHONY: help demo test lint lint-format lint-r lint-docs lint-c check bench docs clean
+.PHONY: help demo test lint lint-format lint-r lint-docs lint-c check bench accuracy docs clean
 .PHONY: package copy documented-copy
 .NOTPARALLEL:
 
@@ -54,6 +54,10 @@ check: copy ## Run R CMD check --as-cran; a note fails it too
 bench: package ## Time popgeom beside the installed peers (ARGS=--help lists the options)
 	@$(NEED) bench
 	Rscript bench/run.R $(ARGS)
+
+accuracy: package ## Measure accuracy and coverage on simulations
+	@$(NEED) bench
+	Rscript bench/accuracy.R $(ARGS)
 
 docs: documented-copy ## Write man/ and NAMESPACE from the comments in R/
 	rm -f man/*.Rd

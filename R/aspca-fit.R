@@ -87,34 +87,27 @@ iteration_frame <- function(core) {
 #'
 #' @param full_mass The weight that the points would have with no call missing.
 #' @return Largest PC first: its `index` in `core`; the `factor` for the core's scores; its
-#'   `strength` over the noise of the points that make it; and the ratio of a least-squares score to
+#'   `strength` over the noise; and the ratio of a least-squares score to
 #'   a fitted one, for a new sample (`shrinkage`) and for a fitted one (`own_shrinkage`).
 #' @noRd
 scale_components <- function(core, args, full_mass) {
-  is_regularized <- !args$pcamask && args$missing > 0
-  pcs <- seq_along(core$squares)
-  strength <- core$strength[pcs]
-  mass <- args$row_weight * args$coverage
-  inflation <- if (is_regularized) 1 + sum(mass) / full_mass / (strength - 1) else 1
-  factor <- sqrt(inflation / core$certainty)
+  strength <- core$strength[seq_along(core$squares)]
+  noise <- if (args$pcamask || args$missing == 0) 0 else core$noise
+  observed <- sum(args$row_weight * args$coverage) / full_mass
+  variance <- core$squares / core$certainty / args$total_variance / observed
+  factor <- sqrt((1 + noise / variance) / core$certainty)
 
-  # A weight multiplies a point's noise as well as its signal.
-  squares <- core$scores[pcs, , drop = FALSE]^2
-  own_strength <- strength * c(squares %*% mass) / c(squares %*% (mass * args$row_weight))
+  # Regularised loadings are drawn in by their certainty, and least squares on them is too large.
+  own_shrinkage <- 1 / (core$certainty * factor)
   # A new sample's score falls short of a fitted one's by signal / (signal + 1), where the signal
   # follows from the strength as in a spiked covariance model (Lee, Zou and Wright 2010).
-  excess <- pmax(own_strength, noise_edge(args$aspect)) - 1 - args$aspect
+  excess <- pmax(strength, noise_edge(args$aspect)) - 1 - args$aspect
   signal <- (excess + sqrt(pmax(excess^2 - 4 * args$aspect, 0))) / 2
-  own_shrinkage <- 1 / (core$certainty * factor)
-  shrinkage <- signal / (signal + 1)
-  # Regularised loadings are drawn in by their certainty, so least squares on them falls less short.
-  if (is_regularized) shrinkage <- pmin(signal / (signal + 1) / (1 - 1 / strength), 1) / factor
-
-  index <- order(core$squares * factor^2, decreasing = TRUE)
-  list(
-    index = index, factor = factor[index], strength = own_strength[index],
-    shrinkage = shrinkage[index], own_shrinkage = own_shrinkage[index]
+  pcs <- tibble::tibble(
+    index = seq_along(factor), factor, strength, own_shrinkage,
+    shrinkage = own_shrinkage * signal / (signal + 1)
   )
+  pcs[order(core$squares * factor^2, decreasing = TRUE), ]
 }
 
 # The strength of the largest PC of unlinked noise: the edge of the Marchenko-Pastur law.

@@ -2,7 +2,8 @@
 #'
 #' @param object A fit from [aspca()].
 #' @param type What to show:
-#' * `"scores"`: two PCs on equal scales. References are a pale background, named at their centres.
+#' * `"scores"`: two PCs on equal scales (`"fraction"` if there is only one).
+#'   References are a pale background, named at their centres.
 #'   Masked and projected rows stand in front, sized by the fraction that they observe.
 #' * `"scree"`: the share of variance on each PC.
 #' * `"loadings"`: loadings along the genome. A peak means that one region, not the whole genome,
@@ -33,6 +34,7 @@ autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses
   if (!is.numeric(pcs) || length(pcs) == 0 || !all(pcs %in% seq_len(k))) {
     fail("argument", "{.arg pcs} must be whole numbers from 1 to {k}.")
   }
+  if (k == 1 && type == "scores") type <- "fraction"
   switch(type,
     scores = score_plot(object, check_pcs(pcs, object), ellipses),
     scree = scree_plot(object),
@@ -216,7 +218,7 @@ cost_plot <- function(fit) {
   steps <- fit$iterations
   if (is.null(steps)) fail("argument", 'Only {.code method = "pcamask"} records its iterations.')
   steps <- steps[-1, ]
-  panels <- c("Cost above the last", "Learning rate")
+  panels <- c("Cost minus final cost", "Learning rate")
   frame <- tibble::tibble(
     iteration = rep(steps$iteration, 2), panel = rep(panels, each = nrow(steps)),
     value = c(steps$cost - min(steps$cost), steps$rate),

@@ -9,9 +9,10 @@
 #' default each PC is stretched to undo that, by the factor that its strength over the noise implies
 #' in a spiked covariance model (Lee, Zou and Wright 2010). The factors are `1 / fit$shrinkage`.
 #'
-#' Calls that were part of the fit do not shrink, and come back close to where they were. They are
+#' Calls that were part of the fit do not shrink, and come back where they were. They are
 #' recognised by their genotypes, so a fitted sample may have another id or a few errors. A close
-#' relative of a fitted sample shrinks less than a stranger, and may land too far out.
+#' relative of a fitted sample shrinks less than a stranger, and may land too far out. Under unequal
+#' `weights` the correction is right on average, not for each population.
 #'
 #' @param object A fit from [aspca()].
 #' @param newdata Genotypes, in any form that [aspca()] takes. By default, those of the fit.
@@ -30,7 +31,7 @@
 #' predict(fit, genotypes, rows = "population", se = TRUE)
 #' @export
 predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep = NULL, pops = NULL,
-                                  ..., rows = NULL, correct = TRUE, se = FALSE, blgsize = 0.05,
+                                  ..., rows = NULL, correct = TRUE, se = FALSE, blgsize = NULL,
                                   threads = NULL) {
   if (nargs() == 1) {
     return(as.data.frame(object))
@@ -51,15 +52,18 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   survey <- survey_genotypes(x, list(individuals = individuals, threads = threads))
   points <- survey$points
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)
-  blgsize <- if (se) blgsize
-  projected <- project_points(object, survey, threads, if (!by_population) blgsize, shared)
-  in_fit <- if (correct) share_in_fit(object, survey, shared, projected$scores) else 0
+  blocks <- if (se) row_blocks(x$snps, blgsize)
+  projected <- project_points(object, survey, threads, if (!by_population) blocks, shared)
+  seen <- find_in_fit(object, survey, shared, projected$scores)
+  in_fit <- seen$share
+  leverage <- fit_leverage(object)[seen$point, , drop = FALSE] * (in_fit > 0)
 
   if (by_population) {
     group <- match(points$pop, unique(points$pop))
-    projected <- project_points(object, survey, threads, blgsize, shared, group)
+    projected <- project_points(object, survey, threads, blocks, shared, group)
     calls <- points$ploidy * points$fraction
     in_fit <- c(rowsum(in_fit * calls, group) / pmax(rowsum(calls, group), 1e-300))
+    leverage <- rowsum(leverage, group) / tabulate(group)
     points <- tibble::tibble(
       id = unique(points$pop), haplotype = NA_integer_, pop = unique(points$pop),
       fraction = c(rowsum(points$fraction, group)) / tabulate(group)
@@ -68,32 +72,28 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   if (correct) {
     shrinkage <- outer(1 - in_fit, object$shrinkage) + outer(in_fit, object$own_shrinkage)
     projected$scores <- projected$scores / shrinkage
-    projected$covariance <- stretch_covariance(projected$covariance, object)
+    same <- which(seen$is_same & !by_population)
+    projected$scores[same, ] <- object$scores[seen$point[same], ]
+    projected$covariance <- corrected_covariance(projected$covariance, object, leverage * in_fit)
   }
   labels <- points[c("id", "haplotype", "pop", "fraction")]
   frame <- score_frame(labels, projected$scores, projected$covariance)
   add_exclusions(structure(frame, covariance = projected$covariance), exclusions(x))
 }
 
-# This holds for fitted rows too: their noise moves the axes towards them, by just this much.
-stretch_covariance <- function(covariance, fit) {
-  if (!is.null(covariance)) covariance / c(outer(fit$shrinkage, fit$shrinkage))
-}
-
 #' Least-squares scores on a fit's axes, with no correction
 #'
-#' @param blgsize NULL for no covariance.
+#' @param blocks Each SNP's block, or NULL for no covariance.
 #' @param shared The fit's SNP (`x`) behind each of the survey's, and whether it is `swapped`.
 #' @param group The points that are pooled, numbered by first appearance.
 #' @return `scores`, groups by PCs, and `covariance`, PCs by PCs by groups.
 #' @noRd
-project_points <- function(fit, survey, threads, blgsize = NULL, shared = NULL,
+project_points <- function(fit, survey, threads, blocks = NULL, shared = NULL,
                            group = seq_len(nrow(survey$points))) {
   shared <- shared %||% list(x = seq_len(ncol(survey$x)), swapped = logical(ncol(survey$x)))
   source <- pca_source(survey$x, survey)
   breaks <- length(shared$x)
-  if (!is.null(blgsize)) {
-    blocks <- snp_blocks(survey$x$snps, blgsize)
+  if (!is.null(blocks)) {
     source$records <- source$records[order(blocks)]
     shared <- lapply(shared[c("x", "swapped")], `[`, order(blocks))
     breaks <- cumsum(tabulate(blocks))
@@ -105,19 +105,13 @@ project_points <- function(fit, survey, threads, blgsize = NULL, shared = NULL,
   core <- .Call(C_project, core_job("Projecting", threads), list(
     source = source, breaks = as.integer(breaks), cache_bytes = 0, k = k, loadings = loadings,
     snp_mean = loadings[1, ], snp_weight = fit$snp_weight[shared$x],
-    leaders = leaders[group[survey$order]] - 1L, se = !is.null(blgsize)
+    leaders = leaders[group[survey$order]] - 1L, se = !is.null(blocks)
   ))
 
   scores <- t(matrix(core$scores, k)[, leaders, drop = FALSE]) / sqrt(fit$n_snps)
   scores[rowsum(survey$points$fraction, group) * length(shared$x) < k - 0.5, ] <- NA
-  list(scores = scores, covariance = if (!is.null(blgsize)) {
+  list(scores = scores, covariance = if (!is.null(blocks)) {
     covariance <- array(core$covariance, c(k, k, length(group)))[, , leaders, drop = FALSE]
     covariance * rep(hotelling_factor(core$blocks[leaders]) / fit$n_snps, each = k^2)
   })
-}
-
-# A covariance from few blocks is itself uncertain. This widens a 95% ellipse to Hotelling's.
-hotelling_factor <- function(blocks) {
-  freedom <- ifelse(blocks >= 4, blocks - 1, NA)
-  2 * freedom / (freedom - 1) * stats::qf(0.95, 2, freedom - 1) / stats::qchisq(0.95, 2)
 }

@@ -2,6 +2,9 @@
 
 # The genotypes of aspca() and predict(): read, labelled, masked, and split into haplotypes.
 pca_genotypes <- function(x, ancestry, keep, pops, rows, threads, ...) {
+  if (is.matrix(x) || is.data.frame(x)) {
+    fail("argument", "Can't use a table as genotypes. Convert it with {.fn as_genotypes}.")
+  }
   if (!is.null(ancestry)) {
     return(mask_ancestry(x, ancestry, keep, pops, ..., threads = threads))
   }

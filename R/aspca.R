@@ -19,7 +19,8 @@
 #'   cost, and is halved after one that does not, which is undone. When `k` exceeds the real
 #'   structure, this cost lets sparse rows run off to large scores, so keep `k` small.
 #'
-#' A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
+#' Rows are placed relative to each other through the SNPs that they share, so two batches with no
+#' SNP in common can't be compared. A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
 #' without a heterozygote is taken as pseudo-haploid, and counts as one.
 #'
 #' @section Units:
@@ -30,8 +31,9 @@
 #'
 #' @section Convergence:
 #' A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
-#' noise moves by less than `tolerance`. PCs within the noise have no preferred direction, and are
-#' not waited for. `print()` tells which are which.
+#' noise moves by less than `tolerance`. PCs within the noise have no preferred direction: the first
+#' two get 60 sweeps to emerge, and later ones are not waited for. `print()` names the PCs that are
+#' no larger than noise from unlinked SNPs would be; with linkage, others may be noise too.
 #'
 #' @section Standard errors:
 #' With `se = TRUE`, each row's scores are jackknifed over blocks of SNPs with the axes held fixed.
@@ -69,7 +71,9 @@
 #' @param max_r2,ld_window LD pruning: along each chromosome, a SNP is dropped if its squared
 #'   correlation with a kept SNP among the `ld_window` before it exceeds `max_r2`.
 #' @param se Whether to estimate standard errors.
-#' @param blgsize The size of a jackknife block, as in [f2_from_geno()].
+#' @param blgsize The size of a jackknife block, as in [f2_from_geno()]. Haplotypes share longer
+#'   stretches than populations do, so the default is 10 cM, or 10 Mb without a map; or less, where
+#'   that would leave fewer than 40 blocks.
 #' @param seed The seed of the random start of `"pcamask"`. R's own random numbers are not used.
 #' @param tolerance The movement in one sweep, relative to a PC's length, at which it has settled.
 #' @param max_sweeps The most sweeps to make.
@@ -105,7 +109,7 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
                   method = c("regularized", "pcamask"), ..., panel = NULL, exclude = NULL,
                   axes = "all", rows = NULL, weights = NULL, outlier_rounds = 0, outlier_sd = 6,
                   scale = FALSE, keepsnps = NULL, auto_only = TRUE, minmaf = 0, maxmiss = 1,
-                  max_r2 = 1, ld_window = 50, se = FALSE, blgsize = 0.05, seed = 1,
+                  max_r2 = 1, ld_window = 50, se = FALSE, blgsize = NULL, seed = 1,
                   tolerance = 1e-3, max_sweeps = 300, maxmem = 8000, threads = NULL,
                   cluster = NULL) {
   check_number(k, min = 1, max = 200, whole = TRUE)
@@ -135,9 +139,8 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
   )
 
   x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ...)
-  x <- choose_samples(x, panel, exclude)
-  x <- choose_snps(x, keepsnps, auto_only)
   weigh <- row_weigher(x$rows, weights, axes)
+  x <- choose_snps(choose_samples(x, panel, exclude), keepsnps, auto_only)
   survey <- filter_snps(drop_sparse(x, settings), settings)
   for (round in seq(0, outlier_rounds)) {
     fit <- fit_and_project(survey, weigh, settings)
@@ -147,8 +150,8 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     survey <- drop_sparse(drop_points(survey, !is.na(outlier), reason), settings)
   }
   if (se) {
-    covariance <- project_points(fit, survey, threads, blgsize)$covariance
-    fit$covariance <- stretch_covariance(covariance, fit)
+    covariance <- project_points(fit, survey, threads, row_blocks(survey$x$snps, blgsize))$covariance
+    fit$covariance <- corrected_covariance(covariance, fit, fit_leverage(fit))
   }
   fit$witness <- take_witness(survey$x, which(fit$weights[survey$point] > 0))
   announce_fit(fit, if (!missing(k)) k)
@@ -173,7 +176,8 @@ fit_and_project <- function(survey, weigh, settings) {
   fit <- rlang::inject(new_pca(
     survey$points[c("id", "haplotype", "pop", "fraction")], !!!parts,
     method = settings$method, scale = settings$scale, individuals = settings$individuals,
-    masked = survey$points$masked, weights = weights, genotypes = survey$x, class = "popgeom_aspca"
+    masked = survey$points$masked, ploidy = survey$points$ploidy, weights = weights,
+    genotypes = survey$x, class = "popgeom_aspca"
   ))
   if (!all(fitted)) {
     others <- survey_genotypes(select_genotypes(survey$x, which(!fitted[survey$point])), settings)
@@ -190,57 +194,15 @@ announce_fit <- function(fit, k) {
       i = "Raise {.arg max_sweeps}, or ask for fewer PCs."
     ), class = "popgeom_warning_convergence")
   }
+  if (sum(fit$variance) > 1.05 * fit$total_variance && fit$method == "pcamask") {
+    cli::cli_warn(c(
+      "Sparse rows have run off: the PCs hold more than the total variance.",
+      i = "Lower {.arg k}, or use the default method."
+    ), class = "popgeom_warning_convergence")
+  }
   if (isTRUE(ncol(fit$scores) < k)) {
     cli::cli_inform("The data have only {ncol(fit$scores)} PC{?s}, not {k}.")
   }
-}
-
-#' @export
-print.popgeom_aspca <- function(x, ...) {
-  rows <- x$rows
-  noun <- if (all(is.na(rows$haplotype))) "individual" else if (anyNA(rows$haplotype)) "row"
-  groups <- list(References = !x$masked, Masked = x$masked, Projected = x$weights == 0)
-  if (!any(x$masked)) names(groups)[[1]] <- "Samples"
-  dropped <- exclusions(x)
-  is_snp <- dropped$kind == "snp"
-  lines <- c(
-    vapply(Filter(any, groups), function(group) describe_rows(rows[group, ]), character(1)),
-    Variance = variance_line(x),
-    Fit = describe_convergence(x),
-    Dropped = if (nrow(dropped)) {
-      counts <- c(count_of(sum(!is_snp), "row"), count_of(sum(dropped$n[is_snp]), "SNP"))
-      paste0(paste(counts[c(!all(is_snp), any(is_snp))], collapse = " and "), "; see exclusions()")
-    }
-  )
-  writeLines(c(
-    sprintf(
-      "%s of %s at %s", if (any(x$masked)) "Ancestry-specific PCA" else "PCA",
-      count_of(nrow(rows), noun %||% "haplotype"), count_of(ncol(x$genotypes), "SNP")
-    ),
-    paste(format(paste0(names(lines), ":")), lines)
-  ))
-  invisible(x)
-}
-
-describe_rows <- function(rows) {
-  n_pops <- length(unique(stats::na.omit(rows$pop)))
-  observed <- unique(percent(range(rows$fraction)))
-  paste0(
-    formatC(nrow(rows), big.mark = ","), if (n_pops) paste(" in", count_of(n_pops, "population")),
-    if (any(rows$fraction < 1)) paste0(", ", paste(observed, collapse = " to "), " observed")
-  )
-}
-
-describe_convergence <- function(fit) {
-  state <- fit$convergence
-  span <- function(pcs) paste(unique(paste0("PC", range(pcs))), collapse = " to ")
-  noise <- which(state$strength <= state$ceiling)
-  paste0(
-    fit$method, if (fit$scale) ", scaled",
-    if (state$converged) ", converged in " else ", NOT converged in ",
-    count_of(state$sweeps, "sweep"),
-    if (length(noise)) sprintf("; %s within the noise", span(noise))
-  )
 }
 
 #' @rdname snp_loadings

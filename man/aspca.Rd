@@ -28,7 +28,7 @@ aspca(
   max_r2 = 1,
   ld_window = 50,
   se = FALSE,
-  blgsize = 0.05,
+  blgsize = NULL,
   seed = 1,
   tolerance = 0.001,
   max_sweeps = 300,
@@ -88,7 +88,9 @@ correlation with a kept SNP among the \code{ld_window} before it exceeds \code{m
 
 \item{se}{Whether to estimate standard errors.}
 
-\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}.}
+\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}. Haplotypes share longer
+stretches than populations do, so the default is 10 cM, or 10 Mb without a map; or less, where
+that would leave fewer than 40 blocks.}
 
 \item{seed}{The seed of the random start of \code{"pcamask"}. R's own random numbers are not used.}
 
@@ -135,7 +137,8 @@ cost, and is halved after one that does not, which is undone. When \code{k} exce
 structure, this cost lets sparse rows run off to large scores, so keep \code{k} small.
 }
 
-A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
+Rows are placed relative to each other through the SNPs that they share, so two batches with no
+SNP in common can't be compared. A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
 without a heterozygote is taken as pseudo-haploid, and counts as one.
 }
 
@@ -150,8 +153,9 @@ averaged over those SNPs. With \code{scale = TRUE}, both are in units of \eqn{p(
 \section{Convergence}{
 
 A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
-noise moves by less than \code{tolerance}. PCs within the noise have no preferred direction, and are
-not waited for. \code{print()} tells which are which.
+noise moves by less than \code{tolerance}. PCs within the noise have no preferred direction: the first
+two get 60 sweeps to emerge, and later ones are not waited for. \code{print()} names the PCs that are
+no larger than noise from unlinked SNPs would be; with linkage, others may be noise too.
 }
 
 \section{Standard errors}{

@@ -11,7 +11,8 @@
 
 \item{type}{What to show:
 \itemize{
-\item \code{"scores"}: two PCs on equal scales. References are a pale background, named at their centres.
+\item \code{"scores"}: two PCs on equal scales (\code{"fraction"} if there is only one).
+References are a pale background, named at their centres.
 Masked and projected rows stand in front, sized by the fraction that they observe.
 \item \code{"scree"}: the share of variance on each PC.
 \item \code{"loadings"}: loadings along the genome. A peak means that one region, not the whole genome,

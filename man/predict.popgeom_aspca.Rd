@@ -14,7 +14,7 @@
   rows = NULL,
   correct = TRUE,
   se = FALSE,
-  blgsize = 0.05,
+  blgsize = NULL,
   threads = NULL
 )
 }
@@ -36,7 +36,9 @@ the kind of rows that the fit has, and others stay as they are.}
 
 \item{se}{Whether to estimate standard errors.}
 
-\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}.}
+\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}. Haplotypes share longer
+stretches than populations do, so the default is 10 cM, or 10 Mb without a map; or less, where
+that would leave fewer than 40 blocks.}
 
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 }
@@ -56,9 +58,10 @@ population: plain least squares shrinks new samples towards the origin, often by
 default each PC is stretched to undo that, by the factor that its strength over the noise implies
 in a spiked covariance model (Lee, Zou and Wright 2010). The factors are \code{1 / fit$shrinkage}.
 
-Calls that were part of the fit do not shrink, and come back close to where they were. They are
+Calls that were part of the fit do not shrink, and come back where they were. They are
 recognised by their genotypes, so a fitted sample may have another id or a few errors. A close
-relative of a fitted sample shrinks less than a stranger, and may land too far out.
+relative of a fitted sample shrinks less than a stranger, and may land too far out. Under unequal
+\code{weights} the correction is right on average, not for each population.
 }
 \examples{
 genotypes <- read_genotypes(popgeom_example("vcf"), popgeom_example("samples"))

@@ -15,6 +15,7 @@ bool pg_axes_init(pg_job *job, pg_axes *axes, int32_t k) {
       .to_loadings = PG_NEW(job, double, size),
       .squares = PG_NEW(job, double, k),
       .certainty = PG_NEW(job, double, k),
+      .weight = PG_NEW(job, double, k),
       .scratch = PG_NEW(job, double, 3 * size),
   };
   return !pg_failed(job);
@@ -76,6 +77,18 @@ bool pg_matrix_power(pg_job *job, int32_t k, double *matrix, double floor, doubl
   return true;
 }
 
+static double weight_of(const pg_axes *axes, const pg_data *data, const double *scores,
+                        int64_t pc) {
+  const int64_t k = axes->k;
+  const double *map = axes->to_scores + pc * k, centre = pg_dot(axes->centre, map, k);
+  double sum = 0;
+  for (int64_t row = 0; row < data->n_rows; row++) {
+    const double score = pg_dot(scores + row * k, map, k) - centre;
+    sum += data->row_weight[row] * mass_of(data, row) * score * score;
+  }
+  return sum / axes->squares[pc];
+}
+
 /* With S'S = R R, the product A S' has the singular values of A R, whose right singular vectors V
  * are the eigenvectors of R A'A R. */
 bool pg_axes_find(pg_axes *axes, const pg_model *model, const double *scores) {
@@ -97,6 +110,7 @@ bool pg_axes_find(pg_axes *axes, const pg_model *model, const double *scores) {
     double *loadings = axes->to_loadings + pc * k;
     pg_scaled(loadings, 1 / axes->squares[pc], loadings, k);
     axes->certainty[pc] = 1 / quadratic_form(k, model->moments, loadings);
+    axes->weight[pc] = weight_of(axes, model->data, scores, pc);
   }
   return true;
 }

@@ -3,26 +3,44 @@
 #include "pca/small.h"
 
 /* Linkage widens the noise, so a PC this little above its ceiling may be noise too, and never
- * settle. It is waited for only so long. */
+ * settle. It is waited for only so long, as are the first two PCs, which may be yet to emerge. */
 static const double WEAK_STRENGTH = 1.1;
 enum { PATIENT_SWEEPS = 60, LEAST_ASSESSMENTS = 3 };
 
+/* The eigenvalues of the rows' covariance, over the mean of those that are noise. Where a SNP has
+ * few observers, chance puts part of each PC on the diagonal, and so into every eigenvalue. A row's
+ * weight multiplies its noise as well as its signal. */
 static void set_strength(const pg_fit *fit, const pg_model *model) {
-  for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
-    const double variance =
-        fit->axes.squares[pc] / fit->axes.certainty[pc] / model->data->total_variance;
-    fit->strength[pc] = (variance + model->request[PG_ASK_NOISE]) / fit->noise;
+  const pg_data *data = model->data;
+  const pg_axes *axes = &fit->axes;
+  const double model_noise = model->request[PG_ASK_NOISE];
+  double *excess = fit->strength, total_excess = 0, n = data->n_rows - 1;
+  for (int32_t pc = 0; pc < axes->rank; pc++) {
+    excess[pc] =
+        axes->squares[pc] / axes->certainty[pc] / data->total_variance + model_noise - fit->noise;
+    total_excess += excess[pc];
   }
+  const double chance = model_noise > 0 ? data->total_variance / data->total_squares - 1 / n : 0;
+  const double base = fit->noise + chance * total_excess;
+  double trace = n * base + total_excess;
+  for (int32_t pc = 0; pc < axes->rank && n >= axes->weight[pc] + 0.5; pc++) {
+    if (base + excess[pc] <= data->noise_ceiling * axes->weight[pc] * trace / n) break;
+    trace -= base + excess[pc];
+    n -= axes->weight[pc];
+  }
+  for (int32_t pc = 0; pc < axes->rank; pc++)
+    fit->strength[pc] = (base + excess[pc]) / (axes->weight[pc] * fmax(trace / n, 1e-9));
 }
 
 void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change) {
   set_strength(fit, model);
   pg_axes_movement(&fit->axes, model->data, change, fit->movement);
-  const double ceiling =
-      model->data->noise_ceiling * (fit->sweeps < PATIENT_SWEEPS ? 1 : WEAK_STRENGTH);
+  const bool is_patient = fit->assessments < PATIENT_SWEEPS;
+  const double ceiling = model->data->noise_ceiling * (is_patient ? 1 : WEAK_STRENGTH);
   double worst = 0;
   for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
-    if (fit->strength[pc] > ceiling) worst = fmax(worst, fit->movement[pc]);
+    if (fit->strength[pc] > ceiling || (is_patient && pc < 2))
+      worst = fmax(worst, fit->movement[pc]);
   }
   fit->converged = ++fit->assessments >= LEAST_ASSESSMENTS && worst <= fit->tolerance;
   const double done = fmax((double)fit->sweeps / fit->max_sweeps, log(worst) / log(fit->tolerance));

@@ -7,6 +7,7 @@
  * aligned. The weighted jackknife (Busing et al. 1999) sums (1 - h_b) times the squares of those
  * moves. */
 typedef struct {
+  const pg_model *whole;
   pg_model model;
   const pg_projection *projection;
   int32_t block;
@@ -29,6 +30,16 @@ static void pool_groups(const pg_model *model, const int32_t *leaders) {
   }
 }
 
+/* Later PCs are partly made of a fitted row's own noise, and would take it out of the residuals.
+ * So past the first two, a PC enters those of earlier PCs only by its mean effect on a block. */
+static void keep_later_noise(int64_t k, const double *scores, const double *block,
+                             const double *whole, double share, double *gradient) {
+  for (int64_t later = 2; later < k; later++) {
+    pg_add(gradient, scores[later], block + pg_pairs(later + 1) + 1, later);
+    pg_add(gradient, -share * scores[later], whole + pg_pairs(later + 1) + 1, later);
+  }
+}
+
 static void add_block(void *context, int32_t end) {
   jackknife *self = context;
   const pg_projection *projection = self->projection;
@@ -42,6 +53,8 @@ static void add_block(void *context, int32_t end) {
     if (!(share > 1e-7)) continue;
     double *gradient = self->model.gradient + row * k;
     pg_row_gradient(k, projection->scores + row * k, curvature, gradient);
+    keep_later_noise(k, projection->scores + row * k, curvature,
+                     self->whole->curvature + row * width, share, gradient);
     for (int64_t pc = 0; pc < k; pc++)
       pg_add(projection->covariance + (row * k + pc) * k, gradient[pc] / fmax(1 - share, 1e-7),
              gradient, k);
@@ -66,7 +79,8 @@ static void sandwich(double *covariance, const double *inverse, int64_t k, doubl
 static bool find_covariance(const pg_model *whole, const pg_projection *projection) {
   const pg_data *data = whole->data;
   const int64_t n = data->n_rows, k = projection->k, size = (k + 1) * pg_padded(k);
-  jackknife self = {.projection = projection, .information = PG_NEW(data->job, double, n)};
+  jackknife self = {
+      .whole = whole, .projection = projection, .information = PG_NEW(data->job, double, n)};
   double *inverse = PG_NEW(data->job, double, 2 * size);
   if (!pg_model_init(&self.model, data, projection->k, PG_RULE_FIXED)) return false;
   for (int64_t row = 0; row < n; row++)

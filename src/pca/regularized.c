@@ -101,7 +101,8 @@ static bool maximise(problem *self, pg_point here) {
       pg_copy(there.position, here.position, n);
       pg_add(there.position, attempt < 2 ? length : 1, attempt < 2 ? step : here.em_step, n);
       if (!evaluate(self, &there, &new_cost)) return false;
-      if (new_cost <= cost + ROUNDING * data->total_variance) break;
+      if (new_cost <= cost + ROUNDING * data->total_variance || fit->sweeps >= fit->max_sweeps)
+        break;
       const double descent = -pg_dot(here.gradient, step, n);
       length = fmax(0.1, descent / (descent + new_cost - cost) / 2);
     }

@@ -5,8 +5,8 @@
 #include "base/simd.h"
 #include "pca/small.h"
 
-/* Between checks for an interrupt, each thread takes about this many genotypes. */
-static const int64_t GENOTYPES_PER_ROUND = (int64_t)1 << 29;
+/* Between checks for an interrupt, each thread takes about this many genotypes times columns. */
+static const int64_t WORK_PER_ROUND = (int64_t)1 << 34;
 
 typedef struct {
   pg_tiler *tiler;
@@ -221,7 +221,8 @@ static void add_tile(const pg_tiling *tiling, const pg_sweep *sweep, const worke
 bool pg_run_sweep(pg_tiling *tiling, const pg_sweep *sweep) {
   pg_job *job = tiling->job;
   if (!prepare(tiling, sweep)) return false;
-  const int64_t per_thread = GENOTYPES_PER_ROUND / PG_TILE_SNPS / (tiling->n_lanes + 1024) + 1;
+  const int64_t per_thread =
+      WORK_PER_ROUND / PG_TILE_SNPS / (tiling->n_lanes + 1024) / (sweep->call_width + 16) + 1;
   const int32_t round = (int32_t)per_thread * tiling->n_workers;
   for (int32_t first = 0; first < tiling->n_tiles && !pg_failed(job); first += round) {
     const int32_t end = PG_MIN(first + round, tiling->n_tiles);

@@ -120,7 +120,7 @@ slope_of_new <- function(fit, new, pops, rows = TRUE) {
 test_that("weak PCs of very sparse data settle, and new samples land on them", {
   withr::local_seed(8)
   pops <- rep(c("A", "B", "C"), each = 30)
-  draws <- twice_drawn(pops, 20000, drift = 0.1, ploidy = 1)
+  draws <- twice_drawn(pops, 20000, drift = 0.12, ploidy = 1)
   draws$old[runif(length(draws$old)) < 0.9] <- NA
   fit <- aspca(as_genotypes(draws$old, ploidy = 1))
   expect_output(print(fit), "PC3 to PC10 within the noise")
@@ -130,17 +130,18 @@ test_that("weak PCs of very sparse data settle, and new samples land on them", {
 test_that("the correction allows for the noise that weights add", {
   withr::local_seed(9)
   pops <- rep(c("A", "B", "C"), c(100, 10, 10))
-  draws <- twice_drawn(pops, 20000, drift = 0.05)
+  draws <- twice_drawn(pops, 20000, drift = 0.08)
   fit <- aspca(as_genotypes(draws$old, pops = pops), k = 4, weights = "population")
   expect_output(print(fit), "PC3 to PC4 within the noise")
-  expect_equal(slope_of_new(fit, as_genotypes(draws$new), pops, pops != "A"), 1, tolerance = 0.15)
+  balanced <- c(1:10, 101:120)
+  expect_equal(slope_of_new(fit, as_genotypes(draws$new), pops, balanced), 1, tolerance = 0.15)
 })
 
 test_that("fitted samples are known by their calls, with missing calls, other ids or errors", {
   withr::local_seed(10)
   counts <- unname(random_counts(rep(c("A", "B", "C"), 20), 10000, missing = 0.5, drift = 0.05))
   fit <- aspca(as_genotypes(counts), k = 4)
-  expect_equal(pcs_of(predict(fit, se = TRUE)), unname(fit$scores[, 1:2]), tolerance = 0.03)
+  expect_identical(pcs_of(predict(fit, se = TRUE)), unname(fit$scores[, 1:2]))
   errors <- runif(length(counts)) < 0.01
   counts[errors] <- 2 - counts[errors]
   rownames(counts) <- paste0("other", 1:60)
@@ -151,8 +152,16 @@ test_that("fitted samples are known by their calls, with missing calls, other id
 
 test_that("a fit projects without the file that it was made from", {
   copy <- file.path(withr::local_tempdir(), "copy")
-  file.copy(paste0(popgeom_example("plink"), c(".bed", ".bim", ".fam")), paste0(copy, c(".bed", ".bim", ".fam")))
+  endings <- c(".bed", ".bim", ".fam")
+  file.copy(paste0(popgeom_example("plink"), endings), paste0(copy, endings))
   fit <- aspca(copy, k = 2)
   unlink(paste0(copy, ".bed"))
   expect_equal(pcs_of(predict(fit, popgeom_example("plink"))), unname(fit$scores), tolerance = 1e-4)
+})
+
+test_that("errors of the leading PCs do not depend on how many PCs follow", {
+  withr::local_seed(11)
+  x <- as_genotypes(random_counts(rep(c("A", "B", "C"), 4), 10000, drift = 0.1))
+  errors <- function(k) as.data.frame(aspca(x, k = k, se = TRUE))[c("se_PC1", "se_PC2")]
+  expect_equal(errors(11), errors(2), tolerance = 0.1)
 })

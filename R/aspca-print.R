@@ -1,0 +1,49 @@
+#' @export
+print.popgeom_aspca <- function(x, ...) {
+  rows <- x$rows
+  noun <- if (all(is.na(rows$haplotype))) "individual" else if (anyNA(rows$haplotype)) "row"
+  groups <- list(References = !x$masked, Masked = x$masked, Projected = x$weights == 0)
+  if (!any(x$masked)) names(groups)[[1]] <- "Samples"
+  n_haploid <- sum(x$ploidy == 1 & is.na(rows$haplotype))
+  dropped <- exclusions(x)
+  is_snp <- dropped$kind == "snp"
+  lines <- c(
+    vapply(Filter(any, groups), function(group) describe_rows(rows[group, ]), character(1)),
+    Ploidy = if (n_haploid > 0) paste(count_of(n_haploid, "row"), "taken as pseudo-haploid"),
+    Variance = variance_line(x),
+    Fit = describe_convergence(x),
+    Dropped = if (nrow(dropped)) {
+      counts <- c(count_of(sum(!is_snp), "row"), count_of(sum(dropped$n[is_snp]), "SNP"))
+      paste0(paste(counts[c(!all(is_snp), any(is_snp))], collapse = " and "), "; see exclusions()")
+    }
+  )
+  writeLines(c(
+    sprintf(
+      "%s of %s at %s", if (any(x$masked)) "Ancestry-specific PCA" else "PCA",
+      count_of(nrow(rows), noun %||% "haplotype"), count_of(ncol(x$genotypes), "SNP")
+    ),
+    paste(format(paste0(names(lines), ":")), lines)
+  ))
+  invisible(x)
+}
+
+describe_rows <- function(rows) {
+  n_pops <- length(unique(stats::na.omit(rows$pop)))
+  observed <- unique(percent(range(rows$fraction)))
+  paste0(
+    formatC(nrow(rows), big.mark = ","), if (n_pops) paste(" in", count_of(n_pops, "population")),
+    if (any(rows$fraction < 1)) paste0(", ", paste(observed, collapse = " to "), " observed")
+  )
+}
+
+describe_convergence <- function(fit) {
+  state <- fit$convergence
+  span <- function(pcs) paste(unique(paste0("PC", range(pcs))), collapse = " to ")
+  noise <- which(state$strength <= state$ceiling)
+  paste0(
+    fit$method, if (fit$scale) ", scaled",
+    if (state$converged) ", converged in " else ", NOT converged in ",
+    count_of(state$sweeps, "sweep"),
+    if (length(noise)) sprintf("; %s within the noise", span(noise))
+  )
+}
