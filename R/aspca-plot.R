@@ -150,9 +150,15 @@ row_ellipses <- function(fit, pcs, shown) {
     fail("argument", "Ellipses need standard errors: call {.fn aspca} with {.code se = TRUE}.")
   }
   paths <- ellipse_paths(fit$scores, fit$covariance, pcs)
-  ggplot2::geom_path(
-    ggplot2::aes(.data$x, .data$y, group = .data$point), paths[shown[paths$point], ],
-    colour = "grey35", linewidth = 0.2, alpha = min(0.7, max(0.12, 2.5 / sqrt(sum(shown))))
+  unknown <- length(setdiff(which(shown), paths$point))
+  list(
+    ggplot2::geom_path(
+      ggplot2::aes(.data$x, .data$y, group = .data$point), paths[shown[paths$point], ],
+      colour = "grey35", linewidth = 0.2, alpha = min(0.7, max(0.12, 2.5 / sqrt(sum(shown))))
+    ),
+    if (unknown > 0) {
+      ggplot2::labs(caption = sprintf("Too uncertain for an ellipse: %s.", count_of(unknown, "row")))
+    }
   )
 }
 

@@ -5,10 +5,10 @@ pca_genotypes <- function(x, ancestry, keep, pops, rows, threads, ...) {
   if (is.matrix(x) || is.data.frame(x)) {
     fail("argument", "Can't use a table as genotypes. Convert it with {.fn as_genotypes}.")
   }
-  if (!is.null(ancestry)) {
+  if (!is.null(ancestry) || !is.null(keep)) {
     return(mask_ancestry(x, ancestry, keep, pops, ..., threads = threads))
   }
-  masking <- intersect(c(if (!is.null(keep)) "keep", ...names()), names(formals(mask_ancestry)))
+  masking <- intersect(...names(), names(formals(mask_ancestry)))
   if (length(masking)) {
     fail("argument", "{.arg {masking}} need{?s/} {.arg ancestry}, the calls to mask by.")
   }

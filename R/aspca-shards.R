@@ -31,12 +31,12 @@ open_pca_shard <- function(part, layout, shared, maxmem, threads) {
 }
 
 # What a fit needs beside the genotypes that it keeps: tiles and sums for each thread, the solvers'
-# histories, the loadings and the mask.
+# histories, the loadings, the mask, and records that are in memory already.
 pca_buffer_bytes <- function(source, k, threads) {
   pairs <- (k + 1) * (k + 2) / 2
   per_slot <- threads * (1500 + 8 * (pairs + k)) + 8 * (5 * pairs + 45 * k)
   source$n_slots * per_slot + 32 * (k + 1) * length(source$records) +
-    40 * length(source$toggle_records)
+    20 * length(source$toggle_records) + sum(lengths(lapply(source$stores, `[[`, "bytes")))
 }
 
 ask_pca_shards <- function(shards, request) {

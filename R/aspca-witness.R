@@ -20,7 +20,7 @@ find_in_fit <- function(fit, survey, shared, scores) {
   witness <- select_genotypes(fit$witness$genotypes, snps = match(shared$x[snps], fit$witness$snps))
   fitted <- which(fit$weights > 0)
   nearest <- likely_points(fit, fitted, survey$points, scores)
-  found <- list(point = fitted[nearest], share = numeric(nrow(scores)), is_same = logical(nrow(scores)))
+  found <- tibble::tibble(point = fitted[nearest], share = 0, is_same = FALSE)
   candidates <- if (length(snps)) which(!is.na(scores[, 1]))
   for (points in split(candidates, seq_along(candidates) %/% 500)) {
     new <- pooled_frequencies(survey$x, survey$point, points, snps)

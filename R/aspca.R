@@ -20,7 +20,9 @@
 #'   structure, this cost lets sparse rows run off to large scores, so keep `k` small.
 #'
 #' Rows are placed relative to each other through the SNPs that they share, so two batches with no
-#' SNP in common can't be compared. A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
+#' SNP in common can't be compared.
+#'
+#' A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
 #' without a heterozygote is taken as pseudo-haploid, and counts as one.
 #'
 #' @section Units:
@@ -44,7 +46,8 @@
 #' @param x Genotypes: a path, a prefix, per-chromosome paths, or a genotypes object, masked or not.
 #'   To analyse several ancestries from one read, pass the results of [read_genotypes()] and
 #'   [read_ancestry()].
-#' @param ancestry,keep Local-ancestry calls, and the ancestry to keep; see [mask_ancestry()].
+#' @param ancestry,keep Local-ancestry calls, and the ancestry to keep; see [mask_ancestry()]. A
+#'   FLARE file holds both genotypes and calls, and needs only `keep`.
 #' @param pops Population labels; see [read_genotypes()].
 #' @param k The number of PCs, at most 200. The fit has fewer if the data have a lower rank.
 #' @param min_fraction Rows that observe a smaller share of the SNPs are dropped.
@@ -138,7 +141,7 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     threads = threads, cluster = cluster
   )
 
-  x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ...)
+  x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ..., maxmem = maxmem / 8)
   weigh <- row_weigher(x$rows, weights, axes)
   x <- choose_snps(choose_samples(x, panel, exclude), keepsnps, auto_only)
   survey <- filter_snps(drop_sparse(x, settings), settings)
@@ -150,7 +153,8 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     survey <- drop_sparse(drop_points(survey, !is.na(outlier), reason), settings)
   }
   if (se) {
-    covariance <- project_points(fit, survey, threads, row_blocks(survey$x$snps, blgsize))$covariance
+    blocks <- row_blocks(survey$x$snps, blgsize)
+    covariance <- project_points(fit, survey, threads, blocks)$covariance
     fit$covariance <- corrected_covariance(covariance, fit, fit_leverage(fit))
   }
   fit$witness <- take_witness(survey$x, which(fit$weights[survey$point] > 0))

@@ -42,7 +42,8 @@ aspca(
 To analyse several ancestries from one read, pass the results of \code{\link[=read_genotypes]{read_genotypes()}} and
 \code{\link[=read_ancestry]{read_ancestry()}}.}
 
-\item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}.}
+\item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}. A
+FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
 \item{pops}{Population labels; see \code{\link[=read_genotypes]{read_genotypes()}}.}
 
@@ -138,7 +139,9 @@ structure, this cost lets sparse rows run off to large scores, so keep \code{k} 
 }
 
 Rows are placed relative to each other through the SNPs that they share, so two batches with no
-SNP in common can't be compared. A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
+SNP in common can't be compared.
+
+A diploid row counts as two haplotypes with one score. If any call is missing, a diploid row
 without a heterozygote is taken as pseudo-haploid, and counts as one.
 }
 

@@ -23,7 +23,8 @@
 
 \item{newdata}{Genotypes, in any form that \code{\link[=aspca]{aspca()}} takes. By default, those of the fit.}
 
-\item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}.}
+\item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}. A
+FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
 \item{pops}{Population labels; see \code{\link[=read_genotypes]{read_genotypes()}}.}
 

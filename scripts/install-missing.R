@@ -18,7 +18,7 @@ needs <- list(
   check = list(r = suggests[for_vignettes], debian = c("devscripts", "pandoc", "qpdf")),
   docs = list(r = c(roxygen2 = "7.2", pkgbuild = "1.3")),
   lint = list(r = c(lintr = "3.0"), debian = c("clang-format", "clang-tidy", "libomp-dev")),
-  bench = list(debian = c("tabix", "time"))
+  bench = list(debian = c("scrm", "tabix", "time"))
 )
 
 missing_r <- function(versions) {

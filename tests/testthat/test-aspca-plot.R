@@ -12,7 +12,10 @@ test_that("the score plot draws references behind, and masked rows sized by frac
   expect_true(all(diff(layers[[2]]$size) <= 0))
   expect_setequal(setdiff(layers[[4]]$label, ""), paste0("ref", 1:9))
   expect_match(plot$labels$x, "^PC2 \\([0-9.]+%\\)")
-  expect_length(unique(layers_of(autoplot(fit, ellipses = TRUE))[[1]]$group), 40)
+  with_ellipses <- autoplot(fit, ellipses = TRUE)
+  unknown <- sum(is.na(as.data.frame(fit)$se_PC1))
+  expect_length(unique(layers_of(with_ellipses)[[1]]$group), 40 - unknown)
+  expect_match(with_ellipses$labels$caption, paste(unknown, "rows"))
 })
 
 test_that("the other plots show the fit's own numbers", {
