@@ -80,7 +80,8 @@ miscall_replicate <- function(pool, share = 0.05) {
 study_miscalls <- function() {
   pool <- chromosome_pool(settings$seed)
   runs <- replicate_rows(40, \() miscall_replicate(pool))
-  rows <- lapply(split(runs, list(factor(runs$calls, unique(runs$calls)), runs$proxy)), function(x) {
+  cases <- split(runs, list(factor(runs$calls, unique(runs$calls)), runs$proxy))
+  rows <- lapply(cases, function(x) {
     data.frame(
       Proxy = x$proxy[[1]], Calls = x$calls[[1]],
       Fires = paste(sum(x$z >= 3), "of", nrow(x)),
