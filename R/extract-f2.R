@@ -5,10 +5,10 @@
 #' as their data, and so do admixtools' `qpadm()` and `qpgraph()`.
 #'
 #' All files are written to a hidden folder beside `outdir` and then moved in, so a call that fails
-#' or is killed leaves the earlier directory as it was. On Linux, a directory that holds nothing else
-#' is exchanged in one step. Otherwise files are moved one by one; if the call is killed then, popgeom
-#' puts the earlier files back when it next reads or writes the directory. The next write also
-#' removes a killed call's hidden folder.
+#' or is killed leaves the earlier directory as it was. On Linux, a directory that holds nothing
+#' else is exchanged in one step. Otherwise files are moved one by one; if the call is killed then,
+#' popgeom puts the earlier files back when it next reads or writes the directory. The next write
+#' also removes a killed call's hidden folder.
 #'
 #' Populations become folder names: a label that cannot be one, such as `a/b`, is an error.
 #'

@@ -137,7 +137,7 @@ sum_pairs <- function(panel, selection, statistic, pairs, with_counts = FALSE, c
     outgroup = outgroup - 1L, min_counts = rep_len(1L + needs_two, length(panel$pops)),
     first = pairs[, 1] - 1L, second = pairs[, 2] - 1L, with_counts = with_counts
   )
-  join_shards(sweep_panel(panel, sweep_pairs, args, selection$snps, selection$lengths))
+  sweep_panel(panel, sweep_pairs, args, selection$snps, selection$lengths)
 }
 
 # As sum_pairs(), by the plan's options, and fit for one weight per block.

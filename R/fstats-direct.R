@@ -20,7 +20,9 @@ direct_plan <- function(input, rows) {
   selection <- select_by_table(input$data$snps, options)
   selection$lengths <- direct_blocks(selection, options$block_lengths)
   pops <- named_in(rows, input$known)
-  panel <- new_panel(input$data, pops, options$adjust_pseudohaploid, options$threads, options$cluster)
+  panel <- new_panel(
+    input$data, pops, options$adjust_pseudohaploid, options$threads, options$cluster
+  )
   plan <- list(
     panel = panel, selection = selection, options = options, full_lengths = selection$lengths,
     quartets = matrix(match(input$known, pops)[rows[, if (is_f3) c(1, 2, 1, 3) else 1:4]], ncol = 4)
@@ -62,8 +64,7 @@ sum_direct <- function(plan, statistic, quartets = plan$quartets) {
     poly_only = as.integer(min(2, options$poly_only * options$allsnps)),
     correction = as.integer(min(2, options$apply_corr %||% 0)), count_skipped = !plan$panel$masked
   ))
-  selection <- plan$selection
-  join_shards(sweep_panel(plan$panel, sweep_direct, args, selection$snps, selection$lengths))
+  sweep_panel(plan$panel, sweep_direct, args, plan$selection$snps, plan$selection$lengths)
 }
 
 # The distinct pairs among the two sides of the quartets, and each side's position among them.
@@ -87,7 +88,7 @@ direct_estimates <- function(plan, statistic, boot) {
     estimates <- jackknife_sums(sums, plan$options$threads)
     if (boot) bootstrap_direct(plan, sums, estimates, draws) else estimates
   })
-  lapply(join_shards(batches, c), `[`, order(ranked))
+  lapply(join_by_name(batches, c), `[`, order(ranked))
 }
 
 # admixtools weighs each block by its full length, which masked data do not fill.

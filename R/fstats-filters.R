@@ -89,10 +89,11 @@ test_snps <- function(selection, panel, maxmiss = 0, minmaf = 0, maxmaf = 0.5, m
     maxmiss = as.double(maxmiss), minmaf = as.double(minmaf), maxmaf = as.double(maxmaf),
     min_counts = rep_len(as.integer(min_counts), length(panel$pops)), outgroup = outgroup - 1L
   )
-  shards <- sweep_panel(panel, sweep_filters, args, selection$snps)
-  selection$flaws <- unlist(lapply(shards, `[[`, "flaws"))
-  selection$has_two <- Reduce(`|`, lapply(shards, `[[`, "has_two"))
-  selection
+  tested <- sweep_panel(panel, sweep_filters, args, selection$snps, join = function(parts) {
+    field <- function(name) lapply(parts, `[[`, name)
+    list(flaws = unlist(field("flaws")), has_two = Reduce(`|`, field("has_two")))
+  })
+  utils::modifyList(selection, tested)
 }
 
 # The filters of f2_from_geno() that need allele counts. It spares the pass if nothing needs it.

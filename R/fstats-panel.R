@@ -57,7 +57,8 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
     return(panel)
   }
   slots <- (cumsum(row_ploidy(rows)) - row_ploidy(rows))[pop > 0 & starts_diploid(rows)]
-  haploid <- slots[Reduce(`&`, sweep_panel(panel, sweep_ploidy, list(slots = slots)))]
+  in_all <- function(parts) Reduce(`&`, parts)
+  haploid <- slots[sweep_panel(panel, sweep_ploidy, list(slots = slots), join = in_all)]
   panel$slot_pops[haploid + 2L] <- -1L
   panel$n_pseudohaploid <- length(haploid)
   panel
@@ -79,7 +80,7 @@ starts_diploid <- function(rows) {
 
 # A list of `afs` and `counts`: SNPs-by-populations matrices.
 allele_frequencies <- function(panel, snps = NULL) {
-  join_shards(sweep_panel(panel, sweep_alleles, snps = snps), rbind)
+  sweep_panel(panel, sweep_alleles, snps = snps, join = function(parts) join_by_name(parts, rbind))
 }
 
 say_panel <- function(panel, lengths) {

@@ -8,38 +8,41 @@
 #' @param routine One of the `sweep_*()` below, and `args` its own arguments.
 #' @param snps Positions of SNPs, in the order of their blocks; NULL for all.
 #' @param lengths The number of SNPs in each block; NULL where the routine has no use for blocks.
-#' @return A list of the routine's results, one for each shard.
+#' @param join Makes one result from a list of the workers' results.
 #' @noRd
-sweep_panel <- function(panel, routine, args = list(), snps = NULL, lengths = NULL) {
+sweep_panel <- function(panel, routine, args = list(), snps = NULL, lengths = NULL,
+                        join = join_by_name) {
   x <- panel$genotypes
   if (!is.null(snps) && (length(snps) != ncol(x) || is.unsorted(snps, strictly = TRUE))) {
     x$snps <- x$snps["pos"] # no routine reads the table, and its text is slow to subset
     x <- select_genotypes(x, snps = snps)
   }
   lengths <- as.integer(lengths %||% diff(c(seq(0, ncol(x), by = 2048), ncol(x))))
-  cluster <- if (ncol(x)) panel$cluster
-  lengths <- share_blocks(lengths, max(1, length(cluster)))
+  args <- c(args, list(n_pops = length(panel$pops), slot_pops = panel$slot_pops))
+  if (is.null(panel$cluster) || !ncol(x)) {
+    # A result that has been in a list of shards is copied when it gets its attributes.
+    return(sweep_shard(list(genotypes = x, lengths = lengths), routine, args, panel$threads))
+  }
+  lengths <- share_blocks(lengths, length(panel$cluster))
   ends <- cumsum(vapply(lengths, sum, 0L))
   shards <- Map(seq, c(0L, utils::head(ends, -1)) + 1L, ends)
-  parts <- Map(list, genotypes = split_genotypes(x, shards, cluster), lengths = lengths)
-  args <- c(args, list(n_pops = length(panel$pops), slot_pops = panel$slot_pops))
-  on_shards(cluster, parts, sweep_shard, routine, args, panel$threads)
+  parts <- Map(list, genotypes = split_genotypes(x, shards, panel$cluster), lengths = lengths)
+  join(on_shards(panel$cluster, parts, sweep_shard, routine, args, panel$threads))
 }
 
 # Runs of blocks with about equal numbers of SNPs. An empty block stays with the one before it.
 share_blocks <- function(lengths, n_shards) {
   starts <- cummax((cumsum(as.double(lengths)) - lengths) * (lengths > 0))
-  unname(split(lengths, as.integer(n_shards * starts / max(1, sum(lengths)))))
+  unname(split(lengths, as.integer(n_shards * starts / sum(lengths))))
 }
 
 sweep_shard <- function(part, routine, args, threads) {
-  routine(c(args, list(source = block_source(part$genotypes), block_lengths = part$lengths)), threads)
+  shard <- list(source = block_source(part$genotypes), block_lengths = part$lengths)
+  routine(c(args, shard), threads)
 }
 
-# Binds the shards' matrices, name by name.
-join_shards <- function(shards, bind = cbind) {
-  if (length(shards) == 1) shards[[1]] else do.call(Map, c(list(bind), shards))
-}
+# From a list of lists with the same names, one such list.
+join_by_name <- function(parts, bind = cbind) do.call(Map, c(list(bind), parts))
 
 sweep_ploidy <- function(args, threads) {
   .Call(C_never_heterozygous, core_job("Finding ploidy", threads), args)

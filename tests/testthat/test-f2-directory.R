@@ -98,7 +98,9 @@ test_that("a write that is killed at any move leaves a directory that recovers",
   dir <- local_f2_directory(pops = c("a", "B"), fst = FALSE, afprod = FALSE)
   writeLines("mine", file.path(dir, "notes.txt"))
   before <- contents(dirname(dir))
-  rewrite <- function(pops) write_f2(dir, pops = pops, overwrite = TRUE, fst = FALSE, afprod = FALSE)
+  rewrite <- function(pops) {
+    write_f2(dir, pops = pops, overwrite = TRUE, fst = FALSE, afprod = FALSE)
+  }
   killed <- function(move, call) {
     child <- parallel::mcparallel(silent = TRUE, {
       left <- move

@@ -138,6 +138,17 @@ test_that("a pass may be split at any block", {
   expect_error(values(utils::modifyList(whole, shard["lengths"])), "damaged")
 })
 
+test_that("the array is allocated once", {
+  skip_if_not(capabilities("profmem"))
+  log <- withr::local_tempfile()
+  ids <- rownames(fixture$counts)
+  utils::Rprofmem(log, threshold = 8 * length(ids)^2 * 20)
+  withr::defer(utils::Rprofmem(NULL))
+  f2_from_geno(x, ids, ids, maxmiss = 1, remove_na = FALSE, verbose = FALSE)
+  utils::Rprofmem(NULL)
+  expect_length(grep("^[0-9]+ :", readLines(log)), 1)
+})
+
 test_that("arguments are checked", {
   expect_error(blocks_of(maxmis_ = 1), "can't be used", class = "popgeom_error_argument")
   expect_error(blocks_of(qpfstats = TRUE), "does not implement")

@@ -65,6 +65,14 @@ test_that("many rows give what they give one by one", {
   expect_equal(est_and_se(twice, 2), twin_ratio(product, 1, block))
 })
 
+test_that("rows come back in their order from several batches", {
+  withr::local_seed(1)
+  columns <- replicate(4, sample(unique(fixture$pops), 6000, replace = TRUE))
+  direct <- function(rows) f4(x, columns[rows, ], comb = FALSE, block_lengths = rep(1, ncol(x)))
+  some <- c(1, sample(6000, 20), 6000)
+  expect_equal(direct(TRUE)$se[some], direct(some)$se)
+})
+
 test_that("blocks can be given, or resampled", {
   given <- f4(x, "a", "D", "E", "C", block_lengths = rep(100, 8))
   expect_equal(est_and_se(given), twin_ratio(product, 1, rep(1:8, each = 100)))
