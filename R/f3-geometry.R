@@ -59,7 +59,7 @@ f3_circles <- function(space, pcs, pop2, pop3) {
   to <- plane_points(space, pcs, pop3)
   pairs <- as_quartets(cbind(match(pop2, space$pops), match(pop3, space$pops)))
   in_plane <- (from$x - to$x)^2 + (from$y - to$y)^2
-  over_all_pcs <- exact_statistics(space, pairs) - clipped_part(space, pairs)
+  over_all_pcs <- f2_products(space, pairs) - clipped_part(space, pairs)
   tibble::tibble(
     x = (from$x + to$x) / 2, y = (from$y + to$y) / 2,
     shadow = sqrt(pmax(over_all_pcs, in_plane)) / 2, circle = sqrt(in_plane) / 2
@@ -127,6 +127,10 @@ f3_figure <- function(frame, varying, fixed) {
     tibble::add_column(points, panel = panel[first], bold = TRUE)
   })
   points <- tibble::tibble(pop = pops[[varying]], x = frame$x, y = frame$y, panel, bold = FALSE)
+  expected <- plane_points(attr(frame, "space"), attr(frame, "pcs"), points$pop)
+  if (!isTRUE(all.equal(points[names(expected)], expected))) {
+    fail("argument", "The rows come from different fits or planes. Plot each on its own.")
+  }
   list(points = points, from = anchors[[1]], to = anchors[[2]])
 }
 
@@ -134,7 +138,10 @@ f3_figure_frame <- function(figure, space, pcs, labels) {
   anchors <- rbind(figure$from, figure$to)
   list(
     anchor_layer(anchors),
-    population_labels(rbind(figure$points[names(anchors)], anchors), labels, space$pops),
+    population_labels(
+      rbind(figure$points[names(anchors)], anchors), labels, space$pops,
+      avoid = segments_between(figure$from, figure$to)
+    ),
     panel_facets(anchors$panel), population_plane(space, pcs)
   )
 }

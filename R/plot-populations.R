@@ -22,8 +22,9 @@ sample_layer <- function(samples) {
   )
 }
 
-# Names the `points` that `labels` asks for. Those with `bold` set are always named.
-population_labels <- function(points, labels = NULL, known = points$pop) {
+# Names the `points` that `labels` asks for. Those with `bold` set are always named. The labels
+# keep off the segments in `avoid`.
+population_labels <- function(points, labels = NULL, known = points$pop, avoid = NULL) {
   labels <- labels %||% (length(unique(points$pop)) <= 80)
   if (is.character(labels)) match_known(labels, known, "population") else check_flag(labels)
   bold <- points[["bold"]] %||% logical(nrow(points))
@@ -33,8 +34,15 @@ population_labels <- function(points, labels = NULL, known = points$pop) {
   }
   points$label <- ifelse(named, points$pop, "")
   points$face <- ifelse(bold, "bold", "plain")
-  # Repelling takes time in the square of the points.
-  if (nrow(points) > 300) points <- points[named, ]
+  if (NROW(avoid)) {
+    dots <- avoid[rep(seq_len(nrow(avoid)), each = 100), ]
+    share <- seq(0, 1, length.out = 100)
+    dots <- tibble::tibble(
+      x = dots$x + share * (dots$xend - dots$x), y = dots$y + share * (dots$yend - dots$y),
+      label = "", face = "plain", panel = dots[["panel"]]
+    )
+    points <- rbind(points[names(dots)], dots)
+  }
   repel_labels(points, ggplot2::aes(fontface = .data$face), colour = "grey15")
 }
 
@@ -135,14 +143,15 @@ autoplot.popgeom_f2_pca <- function(object, type = c("scores", "scree"), pcs = 1
   points <- plane_points(space, pcs)
   points$bold <- points$pop %in% object[["span"]]
   added <- projected_points(projected, pcs)
+  axes <- span_segments(object[["span"]], space, pcs)
   colour <- colour %||% default_colour(object, pcs)
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(sample_points(space, pcs)) +
-    span_layer(object, space, pcs) +
+    (if (!is.null(axes)) segment_layer(axes, colour = "grey40", linewidth = 0.3)) +
     (if (ellipses) ellipse_layer(object$scores, object[["covariance"]], pcs, "blue")) +
     coloured_points(points, colour, space) +
     projected_layers(projected, added, pcs, ellipses) +
-    population_labels(rbind(points, added), labels) +
+    population_labels(rbind(points, added), labels, avoid = axes) +
     population_plane(space, pcs)
 }
 
@@ -197,15 +206,13 @@ ellipse_layer <- function(scores, covariance, pcs, colour) {
   )
 }
 
-# The line from which a rotated fit takes its first axis.
-span_layer <- function(pca, space, pcs) {
-  span <- pca[["span"]]
+# The lines from which a rotated fit takes its first axes.
+span_segments <- function(span, space, pcs) {
   if (is.null(span)) {
     return(NULL)
   }
   from <- plane_points(space, pcs, rep(span[[1]], length(span) - 1))
-  to <- plane_points(space, pcs, span[-1])
-  segment_layer(segments_between(from, to), colour = "grey40", linewidth = 0.3)
+  segments_between(from, plane_points(space, pcs, span[-1]))
 }
 
 projected_points <- function(projected, pcs) {

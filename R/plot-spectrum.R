@@ -12,7 +12,7 @@
 #' @export
 autoplot.popgeom_pc_spectrum <- function(object, type = NULL, k = 10, ...) {
   rlang::check_dots_empty()
-  check_number(k, min = 1)
+  check_k(k, single = TRUE)
   check_plottable(object, c("pop1", "pop2", "est", "pc", "contribution", "cumulative"))
   shown <- object[object$pc <= k, ]
   check_plottable(shown, "pc")
@@ -111,7 +111,7 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
       colour = rep(unname(plot_colours[c("blue", "red")]), 2), linewidth = 0.6,
       arrow = ggplot2::arrow(angle = 20, length = ggplot2::unit(2.2, "mm"), type = "closed")
     ) +
-    population_labels(points, labels) +
+    population_labels(points, labels, avoid = arrows) +
     panel_facets(points$panel) +
     population_plane(space, 1:2) +
     ggplot2::labs(

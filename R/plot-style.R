@@ -15,6 +15,7 @@ theme_popgeom <- function() {
       panel.grid = ggplot2::element_blank(),
       panel.border = ggplot2::element_rect(colour = "grey30", fill = NA, linewidth = 0.4),
       axis.ticks = ggplot2::element_line(colour = "grey30", linewidth = 0.3),
+      panel.spacing = ggplot2::unit(1, "lines"), plot.margin = ggplot2::margin(6, 12, 6, 6),
       strip.background = ggplot2::element_blank(),
       legend.key.size = ggplot2::unit(0.9, "lines"),
       legend.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
@@ -61,38 +62,6 @@ pc_titles <- function(pca, pcs) {
 pc_plane <- function(pca, pcs) {
   titles <- pc_titles(pca, pcs)
   list(ggplot2::labs(x = titles[[1]], y = titles[[2]]), ggplot2::coord_fixed(), theme_popgeom())
-}
-
-# Labels that avoid each other and their points. `data` has the columns x, y and label; a point with
-# an empty label is still avoided. `mapping` adds aesthetics, and `...` overrides settings.
-repel_labels <- function(data, mapping = NULL, ...) {
-  n <- sum(nzchar(data$label))
-  aesthetics <- ggplot2::aes(.data$x, .data$y, label = .data$label)
-  aesthetics[names(mapping)] <- mapping
-  nudges <- crowd_nudges(data$x, data$y, data[["panel"]] %||% 1)
-  settings <- utils::modifyList(list(
-    size = if (n > 40) 2.3 else if (n > 20) 2.7 else 3.1, nudge_x = nudges$x, nudge_y = nudges$y,
-    box.padding = if (n > 40) 0.12 else 0.3, point.size = 3, point.padding = 0.05,
-    bg.colour = "#FFFFFFB0", bg.r = 0.08, min.segment.length = 0.25, segment.size = 0.15,
-    segment.alpha = 0.6, max.overlaps = Inf, max.iter = 20000, max.time = 5, seed = 1,
-    inherit.aes = FALSE, show.legend = FALSE
-  ), list(...))
-  rlang::exec(ggrepel::geom_text_repel, aesthetics, data, !!!settings)
-}
-
-# Labels that start inside a tight cluster jam there. These shifts start them on a ring around it.
-crowd_nudges <- function(x, y, panel) {
-  extent <- max(diff(range(x)), diff(range(y)))
-  if (length(x) > 1000 || !isTRUE(extent > 0)) {
-    return(list(x = 0, y = 0))
-  }
-  at <- complex(real = x, imaginary = y)
-  panel <- as.integer(factor(rep_len(panel, length(at))))
-  nearness <- exp(-(Mod(outer(at, at, "-")) / (0.05 * extent))^2) * outer(panel, panel, "==")
-  crowd <- rowSums(nearness)
-  outward <- exp(1i * Arg(at - c(nearness %*% at) / crowd))
-  nudges <- outward * 0.025 * extent * sqrt(pmax(crowd - 3, 0))
-  list(x = Re(nudges), y = Im(nudges))
 }
 
 # `n` points around the unit circle, as rows.
