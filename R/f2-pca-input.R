@@ -4,7 +4,7 @@
 # the `estimator` that led from them to F2 and, for individuals, their `groups`.
 f2_input <- function(data, pops, ..., individuals = FALSE) {
   if (holds_genotypes(data)) {
-    return(genotype_input(labelled_genotypes(data, pops, individuals, ...), list(...)))
+    return(genotype_input(labelled_genotypes(data, pops, individuals, list(...)), list(...)))
   }
   if (...length() || individuals) {
     extra <- c(rlang::names2(list(...)), if (individuals) "individuals")
@@ -34,14 +34,13 @@ holds_genotypes <- function(data) {
 
 # The `genotypes` and the `pops` to use. Individuals are their own populations, and keep their
 # labels as `groups`.
-labelled_genotypes <- function(data, pops, individuals, ...) {
-  given <- list(...)
+labelled_genotypes <- function(data, pops, individuals, given) {
   if (!is.null(names(pops)) && is.atomic(pops) && is.null(given$inds)) {
-    data <- genotypes_from(data, pops)
+    data <- genotypes_from(data, pops, format = given$format, threads = given$threads)
     pops <- NULL
   }
   if (individuals && is.null(pops) && is.null(given$inds)) {
-    x <- genotypes_from(data)
+    x <- genotypes_from(data, format = given$format, threads = given$threads)
     is_chosen <- !x$rows$pop %in% "Ignore"
   } else {
     labelled <- label_populations(data, given$inds, pops, given$format, given$threads)
@@ -84,6 +83,7 @@ genotype_input <- function(labelled, given) {
     snps = snps, apply_corr = options$apply_corr,
     adjust_pseudohaploid = options$adjust_pseudohaploid,
     scaling_pop = plan$outgroup * options$outpop_scale,
+    is_complete = options$maxmiss == 0 && !plan$panel$masked,
     min_counts = 1L + (plan$panel$masked & options$apply_corr & selection$has_two)
   )
   list(

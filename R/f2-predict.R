@@ -7,7 +7,9 @@
 #' From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
 #' by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
 #' pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
-#' so projections do not shrink either. The fit must come from genotypes that are still in place.
+#' so projections do not shrink either. Nor do samples that were in the fit overshoot: they are
+#' known by their ids and calls, and the noise that they share with it is taken out. The fit must
+#' come from genotypes that are still in place.
 #'
 #' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
 #' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
@@ -19,6 +21,7 @@
 #'   populations of the genotypes, or those in the F2 values that are not in the fit.
 #' @param individuals If `TRUE`, each sample of the genotypes is placed on its own.
 #' @param ... Unused.
+#' @param threads The number of threads. It does not change the result.
 #' @return A data frame with the columns of `as.data.frame(object)`, and:
 #' * `error`: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
 #'   smaller than the largest clipped one are noise, and do not count as part of that space. The
@@ -37,19 +40,23 @@
 #' admixed[c("pop", "PC1", "PC2", "se_PC1", "error")]
 #' autoplot(pca, projected = admixed, ellipses = TRUE)
 #' @export
-predict.popgeom_f2_pca <- function(object, newdata, pops = NULL, ..., individuals = FALSE) {
+predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., individuals = FALSE,
+                                   threads = NULL) {
   rlang::check_dots_empty()
   check_flag(individuals)
-  if (missing(newdata)) {
+  if (is.null(newdata)) {
     return(as.data.frame(object))
   }
   axes <- projection_axes(object)
   moments <- if (holds_genotypes(newdata)) {
-    genotype_moments(object, axes, labelled_genotypes(newdata, pops, individuals))
+    new <- labelled_genotypes(newdata, pops, individuals, list(threads = threads))
+    genotype_moments(object, axes, new, threads)
   } else {
     f2_moments(object, axes, f2_input(newdata, NULL, individuals = individuals), pops)
   }
-  placed <- lapply(seq_along(moments$pops), function(i) place_population(moments$of(i), axes))
+  placed <- lapply(seq_along(moments$pops), function(i) {
+    place_population(moments$of(i), axes, moments$groups)
+  })
   scores <- matrix(0, length(placed), ncol(object$scores))
   scores[, axes$rows$products] <- do.call(rbind, lapply(placed, `[[`, "scores"))
   scores[is.na(scores[, 1]), ] <- NA
@@ -61,7 +68,7 @@ predict.popgeom_f2_pca <- function(object, newdata, pops = NULL, ..., individual
   frame$error <- vapply(placed, `[[`, 0, "error")
   frame$n_snps <- moments[["n_snps"]]
   attr(frame, "covariance") <- covariance
-  frame
+  add_exclusions(frame, moments[["exclusions"]])
 }
 
 # A population is placed from a few means over its SNPs, with y its centred frequencies and l the
@@ -75,23 +82,26 @@ projection_axes <- function(fit) {
   rows <- split(seq_len(sum(sizes)), rep(names(sizes), sizes))
   pair_rows <- matrix(0L, n_leading, n_leading)
   pair_rows[rbind(pairs, pairs[, 2:1])] <- rows$overlaps
-  weights <- scale_columns(fit$scores[, seq_along(values), drop = FALSE], 1 / values)
-  # A point moves with the fitted populations around it. By the point's leading scores, this gives
-  # that movement in each block and on each leading PC.
-  shifts <- if (is.null(fit[["blocks"]])) numeric(nrow(weights) * n_leading) else plane_shifts(fit)
-  movement <- crossprod(weights[, seq_len(n_leading), drop = FALSE], matrix(shifts, nrow(weights)))
+  weights <- loading_weights(fit, seq_along(values))
+  # A point moves with the fitted populations around it. Its leading scores times `carried` are that
+  # movement in each block and on each leading PC.
+  moves <- if (!is.null(fit[["blocks"]])) plane_shifts(fit)
+  shifts <- matrix(moves$shifts %||% numeric(nrow(weights) * n_leading), nrow(weights))
+  carried <- crossprod(weights[, seq_len(n_leading), drop = FALSE], shifts)
   list(
-    weights = weights, movement = movement, pairs = pairs, pair_rows = pair_rows, rows = rows,
-    size = sum(sizes), spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
+    weights = weights, leading = seq_len(n_leading), pairs = pairs, pair_rows = pair_rows,
+    rows = rows, size = sum(sizes), carried = carried, fading = moves$fading %||% 0,
+    spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
   )
 }
 
 # `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
-place_population <- function(moments, axes) {
+# If these are the fit's own blocks, `groups` says to which column each belongs.
+place_population <- function(moments, axes, groups) {
   means <- moments$means
   rows <- axes$rows
-  n_leading <- nrow(axes$pair_rows)
-  leading <- seq_len(n_leading)
+  leading <- axes$leading
+  n_leading <- length(leading)
   scale <- positive(means[[rows$spread]] / axes$spread)
   covariance <- rep(NA_real_, n_leading^2)
   if (is.na(scale)) {
@@ -115,8 +125,10 @@ place_population <- function(moments, axes) {
   deviations <- moments$deviations
   if (NCOL(deviations) > 1) {
     residuals <- deviations[leading, , drop = FALSE] - overlaps_times(deviations, scores[leading])
-    carried <- matrix(scores[leading] %*% axes$movement, ncol = n_leading)
-    covariance <- tcrossprod(inverse %*% residuals) + crossprod(carried)
+    carried <- matrix(scores[solved] %*% axes$carried[solved, , drop = FALSE], ncol = n_leading)
+    own <- t(inverse %*% residuals)
+    shifts <- if (length(groups)) own + rowsum(carried, groups) else rbind(own, carried)
+    covariance <- point_covariance(shifts, scores[leading], axes$fading)
   }
   error <- means[[rows$norm]] / scale - sum(scores[axes$is_clear]^2)
   list(scores = scores, covariance = covariance, error = error)
@@ -143,14 +155,14 @@ f2_moments <- function(fit, axes, input, pops) {
   means <- moments_of_f2(f2, axes)
   blocks <- if (has_own) square_blocks(input[["blocks"]], known)
   deviations <- if (!is.null(blocks)) {
-    scales <- jackknife_scales(lengths_of_blocks(blocks))
-    by_block <- scales * block_deviations(blocks, old, c(old, new))
+    by_block <- block_deviations(blocks, old, c(old, new))
     apply(by_block, 1, function(cells) moments_of_f2(matrix(cells, length(old)), axes))
   }
   of <- function(i) {
     list(means = means[, i], deviations = deviations[(i - 1) * axes$size + seq_len(axes$size), ])
   }
-  list(pops = known[new], of = of)
+  same_blocks <- identical(dimnames(blocks)[[3]], dimnames(fit[["blocks"]])[[3]])
+  list(pops = known[new], of = of, groups = if (same_blocks) seq_along(dimnames(blocks)[[3]]))
 }
 
 # Gower's (1968) formula for adding points. `f2` is fitted by fitted and new populations.
@@ -158,7 +170,7 @@ moments_of_f2 <- function(f2, axes) {
   old <- seq_len(nrow(f2))
   gram <- double_centred(f2[, old])
   to_new <- f2[, -old, drop = FALSE]
-  leading <- axes$weights[, seq_len(nrow(axes$pair_rows)), drop = FALSE]
+  leading <- axes$weights[, axes$leading, drop = FALSE]
   shared <- c(crossprod(leading, gram %*% leading)[axes$pairs], sum(diag(gram)))
   unname(rbind(
     crossprod(axes$weights, diag(gram) - to_new) / 2, matrix(shared, length(shared), ncol(to_new)),

@@ -36,19 +36,19 @@ f4_angle <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k 
   columns <- lapply(rlang::set_names(names(by_k[[1]])), function(name) {
     interleave(lapply(by_k, `[[`, name))
   })
-  labels <- lapply(combination_labels(space, quartets), rep, each = length(k))
+  labels <- each_times(combination_labels(space, quartets), length(k))
   geometry_frame(c(labels, list(k = rep(k, nrow(quartets))), columns), "f4_angle")
 }
 
 angle_columns <- function(pca, space, quartets, k) {
-  statistic <- function(quartets) {
+  statistic <- function(combinations) {
     if (is.finite(k)) {
-      return(pc_products(space, quartets, leading_pcs(space, k)))
+      return(pc_products(space, as_quartets(combinations), leading_pcs(space, k)))
     }
-    exact_statistics(space, quartets)
+    exact_statistics(space, combinations)
   }
   sides <- list(quartets[, 1:2, drop = FALSE], quartets[, 3:4, drop = FALSE])
-  squares <- lapply(sides, function(side) positive(statistic(as_quartets(side))))
+  squares <- lapply(sides, function(side) positive(statistic(side)))
   est <- statistic(quartets)
   lengths <- sqrt(squares[[1]] * squares[[2]])
   cor <- as_cosine(est / lengths)
@@ -56,8 +56,8 @@ angle_columns <- function(pca, space, quartets, k) {
   if (is.null(space[["blocks"]])) {
     return(columns)
   }
-  slopes <- list(1 / lengths, -cor / squares[[1]] / 2, -cor / squares[[2]] / 2)
-  errors <- propagated_errors(pca, space, c(list(quartets), sides), slopes, k)
+  slopes <- cbind(1 / lengths, -cor / squares[[1]] / 2, -cor / squares[[2]] / 2)
+  errors <- propagated_errors(pca, space, c(list(quartets), lapply(sides, as_quartets)), slopes, k)
   z <- est / errors$first
   # Unlike the derivative, this stays finite at 0 and 180 degrees.
   se <- (degrees(cor - errors$se) - degrees(cor + errors$se)) / 2
@@ -103,7 +103,7 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
     theme_popgeom() +
     ggplot2::theme(
       panel.grid.major.y = ggplot2::element_line(colour = "grey93", linewidth = 0.25),
-      axis.text.y = ggplot2::element_text(size = if (nlevels(angles$name) > 30) 6.5)
+      axis.text.y = ggplot2::element_text(size = min(8.8, max(4.5, 290 / nlevels(angles$name))))
     )
 }
 
@@ -154,9 +154,10 @@ f4_ratio <- function(pca, ref1, ref2, target, source1, source2) {
   alpha <- statistic(1, 2, 3, 5) / denominator
   se <- if (!is.null(space[["blocks"]])) {
     parts <- list(quartets(1, 2, 3, 5), quartets(1, 2, 4, 5))
-    propagated_errors(pca, space, parts, list(1 / denominator, -alpha / denominator))["se"]
+    propagated_errors(pca, space, parts, cbind(1 / denominator, -alpha / denominator))["se"]
   }
-  off_line <- statistic(3, 5, 3, 5) - statistic(3, 5, 4, 5)^2 / positive(statistic(4, 5, 4, 5))
+  product <- function(...) f2_products(space, quartets(...))
+  off_line <- product(3, 5, 3, 5) - product(3, 5, 4, 5)^2 / positive(product(4, 5, 4, 5))
   geometry_frame(
     c(
       stats::setNames(combination_labels(space, at), names(pops)), list(alpha = alpha), se,
@@ -182,6 +183,7 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
     fail("argument", "The plot needs one pair of references, and an {.field alpha} for them.")
   }
   space <- turned_space(attr(object, "space"), c(object$ref2[[1]], object$ref1[[1]]))
+  check_pcs(1:2, attr(object, "space"))
   scores <- function(role) space$scores[match(object[[role]], space$pops), , drop = FALSE]
   expected <- object$alpha * scores("source1") + (1 - object$alpha) * scores("source2")
   residual_pc <- residual_pc %||% which.max(colSums((scores("target") - expected)^2)[-1])
@@ -192,17 +194,19 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
   role <- function(name) plane_points(space, pcs, unlist(object[name], use.names = FALSE))
   misses <- segments_between(role("target"), list(x = expected[, 1], y = expected[, pcs[[2]]]))
   axis <- segments_between(role("ref1"), role("ref2"))[1, ]
+  sources <- unique(segments_between(role("source1"), role("source2")))
+  labels <- labels %||% (nrow(points) <= 20)
   red <- plot_colours[["red"]]
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(sample_points(space, pcs)) +
     segment_layer(axis, colour = "grey60", linewidth = 0.3) +
-    segment_layer(unique(segments_between(role("source1"), role("source2"))), linewidth = 0.45) +
+    segment_layer(sources, linewidth = 0.45) +
     segment_layer(misses, colour = red, linewidth = 0.4, linetype = "22") +
     ggplot2::geom_point(data = points[!points$bold, ], colour = "grey60", size = 1.3) +
     ggplot2::geom_point(ggplot2::aes(.data$xend, .data$yend), misses, colour = red, shape = 1) +
     anchor_layer(unique(role(roles[-3]))) +
     ggplot2::geom_point(data = misses, colour = red, shape = 17, size = 2.2) +
-    population_labels(points, labels %||% (nrow(points) <= 20)) +
+    population_labels(points, labels, avoid = rbind(axis, sources, misses)) +
     population_plane(space, pcs) +
     ggplot2::labs(caption = share_caption(object))
 }

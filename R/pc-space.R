@@ -7,6 +7,7 @@
 #' * `noise`: the sampling variance of each score, or NULL if the scores are free of it.
 #' * `clipped`: scores whose squared distances count negatively.
 #' * `f2`: the exact F2 matrix; `blocks`: its f2 array, or NULL.
+#' * `genotypes`: the source of F3 and F4, if they are not sums of F2; see direct_products().
 #' * `samples`: the scores of the points to draw underneath, or NULL.
 #' * `variance`, `total_variance` and `axis_names`, as in a fit.
 #' @noRd
@@ -70,7 +71,10 @@ sample_statistics <- function(fit, pops) {
     fit$genotypes,
     pops = pops, maxmiss = 1, poly_only = FALSE, auto_only = FALSE, remove_na = FALSE
   ))
-  list(f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops))
+  list(
+    f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops),
+    genotypes = if (any(fit$rows$fraction < 1)) fit$genotypes
+  )
 }
 
 # Rows of positions in `space$pops`, in the order in which f2(), f3() and f4() give them.
@@ -89,7 +93,17 @@ quartet_products <- function(gram, quartets) {
   (at(1, 3) - at(1, 4)) - (at(2, 3) - at(2, 4))
 }
 
-exact_statistics <- function(space, quartets) -quartet_products(space$f2, quartets) / 2
+f2_products <- function(space, quartets) -quartet_products(space$f2, quartets) / 2
+
+is_direct <- function(space, combinations) !is.null(space[["genotypes"]]) && ncol(combinations) > 2
+
+exact_statistics <- function(space, combinations) {
+  quartets <- as_quartets(combinations)
+  if (is_direct(space, combinations)) {
+    return(direct_products(space, quartets)$est)
+  }
+  f2_products(space, quartets)
+}
 
 # The part of each statistic that lies in the columns `pcs` of `scores`, less its sampling `noise`.
 score_products <- function(scores, quartets, pcs = seq_len(ncol(scores)), noise = NULL) {
@@ -108,7 +122,8 @@ clipped_part <- function(space, quartets) -score_products(space$clipped, quartet
 
 leading_pcs <- function(space, k) seq_len(min(k, ncol(space$scores)))
 
-check_k <- function(k) {
+check_k <- function(k, single = FALSE) {
+  if (single) check_number(k, min = 1)
   if (!is.numeric(k) || !length(k) || anyNA(k) || any(k < 1 | k != round(k))) {
     fail("argument", "{.arg k} must hold numbers of PCs: whole numbers, at least 1.")
   }
@@ -122,20 +137,24 @@ combination_labels <- function(space, combinations) {
 
 # `est`, and its `se` and `z` where blocks are known.
 statistic_columns <- function(space, combinations) {
-  est <- exact_statistics(space, as_quartets(combinations))
   if (is.null(space[["blocks"]])) {
-    return(list(est = est))
+    return(list(est = exact_statistics(space, combinations)))
   }
-  se <- array_estimates(space$blocks, combinations)$se
-  list(est = est, se = se, z = est / se)
+  columns <- if (is_direct(space, combinations)) {
+    direct_products(space, as_quartets(combinations))
+  } else {
+    se <- array_estimates(space$blocks, combinations)$se
+    list(est = exact_statistics(space, combinations), se = se)
+  }
+  c(columns, list(z = columns$est / columns$se))
 }
 
 # A result: a tibble that carries what its plot needs.
 geometry_frame <- function(columns, class, space = NULL, ...) {
-  space$blocks <- NULL
+  space$blocks <- space$genotypes <- NULL
   tibble::new_tibble(
     lapply(columns, unname), space = space, ...,
-    nrow = length(columns[[1]]), class = paste0("popgeom_", class)
+    nrow = length(columns[[1]]), class = paste0("popgeom_", c(class, "geometry"))
   )
 }
 

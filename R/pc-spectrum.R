@@ -29,8 +29,7 @@
 #' autoplot(best_pcs(pca, "Cedar", "Alder", "Fir"))
 #' @export
 pc_spectrum <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = Inf, ...) {
-  check_number(k, min = 1)
-  check_k(k)
+  check_k(k, single = TRUE)
   space <- pc_space(pca)
   combinations <- given_combinations(space, list(pop1, pop2, pop3, pop4), ...)
   quartets <- as_quartets(combinations)
@@ -43,9 +42,9 @@ pc_spectrum <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = In
   }
   contributions <- lapply(pcs, pc_contributions(space, quartets))
   statistics <- c(
-    combination_labels(space, combinations), list(est = exact_statistics(space, quartets))
+    combination_labels(space, combinations), list(est = exact_statistics(space, combinations))
   )
-  geometry_frame(c(lapply(statistics, rep, each = length(pcs)), list(
+  geometry_frame(c(each_times(statistics, length(pcs)), list(
     pc = rep(pcs, nrow(quartets)), contribution = interleave(contributions),
     cumulative = interleave(Reduce(`+`, contributions, accumulate = TRUE))
   )), "pc_spectrum")
@@ -105,7 +104,7 @@ best_pcs <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, ...) {
   check_pcs(1:2, pca)
   combinations <- given_combinations(space, list(pop1, pop2, pop3, pop4), ...)
   quartets <- as_quartets(combinations)
-  est <- exact_statistics(space, quartets)
+  est <- exact_statistics(space, combinations)
   direction <- ifelse(est < 0, -1, 1)
   contributions <- pc_contributions(space, quartets)
   first <- second <- ifelse(is.na(est), NA, -Inf)

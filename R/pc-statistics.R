@@ -8,9 +8,11 @@
 #'
 #' @section Fits from `aspca()`:
 #' Every geometry function takes an unscaled [aspca()] fit with population labels. A population lies
-#' at the mean of its haplotypes or samples, each weighted by its observed fraction. `est` comes
-#' from the fit's own masked genotypes, on all of its SNPs, through [f2_from_geno()] with
-#' `maxmiss = 1` and `poly_only = FALSE`. Nothing is clipped.
+#' at the mean of its haplotypes or samples, each weighted by its observed fraction. Nothing is
+#' clipped. `est` and `se` come from the fit's own masked genotypes, on all of its SNPs: they are
+#' those of `f2(maxmiss = 1, poly_only = FALSE)`, of `f3(outgroupmode = TRUE)`, which is F3 not
+#' divided by heterozygosity, and of [f4()]. Unlike there, a population on both sides of F4 is
+#' corrected for its sample size.
 #'
 #' What is read from the PCs is corrected for sampling noise, in two steps. As in probabilistic PCA,
 #' each PC is shrunk until its variance has lost the mean variance of the PCs that the fit left out;
@@ -80,18 +82,22 @@ split_statistics <- function(pca, pops, k, ...) {
   space <- pc_space(pca)
   combinations <- space_combinations(space, pops, ...)
   quartets <- as_quartets(combinations)
-  each_k <- function(columns) if (length(k) > 1) lapply(columns, rep, each = length(k)) else columns
-  exact <- each_k(statistic_columns(space, combinations))
+  exact <- each_times(statistic_columns(space, combinations), length(k))
   clipped <- rep(clipped_part(space, quartets), each = length(k))
   approx <- interleave(lapply(k, function(k) pc_products(space, quartets, leading_pcs(space, k))))
   geometry_frame(c(
-    each_k(combination_labels(space, combinations)), list(k = rep(k, nrow(quartets))),
-    exact, list(approx = approx, truncated = exact$est - approx - clipped, clipped = clipped)
+    each_times(combination_labels(space, combinations), length(k)),
+    list(k = rep(k, nrow(quartets))), exact,
+    list(approx = approx, truncated = exact$est - approx - clipped, clipped = clipped)
   ), "pc_statistics")
 }
 
 # The first element of each vector, then the second of each, and so on.
 interleave <- function(vectors) c(do.call(rbind, as.list(vectors)))
+
+each_times <- function(columns, times) {
+  if (times > 1) lapply(columns, rep, each = times) else columns
+}
 
 #' @export
 autoplot.popgeom_pc_statistics <- function(object, ...) {

@@ -8,13 +8,25 @@ jackknife_scales <- function(lengths) {
   sqrt((sum(lengths) / lengths - 1) / length(lengths))
 }
 
-# The deviations of the cells in `rows` and `columns`: blocks by cells, with rows varying fastest.
+# Joins blocks into at most 128 groups.
+jackknife_groups <- function(n_blocks) {
+  as.integer(ceiling(seq_len(n_blocks) * min(128, n_blocks) / n_blocks))
+}
+
+# The scaled deviations of means over SNPs, from their `sums` and `n_snps`: means by blocks.
+mean_deviations <- function(sums, n_snps) {
+  total <- rowSums(n_snps)
+  squares <- n_snps * (total - n_snps) * rowSums(n_snps > 0)
+  replace((rowSums(sums) / total * n_snps - sums) / sqrt(squares), n_snps == 0, 0)
+}
+
+# The scaled deviations of the cells in `rows` and `columns`: blocks by cells, rows varying fastest.
 block_deviations <- function(blocks, rows, columns) {
   lengths <- lengths_of_blocks(blocks)
   loo <- leave_one_out(blocks, lengths, c(outer(rows, (columns - 1L) * nrow(blocks), "+")))
   deviations <- loo - down_columns(jackknife(loo, lengths)$est, loo)
   if (anyNA(deviations)) deviations[is.na(deviations)] <- 0
-  deviations
+  jackknife_scales(lengths) * deviations
 }
 
 # Each pair's mean over the blocks that it has. Going block by block spares a copy of the array.
@@ -31,45 +43,64 @@ block_means <- function(blocks) {
   array(sums / weights, dim(blocks)[1:2], dimnames(blocks)[1:2])
 }
 
-# The scaled deviations of the leading scores: populations by blocks by PCs. A replicate is turned
-# to fit the estimate within each of the planes PC1-2, PC3-4, ...: that changes nothing in a plot.
+# As score_shifts(), for the first ten PCs. A replicate is turned to fit the estimate within each of
+# the planes PC1-2, PC3-4, ...: that changes nothing in a plot.
 plane_shifts <- function(fit) {
-  pcs <- seq_len(min(10, sum(fit$variance > 0)))
-  scales <- jackknife_scales(lengths_of_blocks(fit$blocks))
-  score_shifts(fit, aligned = (pcs + 1) %/% 2) * down_columns(scales, fit$scores)
+  score_shifts(fit, aligned = (seq_len(min(10, sum(fit$variance > 0))) + 1) %/% 2)
 }
 
 score_covariance <- function(fit) {
-  shifts <- plane_shifts(fit)
-  k <- dim(shifts)[[3]]
-  array(apply(shifts, 1, crossprod), c(k, k, nrow(shifts)))
+  moves <- plane_shifts(fit)
+  pcs <- seq_along(moves$fading)
+  of_point <- function(i) {
+    shifts <- matrix(moves$shifts[i, , ], ncol = length(pcs))
+    point_covariance(shifts, fit$scores[i, pcs], moves$fading)
+  }
+  array(sapply(seq_len(nrow(fit$scores)), of_point), c(length(pcs), length(pcs), nrow(fit$scores)))
 }
 
-# The deviations of the leading scores, populations by blocks by PCs. PCs with the same value in
-# `aligned` are aligned together, by orthogonal Procrustes.
+# From a point's `shifts`, blocks by PCs, and its `scores` on those PCs.
+point_covariance <- function(shifts, scores, fading) {
+  crossprod(shifts) + diag((fading * scores)^2, length(scores))
+}
+
+#' How the leading scores move between replicates
+#'
+#' @param aligned For each PC, a label. Those that share one are aligned by orthogonal Procrustes.
+#' @return A list:
+#' * `shifts`: the scaled deviations, populations by blocks by PCs.
+#' * `fading`: each PC's relative error of the second order. Turned by an angle towards another PC,
+#'   its scores shrink by the cosine, which matters where eigenvalues nearly tie.
+#' @noRd
 score_shifts <- function(fit, aligned) {
   values <- fit$eigenvalues[fit$eigenvalues != 0]
   vectors <- cbind(fit$scores[, fit$variance > 0, drop = FALSE], fit$clipped)
   vectors <- scale_columns(vectors, 1 / sqrt(abs(values)))
   pushes <- deviation_products(fit, vectors[, seq_along(aligned), drop = FALSE])
-  scales <- jackknife_scales(lengths_of_blocks(fit$blocks))
-  shift <- function(pc) {
+  shifts <- array(0, dim(pushes)[c(1, 3, 2)])
+  fading <- numeric(length(aligned))
+  for (pc in seq_along(aligned)) {
     push <- -centre_columns(pushes[, pc, ]) / 2
     mixing <- crossprod(vectors, push)
     gaps <- values[[pc]] - values
-    # Two PCs cannot mix by more than a turn, however close their eigenvalues are.
-    response <- ifelse(gaps < 0, -1, 1) / sqrt(gaps^2 + 4 * c(mixing^2 %*% scales^2))
+    # Noise drives eigenvalues apart, so it is taken off their gap. However small that is, two PCs
+    # cannot mix by more than a turn.
+    noise <- rowSums(mixing^2)
+    response <- ifelse(gaps < 0, -1, 1) / sqrt(pmax(gaps^2 - 4 * noise, 2 * noise))
     together <- which(aligned == aligned[[pc]])
     response[together] <- 1 / (values[[pc]] + values[together])
-    (push + vectors %*% ((values[[pc]] * response - 1) * mixing)) / sqrt(values[[pc]])
+    turned <- vectors %*% ((values[[pc]] * response - 1) * mixing)
+    shifts[, , pc] <- (push + turned) / sqrt(values[[pc]])
+    # The root mean square of 1 - cos(x), for a normal x.
+    fading[[pc]] <- min(1, sqrt(3) / 2 * sum((response^2 * noise)[-together]))
   }
-  vapply(seq_along(aligned), shift, matrix(0, nrow(vectors), length(scales)))
+  list(shifts = shifts, fading = fading)
 }
 
-# Each block's deviation of the F2 matrix times `vectors`: populations by vectors by blocks.
+# Each block's scaled deviation of the F2 matrix times `vectors`: populations by vectors by blocks.
 deviation_products <- function(fit, vectors) {
   lengths <- lengths_of_blocks(fit$blocks)
-  pulls <- lengths / (sum(lengths) - lengths)
+  pulls <- jackknife_scales(lengths) * lengths / (sum(lengths) - lengths)
   vapply(seq_along(lengths), function(block) {
     departures <- fit$f2 - fit$blocks[, , block]
     if (anyNA(departures)) departures[is.na(departures)] <- 0
@@ -79,46 +110,36 @@ deviation_products <- function(fit, vectors) {
 
 #' Errors of a function of several F-statistics
 #'
-#' @param statistics A list of matrices of populations, of two columns for F2 or four for F4.
-#' @param slopes A list: the function's derivative by each statistic.
+#' @param products A list of matrices of quartets, one for each statistic.
+#' @param slopes A matrix: the function's derivative by each statistic.
 #' @param k The statistics are read from this many PCs; Inf takes the exact ones.
 #' @return A list: the standard errors of the function, `se`, and of the `first` statistic.
 #' @noRd
-propagated_errors <- function(pca, space, statistics, slopes, k = Inf) {
+propagated_errors <- function(pca, space, products, slopes, k = Inf) {
   if (is.finite(k) && !inherits(pca, "popgeom_f2_pca")) {
-    return(list(se = NA_real_, first = NA_real_))
+    return(list(se = rep(NA_real_, nrow(slopes)), first = NA_real_))
   }
-  is_used <- tabulate(unlist(statistics), length(space$pops)) > 0
+  if (!is.null(space[["genotypes"]])) {
+    return(direct_errors(space, products, slopes))
+  }
+  quartets <- unlist(products)
+  is_used <- tabulate(quartets, length(space$pops)) > 0
   used <- which(is_used)
   deviations <- if (is.finite(k)) {
     truncated_deviations(pca, used, k)
   } else {
     block_deviations(space$blocks, used, used)
   }
-  terms <- lapply(statistics, function(pops) {
-    pops[] <- cumsum(is_used)[pops]
-    terms <- f2_terms[[ncol(pops) - 1]]
-    cells <- pops[, terms$first] + length(used) * (pops[, terms$second] - 1L)
-    list(cells = matrix(cells, nrow(pops)), factors = terms$factors)
-  })
-  variance_of_sum <- function(which) {
-    cells <- do.call(cbind, lapply(terms[which], `[[`, "cells"))
-    factors <- unlist(lapply(terms[which], `[[`, "factors"))
-    jackknife(deviations, lengths_of_blocks(space$blocks), cells, factors)$se^2
-  }
-  variances <- lapply(seq_along(terms), variance_of_sum)
-  total <- Reduce(`+`, Map(function(slope, variance) slope^2 * variance, slopes, variances))
-  for (pair in utils::combn(length(terms), 2, simplify = FALSE)) {
-    twice_covariance <- variance_of_sum(pair) - Reduce(`+`, variances[pair])
-    total <- total + Reduce(`*`, slopes[pair]) * twice_covariance
-  }
-  list(se = sqrt(pmax(total, 0)), first = sqrt(variances[[1]]))
+  .Call(C_propagate, core_job("Estimating errors"), list(
+    deviations = deviations, n_pops = length(used), slopes = slopes,
+    quartets = (cumsum(is_used) - 1L)[quartets]
+  ))
 }
 
-# The deviations of F2 on the first `k` PCs among the populations `used`: blocks by pairs.
+# The scaled deviations of F2 on the first `k` PCs among the populations `used`: blocks by pairs.
 truncated_deviations <- function(fit, used, k) {
   pcs <- seq_len(min(k, sum(fit$variance > 0)))
-  shifts <- score_shifts(fit, aligned = rep(1, length(pcs)))[used, , , drop = FALSE]
+  shifts <- score_shifts(fit, aligned = rep(1, length(pcs)))$shifts[used, , , drop = FALSE]
   scores <- fit$scores[used, pcs, drop = FALSE]
   one_block <- function(block) {
     products <- tcrossprod(matrix(shifts[, block, ], length(used)), scores)

@@ -44,6 +44,14 @@ scale_columns <- function(x, factors) x * down_columns(factors, x)
 
 centre_columns <- function(x) x - down_columns(colMeans(x), x)
 
+# Runs of `x`, short enough that a matrix of one by `width` takes about 16 MB.
+runs_of <- function(x, width) {
+  size <- max(1024, 2^21 %/% width)
+  lapply(seq(1, by = size, length.out = ceiling(length(x) / size)), function(first) {
+    x[first:min(first + size - 1, length(x))]
+  })
+}
+
 axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
 
 # The plane of a plot. Returns it as integers.
@@ -52,6 +60,9 @@ check_pcs <- function(pcs, pca) {
   if (n_pcs < 2) fail("argument", "A plane needs two PCs, but the fit has only {n_pcs}.")
   if (!is.numeric(pcs) || length(unique(pcs)) != 2 || length(pcs) != 2 || !all(pcs %in% 1:n_pcs)) {
     fail("argument", "{.arg pcs} must be two different whole numbers from 1 to {n_pcs}.")
+  }
+  if (!any(pca$variance[pcs] > 0)) {
+    fail("argument", "PCs {pcs} were clipped to zero. The fit has {sum(pca$variance > 0)} others.")
   }
   as.integer(pcs)
 }
@@ -107,6 +118,9 @@ plot.popgeom_pca <- function(x, ...) {
   print(figure)
   invisible(figure)
 }
+
+#' @export
+plot.popgeom_geometry <- plot.popgeom_pca
 
 # For print methods: "PC1 41.3%, PC2 20.0%, ...".
 variance_line <- function(pca, n_pcs = 5) {

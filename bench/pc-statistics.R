@@ -10,17 +10,11 @@ one_simulation <- function(missing) {
   fit <- aspca(genotypes, k = 10)
   lapply(2:4, function(order) {
     from_pcs <- list(pc_f2, pc_f3, pc_f4)[[order - 1]](fit, k = 10)
-    pops <- as.matrix(from_pcs[seq_len(order)])
-    direct <- switch(order - 1,
-      from_pcs,
-      f3(genotypes, pops, outgroupmode = TRUE),
-      f4(genotypes, pops)
-    )
     ends <- unname(as.list(from_pcs)[list(c(1, 2, 1, 2), c(1, 2, 1, 3), 1:4)[[order - 1]]])
     truth <- do.call(slow_products, c(list(frequencies), ends)) / ncol(frequencies)
     # The sign of F4 is arbitrary, so its bias is measured away from zero.
     direction <- if (order == 4) sign(truth) else 1
-    errors <- 1000 * direction * (cbind(direct$est, from_pcs$approx) - truth)
+    errors <- 1000 * direction * (cbind(from_pcs$est, from_pcs$approx) - truth)
     data.frame(
       missing, statistic = paste0("F", order), from = c("direct", "PCs"),
       bias = colMeans(errors), mse = colMeans(errors^2)

@@ -2,6 +2,7 @@
 
 #include "glue.h"
 #include "pca/mds.h"
+#include "pca/propagate.h"
 
 PG_ROUTINE(symmetrise) {
   (void)job;
@@ -24,6 +25,23 @@ PG_ROUTINE(mds) {
          sizeof(double) * (size_t)n);
   pg_mds_scores(&mds, REAL(pg_set(result, "scores", Rf_allocMatrix(REALSXP, n, n - 1))));
   pg_mds_clipped(&mds, REAL(pg_set(result, "clipped", Rf_allocMatrix(REALSXP, n, mds.n_negative))));
+  UNPROTECT(1);
+  return result;
+}
+
+PG_ROUTINE(propagate) {
+  SEXP deviations = pg_vector(args, "deviations", REALSXP, PG_ANY_LENGTH);
+  SEXP slopes = pg_vector(args, "slopes", REALSXP, PG_ANY_LENGTH);
+  const pg_propagation input = {.n_pops = pg_integer(args, "n_pops"),
+                                .n_blocks = Rf_nrows(deviations),
+                                .n_products = Rf_ncols(slopes),
+                                .n_rows = Rf_nrows(slopes),
+                                .deviations = REAL(deviations),
+                                .quartets = pg_integers(args, "quartets", 4 * Rf_xlength(slopes)),
+                                .slopes = REAL(slopes)};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"se", "first", ""}));
+  double *se = pg_new_doubles(result, "se", input.n_rows);
+  pg_propagate(job, &input, se, pg_new_doubles(result, "first", input.n_rows));
   UNPROTECT(1);
   return result;
 }

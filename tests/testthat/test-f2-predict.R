@@ -64,3 +64,66 @@ test_that("missing calls, swapped alleles and small references do not shrink a p
   }
   expect_equal(predict(pca, mapped_genotypes(new, NULL), individuals = TRUE)$n_snps[[1]], 0L)
 })
+
+test_that("a projection depends on no other population, thread count or instruction set", {
+  withr::local_seed(5)
+  genotypes <- sampled_genotypes(tree_frequencies(2500), 3, missing = 0.6)
+  pca <- f2_pca(genotypes, LETTERS[1:6], maxmiss = 1)
+  alone <- predict(pca, genotypes, "M", threads = 1)
+  for (simd in simd_levels) {
+    withr::local_options(popgeom.simd = simd)
+    together <- predict(pca, genotypes, c("B", "C", "M"), threads = 2)
+    expect_equal(together[3, ], alone, ignore_attr = TRUE)
+  }
+})
+
+test_that("loadings with missing populations are those of the formula", {
+  withr::local_seed(6)
+  genotypes <- sampled_genotypes(tree_frequencies(333), 2, missing = 0.5)
+  pca <- f2_pca(genotypes, maxmiss = 1, poly_only = FALSE)
+  afs <- plink_to_afs(genotypes, verbose = FALSE)$afs
+  centred <- sweep(afs - rowMeans(afs, na.rm = TRUE), 2, colMeans(!is.na(afs)), "/")
+  expected <- replace(centred, is.na(centred), 0) %*% pca$scores[, 1:2] %*%
+    diag(1 / pca$eigenvalues[1:2] / sqrt(333))
+  expect_equal(as.matrix(snp_loadings(pca, k = 2)[pc_names(2)]), expected, ignore_attr = TRUE)
+})
+
+test_that("ellipses cover the truth where a plane's PC nearly ties with the next", {
+  withr::local_seed(7)
+  points <- qr.Q(qr(cbind(1, matrix(rnorm(40), 8))))[, -1] %*% diag(c(2, 1.03, 1, 0.3, 0.2))
+  rownames(points) <- LETTERS[1:8]
+  covered <- replicate(100, {
+    blocks <- replicate(40, squared_distances(points %*% matrix(rnorm(125, sd = 0.2), 5)))
+    dimnames(blocks)[[3]] <- rep("l25", 40)
+    pca <- f2_pca(blocks)
+    errors <- pca$scores[, 1:2] - procrustes(points[, 1:2], pca$scores[, 1:2])
+    sapply(1:8, function(i) mahalanobis(errors[i, ], 0, pca$covariance[1:2, 1:2, i]))
+  }) < qchisq(0.95, 2)
+  expect_gt(mean(covered), 0.9)
+  expect_lt(mean(covered), 0.98)
+})
+
+test_that("samples that were in the fit land on their population, and namesakes are not them", {
+  withr::local_seed(8)
+  frequencies <- tree_frequencies(3000)
+  genotypes <- sampled_genotypes(frequencies, 2)
+  pca <- f2_pca(genotypes)
+  again <- predict(pca, genotypes)
+  expect_equal(again[1:5], as.data.frame(pca)[1:5], ignore_attr = TRUE)
+  alone <- predict(pca, genotypes, individuals = TRUE)
+  expect_equal(c(rowsum(alone$PC2, genotypes$rows$pop)) / 2, pca$scores[, 2])
+  namesakes <- as.matrix(sampled_genotypes(frequencies, 2))
+  placed <- predict(pca, mapped_genotypes(namesakes, genotypes$rows$pop))
+  rownames(namesakes) <- paste0("new", 1:14)
+  expect_equal(predict(pca, mapped_genotypes(namesakes, genotypes$rows$pop)), placed)
+  expect_equal(exclusions(placed)$n, 3000 - count_snps(pca$blocks))
+})
+
+test_that("a PC that is nearly zero does not swell the errors of a projection on others", {
+  withr::local_seed(5)
+  frequencies <- tree_frequencies(8000)
+  new <- sampled_genotypes(frequencies[c("B", "E"), ], 150, missing = 0.9)
+  pca <- f2_pca(sampled_genotypes(frequencies[1:6, ], 2), poly_only = FALSE)
+  placed <- predict(pca, new, "E", individuals = TRUE)
+  expect_equal(mean(placed$se_PC1) / sd(placed$PC1), 1, tolerance = 0.2)
+})

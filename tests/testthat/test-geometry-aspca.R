@@ -54,3 +54,27 @@ test_that("fits that have no populations, or other units than F2's, are refused"
   unlabelled <- aspca(as_genotypes(as.matrix(genotypes)), k = 2)
   expect_error(pc_f2(unlabelled), "pops", class = "popgeom_error")
 })
+
+test_that("with gaps, exact statistics and errors are those of f3() and f4() on the genotypes", {
+  withr::local_seed(4)
+  genotypes <- sampled_genotypes(tree_frequencies(3000), 4, missing = 0.6)
+  fit <- aspca(genotypes, k = 3)
+  same <- function(ours, direct) {
+    expect_equal(ours[c("est", "z")], direct[c("est", "z")], ignore_attr = TRUE)
+  }
+  same(pc_f4(fit), f4(genotypes))
+  same(f4_angle(fit, LETTERS[1:5]), f4(genotypes, LETTERS[1:5]))
+  for (ours in list(pc_f3(fit), f3_circle(fit, "B", "E"), f3_projection(fit, "A", "M"))) {
+    same(ours, f3(genotypes, as.matrix(ours[1:3]), outgroupmode = TRUE))
+  }
+  shared <- pc_f4(fit, rbind(c("B", "M", "M", "E"), c("B", "M", "E", "M"), c("M", "B", "E", "M")))
+  expect_equal(shared$est, c(-1, 1, -1) * pc_f3(fit, "M", "B", "E")$est)
+  share <- f4_ratio(fit, "C", "A", "M", "B", "E")
+  parts <- f4(genotypes, "C", "A", c("M", "B"), "E")$est
+  expect_equal(share$alpha, parts[[1]] / parts[[2]])
+  expected <- sapply(0:29, function(block) {
+    parts <- f4(genotypes[, -(100 * block + 1:100)], "C", "A", c("M", "B"), "E")$est
+    parts[[1]] / parts[[2]]
+  })
+  expect_equal(share$se, 29 / sqrt(30) * sd(expected), tolerance = 0.05)
+})
