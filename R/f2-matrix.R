@@ -26,14 +26,18 @@ table_cells <- function(table) {
   if (anyNA(columns)) wide_cells(table) else do.call(pair_cells, unname(as.list(table)[columns]))
 }
 
-# The rows' labels are in the first column or are the row names. read.csv() and data.frame() rewrite
-# labels in the header, but not in the rows.
+# The rows' labels are in a column or are the row names. read.csv() and data.frame() rewrite labels
+# in the header, but not in the rows.
 wide_cells <- function(table) {
-  in_header <- function(labels) make.names(labels) %in% make.names(names(table))
+  key <- function(labels) tolower(make.names(labels))
+  holds_labels <- function(i) {
+    (i == 1 && !nzchar(names(table)[[1]])) || any(key(table[[i]]) %in% key(names(table)[-i]))
+  }
+  label_column <- Position(holds_labels, seq_along(table))
   labels <- rownames(table)
-  if (length(table) > 1 && (any(in_header(table[[1]])) || !nzchar(names(table)[[1]]))) {
-    labels <- as.character(table[[1]])
-    table <- table[-1]
+  if (length(table) > 1 && !is.na(label_column)) {
+    labels <- as.character(table[[label_column]])
+    table <- table[-label_column]
   } else if (!is.character(attr(table, "row.names"))) {
     labels <- if (nrow(table) == length(table) && length(table) > 1) names(table)
   }
@@ -44,10 +48,12 @@ wide_cells <- function(table) {
            and labels on its rows."
     ))
   }
-  original <- labels[match(names(table), make.names(labels))]
+  original <- labels[match(key(names(table)), key(labels))]
   header <- ifelse(names(table) %in% labels | is.na(original), names(table), original)
   values <- unlist(lapply(table, f2_numbers), use.names = FALSE)
-  matrix(values, length(labels), dimnames = list(labels, header))
+  cells <- matrix(values, length(labels), dimnames = list(labels, header))
+  is_margin <- function(labels) tolower(labels) %in% c("total", "sum", "mean", "average")
+  cells[!is_margin(labels), !is_margin(header), drop = FALSE]
 }
 
 f2_numbers <- function(column) {
@@ -97,9 +103,22 @@ squared_up <- function(cells) {
   if (identical(unname(dimnames(cells)), list(pops, pops))) {
     return(cells)
   }
+  check_one_spelling(cells[!rows %in% columns, !columns %in% rows, drop = FALSE])
   square <- cells[match(pops, rows), match(pops, columns), drop = FALSE]
   dimnames(square) <- list(pops, pops)
   square
+}
+
+# `strays` has the rows that are not columns, and the columns that are not rows.
+check_one_spelling <- function(strays) {
+  zeros <- which(strays == 0, arr.ind = TRUE)
+  if (length(zeros)) {
+    fail("data", c(
+      "The row {.val {rownames(strays)[zeros[1, 1]]}} and the column
+       {.val {colnames(strays)[zeros[1, 2]]}} of the F2 matrix have an F2 of 0.",
+      i = "If they are one population, give them one label."
+    ))
+  }
 }
 
 # Fills each gap from the other triangle, and refuses triangles that disagree.

@@ -119,3 +119,19 @@ test_that("standard errors are those of replicates that are refitted and aligned
   expect_equal(distances, rep(qchisq(0.95, 2), nrow(edge)))
   expect_error(autoplot(f2_pca(pca$f2), ellipses = TRUE), "no standard errors")
 })
+
+test_that("a margin or a second spelling in a saved matrix does not become a population", {
+  withr::local_seed(9)
+  f2 <- squared_distances(random_points(4))
+  path <- withr::local_tempfile(fileext = ".csv")
+  saved <- function(table, ...) {
+    utils::write.csv(table, path, ...)
+    f2_pca(path)$f2
+  }
+  expect_equal(saved(rbind(f2, Total = colSums(f2))), f2)
+  expect_equal(saved(cbind(f2, Mean = rowMeans(f2))), f2)
+  expect_equal(saved(`colnames<-`(f2, letters[1:4])), f2)
+  expect_equal(saved(data.frame(f2, pop = rownames(f2)), row.names = FALSE), f2)
+  rownames(f2)[[2]] <- "B_old"
+  expect_error(saved(f2), "one label", class = "popgeom_error_data")
+})
