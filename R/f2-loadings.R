@@ -7,7 +7,8 @@
 #' `apply_corr = FALSE` and no missing population, the loadings are the right singular vectors of
 #' the centred frequencies, of length 1. The correction for sample size takes sampling noise out of
 #' the scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak
-#' PCs. A missing frequency counts as the SNP's mean.
+#' PCs. A missing frequency counts as the SNP's mean, and the others are scaled up to make good
+#' its absence.
 #'
 #' @param pca A `popgeom_pca`.
 #' @param k For [f2_pca()], the number of leading PCs.
@@ -26,8 +27,8 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
   check_k(k, single = TRUE)
   panel <- fitted_panel(pca, threads)
   snps <- sort(pca$estimator$snps)
-  args <- c(sweep_args(panel, snps), axis_args(pca, panel, snps, leading_pcs(pca, k)))
-  loadings <- .Call(C_f2_loadings, core_job("Finding loadings", threads), args)
+  args <- axis_args(pca, panel, snps, leading_pcs(pca, k))
+  loadings <- sweep_panel(panel, sweep_loadings, args, snps)[[1]]
   colnames(loadings) <- pc_names(ncol(loadings))
   table <- select_genotypes(pca$genotypes, snps = snps)$snps[c("chr", "id", "pos", "a1", "a2")]
   tibble::as_tibble(c(table, as.data.frame(loadings)))
@@ -69,9 +70,16 @@ axis_args <- function(fit, panel, snps, pcs) {
     observed = rep(1, n)
   )
   if (!estimator$is_complete) {
-    job <- core_job("Counting calls", panel$threads)
-    by_block <- .Call(C_count_observed, job, c(sweep_args(panel, snps), args))$n_snps
+    by_block <- sweep_panel(panel, sweep_observed, args, snps)[[1]]$n_snps
     args$observed <- rowSums(matrix(by_block, n)) / length(snps)
   }
   args
+}
+
+sweep_loadings <- function(args, threads) {
+  .Call(C_f2_loadings, core_job("Finding loadings", threads), args)
+}
+
+sweep_observed <- function(args, threads) {
+  .Call(C_count_observed, core_job("Counting calls", threads), args)
 }

@@ -18,12 +18,10 @@ genotype_moments <- function(fit, axes, new, threads) {
   for (run in cli::cli_progress_along(runs, "Projecting")) {
     snps <- at[runs[[run]]]
     pieces <- rle(group[runs[[run]]])
-    raw <- .Call(C_f2_moments, core_job(NULL, threads), c(
-      sweep_args(panel, matched$x[snps], pieces$lengths), args,
-      allele_frequencies(newcomers, matched$y[snps]),
-      list(swapped = as.integer(matched$swapped[snps]))
-    ))$sums
-    raw <- matrix(raw, ncol = length(new$pops) * length(pieces$values))
+    alleles <- allele_frequencies(newcomers, matched$y[snps])
+    alleles$swapped <- as.integer(matched$swapped[snps])
+    raw <- sweep_panel(panel, sweep_moments, c(args, alleles), matched$x[snps], pieces$lengths)
+    raw <- matrix(raw[[1]]$sums, ncol = length(new$pops) * length(pieces$values))
     sums[, , pieces$values] <- sums[, , pieces$values] + c(moments_of_sums(raw, axes))
   }
   n_snps <- matrix(sums[axes$size + 1, , ], length(new$pops))
@@ -39,6 +37,8 @@ genotype_moments <- function(fit, axes, new, threads) {
     exclusions = rbind(exclusions(new$genotypes), unused)
   )
 }
+
+sweep_moments <- function(args, threads) .Call(C_f2_moments, core_job(NULL, threads), args)
 
 # Fitted by new populations: the share of the new one's calls that are also in the fitted one. A
 # sample is in both if it has the same id and, on some of the SNPs, no opposite homozygotes.

@@ -9,7 +9,8 @@
 #' pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
 #' so projections do not shrink either. Nor do samples that were in the fit overshoot: they are
 #' known by their ids and calls, and the noise that they share with it is taken out. The fit must
-#' come from genotypes that are still in place.
+#' come from genotypes that are still in place. Where it has under ten populations and they lack
+#' many SNPs, projections can lie 10 to 20% too far out.
 #'
 #' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
 #' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.

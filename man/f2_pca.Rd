@@ -48,7 +48,8 @@ Every pair needs a value. From genotypes, \code{\link[=f2_from_geno]{f2_from_gen
 With genotypes, an f2 array or a directory, the first ten PCs get block-jackknife errors. Turning
 a plot changes nothing in it, so each replicate is first turned to fit the estimate, within each
 of the planes PC1-2, PC3-4, and so on. Replicates are taken to first order. Where a PC's variance
-is close to that of a PC in another plane, the two mix and its errors are large.
+is close to that of a PC in another plane, the two mix; its errors are then large, and include
+the second order.
 }
 
 \examples{

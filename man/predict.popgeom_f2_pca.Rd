@@ -4,7 +4,14 @@
 \alias{predict.popgeom_f2_pca}
 \title{Place new populations on an F2 PCA}
 \usage{
-\method{predict}{popgeom_f2_pca}(object, newdata, pops = NULL, ..., individuals = FALSE)
+\method{predict}{popgeom_f2_pca}(
+  object,
+  newdata = NULL,
+  pops = NULL,
+  ...,
+  individuals = FALSE,
+  threads = NULL
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=f2_pca]{f2_pca()}}.}
@@ -18,6 +25,8 @@ populations of the genotypes, or those in the F2 values that are not in the fit.
 \item{...}{Unused.}
 
 \item{individuals}{If \code{TRUE}, each sample of the genotypes is placed on its own.}
+
+\item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A data frame with the columns of \code{as.data.frame(object)}, and:
@@ -42,7 +51,10 @@ the projection error.
 From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
 by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
 pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
-so projections do not shrink either. The fit must come from genotypes that are still in place.
+so projections do not shrink either. Nor do samples that were in the fit overshoot: they are
+known by their ids and calls, and the noise that they share with it is taken out. The fit must
+come from genotypes that are still in place. Where it has under ten populations and they lack
+many SNPs, projections can lie 10 to 20\% too far out.
 
 From F2 values, each new population needs its F2 with every fitted one. If \code{newdata} also has the
 F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.

@@ -10,7 +10,7 @@
 
 snp_loadings(pca, ...)
 
-\method{snp_loadings}{popgeom_f2_pca}(pca, k = 10, ...)
+\method{snp_loadings}{popgeom_f2_pca}(pca, k = 10, ..., threads = NULL)
 }
 \arguments{
 \item{pca}{A \code{popgeom_pca}.}
@@ -18,6 +18,8 @@ snp_loadings(pca, ...)
 \item{...}{Unused.}
 
 \item{k}{For \code{\link[=f2_pca]{f2_pca()}}, the number of leading PCs.}
+
+\item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A tibble with one row per SNP of the fit: \code{chr}, \code{id}, \code{pos}, \code{a1}, \code{a2}, \code{PC1}, ...
@@ -31,7 +33,8 @@ For \code{\link[=f2_pca]{f2_pca()}}, the fit must come from genotypes that are s
 \code{apply_corr = FALSE} and no missing population, the loadings are the right singular vectors of
 the centred frequencies, of length 1. The correction for sample size takes sampling noise out of
 the scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak
-PCs. A missing frequency counts as the SNP's mean.
+PCs. A missing frequency counts as the SNP's mean, and the others are scaled up to make good
+its absence.
 }
 \examples{
 snp_loadings(f2_pca(popgeom_example("plink")), k = 2)

@@ -15,6 +15,9 @@ typedef struct {
   tile_row *noise;  /* in its square */
   tile_row *overlaps, *spread;
   double *term_sums; /* of each of those n_terms rows, over a newcomer's SNPs */
+  /* Populations tend to lack the same SNPs, so pairs are seen more often than their shares imply.
+   * This factor on products of two populations undoes that. It is 1 where none is missing. */
+  tile_row pair_gain;
   tile_row n_seen, mean, mean_noise, weight;
 } fitted_tile;
 
@@ -51,6 +54,10 @@ PG_INLINE double sampling_variance(double p, double n) {
   return p * (1 - p) / (n - 1 + (n < 2 ? 2 : 0));
 }
 
+PG_INLINE double gain_of(const pg_f2_axes *axes, int32_t pop) {
+  return axes->observed[pop] > 0 ? 1 / axes->observed[pop] : 0;
+}
+
 PG_INLINE double dot(const double *a, const double *b) {
   double sum = 0;
   PG_OMP(simd reduction(+ : sum))
@@ -59,17 +66,19 @@ PG_INLINE double dot(const double *a, const double *b) {
   return sum;
 }
 
-/* Leaves frequencies in `centred`, their variances in `shared`, and 1 or 0 for seen in `noise`. */
+/* Leaves frequencies in `centred`, their variances in `shared`, 1 or 0 for seen in `noise`,
+ * and the sum of the gains of those seen in `pair_gain`. */
 PG_INLINE void read_frequencies(pg_simd simd, const pg_f2_axes *axes, const pg_sweeper *sweeper,
                                 fitted_tile *tile) {
   const double corrected = axes->corrected;
   double *restrict total = tile->mean, *restrict n_seen = tile->n_seen;
   memset(total, 0, sizeof(tile_row));
   memset(n_seen, 0, sizeof(tile_row));
+  memset(tile->pair_gain, 0, sizeof(tile_row));
   for (int32_t pop = 0; pop < tile->n_pops; pop++) {
     pg_tile_counts counts;
     pg_count_pop(simd, sweeper, pop, &counts);
-    const double min_count = axes->min_counts[pop];
+    const double min_count = axes->min_counts[pop], gain = gain_of(axes, pop);
     double *restrict frequency = tile->centred[pop], *restrict variance = tile->shared[pop];
     double *restrict seen = tile->noise[pop];
     PG_OMP(simd)
@@ -79,6 +88,7 @@ PG_INLINE void read_frequencies(pg_simd simd, const pg_f2_axes *axes, const pg_s
       seen[snp] = counts.count[snp] < min_count ? 0 : 1;
       total[snp] += seen[snp] * frequency[snp];
       n_seen[snp] += seen[snp];
+      tile->pair_gain[snp] += seen[snp] * gain;
     }
   }
 }
@@ -89,20 +99,22 @@ PG_INLINE void centre_tile(pg_simd simd, const pg_f2_axes *axes, const pg_sweepe
   tile_row per_pop;
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
     const double p = axes->outgroup < 0 ? 0 : tile->centred[axes->outgroup][snp];
-    tile->weight[snp] = (tile->n_seen[snp] > 0) / (p > 0 && p < 1 ? p * (1 - p) : 1);
+    tile->weight[snp] = (tile->n_seen[snp] > 1) / (p > 0 && p < 1 ? p * (1 - p) : 1);
     per_pop[snp] = 1 / PG_MAX(tile->n_seen[snp], 1);
+    tile->pair_gain[snp] =
+        (tile->n_pops - 1) / PG_MAX(tile->pair_gain[snp] * (1 - per_pop[snp]), 1e-9);
     tile->mean[snp] *= per_pop[snp];
     tile->mean_noise[snp] = 0;
   }
   for (int32_t pop = 0; pop < tile->n_pops; pop++) {
-    const double observed = axes->observed[pop], gain = observed > 0 ? 1 / observed : 0;
+    const double observed = axes->observed[pop], gain = gain_of(axes, pop);
     double *restrict centred = tile->centred[pop], *restrict shared = tile->shared[pop];
     double *restrict noise = tile->noise[pop];
     PG_OMP(simd)
     for (int32_t snp = 0; snp < PG_TILE; snp++) {
       const double scale = noise[snp] * gain, variance = shared[snp] * scale;
       centred[snp] = (centred[snp] - tile->mean[snp]) * scale;
-      noise[snp] = variance + centred[snp] * centred[snp] * (1 - observed);
+      noise[snp] = variance + centred[snp] * centred[snp] * (tile->pair_gain[snp] - observed);
       shared[snp] = variance * per_pop[snp];
       tile->mean_noise[snp] += shared[snp];
     }
@@ -129,7 +141,8 @@ PG_INLINE void find_products(int32_t n_pcs, const fitted_tile *tile) {
     for (int32_t first = 0; first <= second; first++, overlap++) {
       PG_OMP(simd)
       for (int32_t snp = 0; snp < PG_TILE; snp++)
-        (*overlap)[snp] = tile->loadings[first][snp] * tile->loadings[second][snp];
+        (*overlap)[snp] =
+            tile->pair_gain[snp] * tile->loadings[first][snp] * tile->loadings[second][snp];
     }
   }
   tile_row sums = {0}, squares = {0};
@@ -141,7 +154,8 @@ PG_INLINE void find_products(int32_t n_pcs, const fitted_tile *tile) {
     }
   }
   for (int32_t snp = 0; snp < PG_TILE; snp++)
-    (*tile->spread)[snp] = squares[snp] - sums[snp] * sums[snp] / tile->n_pops;
+    (*tile->spread)[snp] =
+        tile->pair_gain[snp] * (squares[snp] - sums[snp] * sums[snp] / tile->n_pops);
 }
 
 /* `summed` has the weights behind the tile's term_sums: newcomers with the same SNPs share them. */
@@ -202,7 +216,8 @@ PG_INLINE void sum_moments(pg_simd simd, const pass *run, pg_sweeper *sweeper) {
       add_newcomer(run, sweeper, &tile, pop, summed, sums + pop * n_moments);
   }
 }
-PG_BLOCK_TASK(moments_task, sum_moments);
+PG_DISPATCH_CALL(moments_task, sum_moments(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_f2_moments(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes,
                    const pg_newcomers *newcomers, double *sums) {
@@ -225,7 +240,8 @@ PG_INLINE void store_loadings(pg_simd simd, const pass *run, pg_sweeper *sweeper
     }
   }
 }
-PG_BLOCK_TASK(loadings_task, store_loadings);
+PG_DISPATCH_CALL(loadings_task, store_loadings(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_f2_loadings(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *loadings) {
   return pg_sweep_blocks(job, panel, loadings_task, &(pass){.axes = axes, .results = loadings},
@@ -245,7 +261,8 @@ PG_INLINE void count_observed(pg_simd simd, const pass *run, pg_sweeper *sweeper
     }
   }
 }
-PG_BLOCK_TASK(observed_task, count_observed);
+PG_DISPATCH_CALL(observed_task, count_observed(simd, context, sweeper), (context, sweeper),
+                 const void *context, pg_sweeper *sweeper)
 
 bool pg_count_observed(pg_job *job, const pg_panel *panel, const int32_t *min_counts,
                        double *n_snps) {

@@ -127,3 +127,16 @@ test_that("a PC that is nearly zero does not swell the errors of a projection on
   placed <- predict(pca, new, "E", individuals = TRUE)
   expect_equal(mean(placed$se_PC1) / sd(placed$PC1), 1, tolerance = 0.2)
 })
+
+test_that("fitted populations that lack the same SNPs do not shrink a projection", {
+  withr::local_seed(9)
+  tree <- tree_frequencies(6000)
+  frequencies <- `rownames<-`(tree[rep(1:6, 4), ], paste0("P", 1:24, "_"))
+  counts <- as.matrix(sampled_genotypes(frequencies, 2))
+  counts[runif(length(counts)) > rep(runif(6000, 0.05, 0.7), each = 48)] <- NA
+  fitted <- mapped_genotypes(counts, rep(rownames(frequencies), each = 2))
+  pca <- f2_pca(fitted, maxmiss = 1, poly_only = FALSE)
+  placed <- predict(pca, sampled_genotypes(tree[c("B", "E"), ], 20))
+  expected <- mean(pca$scores[c(2, 8, 14, 20), 1] - pca$scores[c(5, 11, 17, 23), 1])
+  expect_equal(placed$PC1[[1]] - placed$PC1[[2]], expected, tolerance = 0.05)
+})
