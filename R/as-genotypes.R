@@ -19,7 +19,7 @@ as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
   counts <- checked_counts(if (is.data.frame(x)) as.matrix(x) else x, ploidy)
   rows <- new_rows(rownames(counts) %||% paste0("sample", seq_len(nrow(counts))), ploidy = ploidy)
   snps <- snps_of_matrix(counts, snps)
-  packed <- pack_values(counts, nrow(counts), ncol(counts), are_alleles = ploidy == 1)
+  packed <- pack_values(function(snp) counts, nrow(counts), ncol(counts), are_alleles = ploidy == 1)
   x <- new_genotypes(rows, snps, list(packed$store))
   per_row <- is.atomic(pops) && length(pops) == nrow(x) &&
     (is.null(names(pops)) || (is.null(rownames(counts)) && !any(names(pops) %in% rows$id)))
@@ -72,11 +72,10 @@ snps_of_matrix <- function(counts, snps) {
   new_snps(columns)
 }
 
-# A `store` of `n_values` diploid counts or single alleles per SNP. For `...`, see C_pack_matrix.
-pack_values <- function(values, n_values, n_snps, are_alleles, ...) {
+# A `store` of `n_values` diploid counts or single alleles per SNP. See C_pack_matrix.
+pack_values <- function(fetch, n_values, n_snps, are_alleles, ...) {
   args <- list(
-    values = values, n_values = as.integer(n_values), n_snps = n_snps, are_alleles = are_alleles,
-    ...
+    fetch = fetch, n_values = as.integer(n_values), n_snps = n_snps, are_alleles = are_alleles, ...
   )
   packed <- .Call(C_pack_matrix, core_job("Packing genotypes"), args)
   store <- if (are_alleles) {

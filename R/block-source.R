@@ -20,35 +20,6 @@ new_store <- function(codec, n_slots, n_records, stride, offset = 0, bytes = NUL
   c(store, file_reference(path))
 }
 
-file_reference <- function(path) {
-  list(path = normalizePath(path), size = file.size(path), stamp = file_stamp(path))
-}
-
-# The time of the last write, and samples of the bytes, for writers that preserve the time.
-file_stamp <- function(path) {
-  connection <- file(normalizePath(path), "rb", raw = TRUE)
-  on.exit(close(connection))
-  size <- file.size(path)
-  samples <- lapply(floor(seq(0, max(0, size - 4096), length.out = 8)), function(start) {
-    seek(connection, start)
-    readBin(connection, "raw", 4096)
-  })
-  digest <- .Call(C_hash_bytes, core_job("Checking the file"), list(bytes = unlist(samples)))
-  c(size, as.double(file.mtime(path)), digest)
-}
-
-check_unchanged <- function(reference) {
-  check_file(reference$path)
-  if (!identical(file_stamp(reference$path), reference$stamp)) fail_as_changed(reference$path)
-}
-
-fail_as_changed <- function(path) {
-  fail("file", c(
-    "{.file {path}} has changed since it was opened.",
-    i = "Open it again with {.fn read_genotypes}."
-  ))
-}
-
 # What pg_source_from() reads. The source's slots are those of the rows, in the rows' order.
 block_source <- function(x) {
   if (jumps_about_tgeno(x)) {
@@ -73,7 +44,7 @@ readable_stores <- function(store) {
   if (!is.null(store$cache)) {
     return(cached_stores(store))
   }
-  if (!is.null(store$path)) check_unchanged(store)
+  if (!is.null(store$path)) store$path <- unchanged_path(store)
   list(store)
 }
 

@@ -4,17 +4,18 @@ map_positions <- function(snps, map) {
     map <- map_columns(map, "`map`")
   } else {
     check_class(map, "character", "a data frame or the path of a genetic map")
-    map <- do.call(rbind, lapply(map, read_map))
+    map <- do.call(Map, c(c, lapply(map, read_map)))
   }
-  map <- map[!is.na(map$pos) & !is.na(map$cm), ]
-  points <- split(map[-1], x_as_23(map$chr))
+  usable <- which(!is.na(map$pos) & !is.na(map$cm))
+  points <- split(usable, x_as_23(map$chr[usable]))
   by_chromosome <- split(seq_len(nrow(snps)), x_as_23(snps$chr))
   shared <- intersect(names(by_chromosome), names(points))
   if (!length(shared)) fail("data", "{.arg map} has none of the chromosomes of the genotypes.")
   cm <- rep(NA_real_, nrow(snps))
   for (chr in shared) {
-    known <- points[[chr]][order(points[[chr]]$pos, points[[chr]]$cm), ]
-    if (length(unique(known$pos)) < 2 || any(diff(known$cm) < -1e-3)) {
+    known <- lapply(map[c("pos", "cm")], `[`, points[[chr]])
+    known <- lapply(known, `[`, order(known$pos, known$cm))
+    if (min(known$pos) == max(known$pos) || any(diff(known$cm) < -1e-3)) {
       fail("data", c(
         "The genetic positions of chromosome {chr} in {.arg map} do not rise with position.",
         i = "Name the columns {.field chr}, {.field pos} and {.field cm}."
@@ -27,12 +28,30 @@ map_positions <- function(snps, map) {
 }
 
 read_map <- function(path) {
-  table <- read_table(path, header = FALSE)
-  first <- unlist(table[1, ])
-  if (!grepl("^[-0-9]", first[[length(first)]])) {
-    table <- stats::setNames(table[-1, ], first)
+  check_file(path)
+  table <- plain_map(path)
+  if (is.null(table)) {
+    table <- read_table(path, header = FALSE)
+    first <- unlist(table[1, ])
+    if (!grepl("^[-0-9]", first[[length(first)]])) table <- stats::setNames(table[-1, ], first)
   }
   map_columns(table, path)
+}
+
+# Maps have millions of rows, which are slow to read as text. NULL if the table is not plain.
+plain_map <- function(path) {
+  bytes <- file_bytes(path)
+  if (!any(utils::head(bytes, 1000) == charToRaw("\n"))) {
+    return(NULL)
+  }
+  table <- tryCatch(
+    data.table::fread(
+      text = rawToChar(bytes), dec = ".", integer64 = "double", data.table = FALSE,
+      blank.lines.skip = TRUE, showProgress = FALSE, nThread = thread_count()
+    ),
+    error = function(error) NULL, warning = function(warning) NULL
+  )
+  if (sum(vapply(table, is.numeric, NA)) >= 2 && is.numeric(table[[ncol(table)]])) table
 }
 
 map_columns <- function(table, name) {
@@ -43,15 +62,26 @@ map_columns <- function(table, name) {
     found[] <- if (ncol(table) == 3) 1:3 else c(1, 4, 3)
   }
   named <- regmatches(name, regexpr("(?i)chr[0-9XY]+(?=[^/]*$)", name, perl = TRUE))
-  chr <- if (is.na(found[["chr"]])) named else as.character(table[[found[["chr"]]]])
+  chr <- if (is.na(found[["chr"]])) named else table[[found[["chr"]]]]
   if (anyNA(found[-1]) || !length(chr)) {
     fail("format", c(
       "Can't find the chromosome, position and centimorgans in {.file {name}}.",
       i = "Name the columns {.field chr}, {.field pos} and {.field cm}."
     ))
   }
-  tibble::tibble(
-    chr = chr, pos = as_numbers(table[[found[["pos"]]]], name),
-    cm = as_numbers(table[[found[["cm"]]]], name)
-  )
+  pos <- as_numbers(table[[found[["pos"]]]], name)
+  cm <- as_numbers(table[[found[["cm"]]]], name)
+  check_map_units(pos, cm, name)
+  spellings <- unique(chr)
+  tibble::tibble(chr = sub("[.]0$", "", spellings)[match(chr, spellings)], pos = pos, cm = cm)
+}
+
+# Columns in another order, or positions in Mb, would interpolate to nonsense.
+check_map_units <- function(pos, cm, name) {
+  if (any(pos != round(pos) | abs(cm) > 1e4, na.rm = TRUE)) {
+    fail("format", c(
+      "{.file {name}} must have positions in whole base pairs, and under 10,000 centimorgans.",
+      i = "Check the units, and name the columns {.field chr}, {.field pos} and {.field cm}."
+    ))
+  }
 }

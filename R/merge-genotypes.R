@@ -33,7 +33,8 @@ merge_genotypes <- function(x, y, ..., ambiguous = c("auto", "drop", "keep")) {
       i = "Keep each in one set: {.code y[!sample_table(y)$id %in% sample_table(x)$id, ]}."
     ))
   }
-  dropped <- lapply(parts, exclusions)
+  others <- do.call(rbind, lapply(parts[-1], exclusions))
+  dropped <- list(exclusions(parts[[1]]), others[others$kind != "snp", ])
   swapped <- list(rep(FALSE, ncol(parts[[1]])))
   reasons <- c(
     ambiguous = "A/T or C/G with the strand in doubt",

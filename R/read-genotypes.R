@@ -29,8 +29,10 @@
 #' * PLINK 2 needs the pgenlibr package. Its hard calls are used, not its dosages.
 #'
 #' @section Memory:
-#' A file that is held on disk is streamed by each analysis. It must stay where it is: if it
-#' changes, using the object is an error.
+#' A file that is held on disk is streamed by each analysis. If the file changes, using the object
+#' is an error. Saving an object reads its files through once, for a checksum. A saved object
+#' therefore still works after they were touched or restored, or moved along with the working
+#' directory.
 #'
 #' The other formats are packed when they are opened, at two to four bits per genotype. Up to
 #' `maxmem` they stay in memory, and the object needs its file no more. Beyond that they are
@@ -50,6 +52,7 @@
 #' matches, a prefix is tried without (`FID_IID`). An id may be listed twice, but not with different
 #' labels, unless family ids tell the samples apart.
 #'
+#' Labels are taken as they are spelled; a message names any that differ only in case or spacing.
 #' Samples that `pops` does not label stay, with a message. They keep the population that they had,
 #' unless the file's labels are mere family numbers or repeat the ids.
 #'
@@ -57,7 +60,8 @@
 #' `map` has a chromosome, a position and centimorgans, in columns with the headers of HapMap, Eagle
 #' or SHAPEIT. Without a header it is a PLINK `.map` (4 columns) or an RFMix map (3). A file without
 #' a chromosome column must have one in its name, as in `chr7`. Positions are interpolated linearly,
-#' and held constant beyond the map's ends. Chromosomes that the map lacks get `NA`.
+#' and held constant beyond the map's ends. Chromosomes that the map lacks get `NA`. Maps may be
+#' gzipped, and their positions must be in base pairs.
 #'
 #' @section Limits:
 #' A file set may have 5 million samples and 200 million SNPs, with lines of 16 MB in its SNP table.
@@ -163,7 +167,13 @@ file_of_set <- function(prefix, extensions) {
   if (!length(found)) {
     fail("file", c(
       "Can't find {.file {prefix}} with the ending {.or {.val {paste0('.', extensions)}}}.",
-      i = "Check the path. The working directory is {.file {getwd()}}."
+      i = if (utils::file_test("-f", paste0(prefix, ".pvar.zst")) && "pvar" %in% extensions) {
+        "Unpack the {.file .pvar.zst} file with {.code plink2 --zst-decompress}."
+      } else if (dir.exists(prefix) || grepl("*", prefix, fixed = TRUE)) {
+        "Name each file, as {.fn Sys.glob} does."
+      } else {
+        "Check the path. The working directory is {.file {getwd()}}."
+      }
     ))
   }
   found[[1]]

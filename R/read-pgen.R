@@ -28,22 +28,35 @@ pack_pgen <- function(path, n_samples, pvar_path, multiallelic, keep) {
     fail("format", "{.file {path}} and {.file {pvar_path}} differ in their number of variants.")
   }
   has_phase <- pgenlibr::HardcallPhasePresent(pgen)
-  values <- if (has_phase) pgenlibr::IntAlleleCodeBuf(pgen) else pgenlibr::IntBuf(pgen)
-  phase_known <- if (has_phase) pgenlibr::BoolBuf(pgen)
-  read <- if (has_phase) pgenlibr::ReadAlleles else pgenlibr::ReadHardcalls
-  fill <- function(snp) {
-    if (has_phase) read(pgen, values, snp, phase_known) else read(pgen, values, snp)
-  }
+  pack <- if (has_phase) pack_pgen_alleles else pack_pgen_counts
   phased <- rep(has_phase, n_samples)
   variants <- which(!multiallelic)
   n_batches <- ceiling(length(variants) / 2^25 * n_samples)
   for (batch in parallel::splitIndices(length(variants), n_batches)) {
-    packed <- pack_values(
-      values, length(values), length(batch), has_phase,
-      fill = fill, snps = variants[batch], phase_known = phase_known
-    )
+    packed <- pack(pgen, n_samples, variants[batch])
     keep(packed$store)
     phased[packed$unphased] <- FALSE
   }
   phased
+}
+
+# A call of pgenlibr costs as much as a thousand genotypes, so each takes many variants.
+pack_pgen_counts <- function(pgen, n_samples, variants) {
+  step <- 2^17 %/% n_samples
+  fetch <- function(snp) {
+    pgenlibr::ReadIntList(pgen, variants[snp:min(snp + step, length(variants))])
+  }
+  pack_values(fetch, n_samples, length(variants), are_alleles = FALSE)
+}
+
+# pgenlibr gives phase only one variant at a time, by overwriting its buffers.
+pack_pgen_alleles <- function(pgen, n_samples, variants) {
+  alleles <- pgenlibr::IntAlleleCodeBuf(pgen)
+  known <- pgenlibr::BoolBuf(pgen)
+  read <- pgenlibr::ReadAlleles
+  fetch <- function(snp) {
+    read(pgen, alleles, variants[[snp]], known)
+    alleles
+  }
+  pack_values(fetch, 2 * n_samples, length(variants), are_alleles = TRUE, phase_known = known)
 }

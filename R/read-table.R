@@ -1,6 +1,6 @@
 #' Read a table as people and spreadsheets save it
 #'
-#' Takes text (tabs, semicolons, commas or spaces; compressed or not) and xlsx. Titles, `##` lines,
+#' Takes text (tabs, semicolons, commas or spaces; gzipped or not) and xlsx. Titles, `##` lines,
 #' blank rows, and blank columns are dropped.
 #'
 #' @param header If TRUE, the first row names the columns; a leading `#` is dropped, and a header
@@ -49,16 +49,20 @@ workbook_cells <- function(path) {
   lapply(sheet, function(column) trim_cells(replace(column, is.na(column), "")))
 }
 
-# The lines of a text file that hold anything.
+file_bytes <- function(path) .Call(C_read_bytes, core_job(NULL), list(path = path.expand(path)))
+
 text_lines <- function(path) {
-  lines <- readLines(normalizePath(path), warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
+  connection <- rawConnection(file_bytes(path))
+  on.exit(close(connection))
+  lines <- readLines(connection, warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
   if (!all(validUTF8(lines))) {
     fail("format", c(
       "Line {which.min(validUTF8(lines))} of {.file {path}} is not UTF-8 text.",
       i = "Save the file as UTF-8 (in Excel, {.val CSV UTF-8})."
     ))
   }
-  sub("^\ufeff", "", lines)
+  if (length(lines)) lines[[1]] <- sub("^\ufeff", "", lines[[1]])
+  lines
 }
 
 text_cells <- function(path) {
@@ -117,9 +121,8 @@ as_numbers <- function(text, where) {
   }
   text <- as.character(text)
   numbers <- suppressWarnings(as.double(chartr(",\u2212", ".-", text)))
-  wrong <- is.na(numbers) & !(is.na(text) | toupper(text) %in% c("", "NA", "NAN", ".", "#N/A"))
-  if (any(wrong)) {
-    fail("format", "{where} has {.val {text[wrong][[1]]}} where a number should be.")
-  }
+  others <- text[is.na(numbers)]
+  wrong <- others[!toupper(others) %in% c(NA, "", "NA", "NAN", ".", "#N/A", "N/A")]
+  if (length(wrong)) fail("format", "{where} has {.val {wrong[[1]]}} where a number should be.")
   numbers
 }

@@ -24,7 +24,7 @@ record_collector <- function(path, format, maxmem) {
       }
     },
     stores = function() {
-      check_unchanged(origin)
+      unchanged_path(origin)
       if (is.null(cache)) {
         return(held)
       }
@@ -84,8 +84,7 @@ cached_stores <- function(store) {
 }
 
 refill_cache <- function(store) {
-  check_unchanged(store)
-  fresh <- read_genotype_file(store$path, store$codec, maxmem = 0)$stores[[1]]
+  fresh <- read_genotype_file(unchanged_path(store), store$codec, maxmem = 0)$stores[[1]]
   if (fresh$n_records != store$n_records) fail_as_changed(store$path)
   file.rename(fresh$cache$file, own_cache(store$cache)$file)
   list2env(mget(c("size", "stores"), fresh$cache), store$cache)

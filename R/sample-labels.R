@@ -25,8 +25,19 @@ label_samples <- function(x, pops, id_col = NULL, pop_col = NULL) {
         {if (keeps) 'as labelled before' else 'without a population'}: {.val {ids}}."))
     }
     x$rows$pop <- labels
+    report_near_twins(unique(labels))
   }
   drop_ignored(x)
+}
+
+# "French" and "french." are more often a slip than two populations.
+report_near_twins <- function(pops) {
+  keys <- gsub("[\\h_]|[.]$", "", tolower(pops), perl = TRUE)
+  twins <- pops[keys %in% keys[duplicated(keys)]]
+  if (length(twins)) {
+    cli::cli_inform(c("!" = "These labels look alike, but count as different populations:
+      {.val {sort(twins)}}."))
+  }
 }
 
 drop_ignored <- function(x) drop_rows(x, x$rows$pop %in% "Ignore", "labelled Ignore")
@@ -34,8 +45,10 @@ drop_ignored <- function(x) drop_rows(x, x$rows$pop %in% "Ignore", "labelled Ign
 # Numbers in full, so that the id 100000 is not "1e+05".
 label_text <- function(values) {
   text <- if (is.numeric(values)) sprintf("%.15g", values) else trim_cells(as.character(values))
-  replace(text, is.na(values) | !nzchar(text), NA)
+  empty_as_na(replace(text, is.na(values), NA))
 }
+
+empty_as_na <- function(text) replace(text, !nzchar(text), NA)
 
 check_table_size <- function(path) {
   if (file.size(path) > 2^28) {
@@ -55,7 +68,7 @@ label_table <- function(pops) {
   if (is_table_path(pops)) {
     check_file(pops)
     check_table_size(pops)
-    cells <- lapply(read_table(unname(pops), header = FALSE), label_text)
+    cells <- lapply(read_table(unname(pops), header = FALSE), empty_as_na)
     return(list(cells = unname(cells), name = paste0("'", pops, "'")))
   }
   if (!is.atomic(pops) || is.null(names(pops))) {
@@ -111,10 +124,11 @@ labels_from_table <- function(rows, table, id_col, pop_col) {
 
 # The first row with a known column name, above every sample.
 find_header <- function(cells, ids, given) {
-  first_row <- function(test) min(vapply(cells, function(x) match(TRUE, c(test(x), TRUE)), 0L))
+  top <- lapply(cells, utils::head, 20)
+  first_row <- function(test) min(vapply(top, function(x) match(TRUE, c(test(x), TRUE)), 0L))
   known <- c(id_headers, pop_headers, if (is.character(given)) column_key(given))
   row <- first_row(function(column) column_key(column) %in% known)
-  if (row <= 20 && row < first_row(function(column) column %in% ids)) row else NA_integer_
+  if (row < first_row(function(column) column %in% ids)) row else NA_integer_
 }
 
 named_column <- function(column, header, name, arg = caller_arg(column)) {
@@ -138,6 +152,9 @@ named_column <- function(column, header, name, arg = caller_arg(column)) {
 
 # Each id as the table spells it. Spreadsheets drop leading zeros, and PLINK exports FID_IID.
 ids_as_listed <- function(ids, listed) {
+  if (all(ids %in% listed)) {
+    return(ids)
+  }
   samples <- unique(ids)
   listed <- unique(listed[!is.na(listed)])
   respell <- function(key) {

@@ -1,6 +1,7 @@
 /* Between R's matrices of allele counts and packed genotypes. */
 #include <string.h>
 
+#include "base/simd.h"
 #include "glue.h"
 #include "io/byte_buffer.h"
 #include "io/decode.h"
@@ -8,17 +9,19 @@
 enum { SNPS_PER_READ = 256 };
 
 /* Packs one SNP's counts, of 0 to 2 or NA, as PG_CODEC_PACKED. */
-static void pack_counts(const int32_t *restrict counts, int64_t n, uint8_t *restrict digits,
-                        pg_simd simd, uint8_t *record) {
+PG_INLINE void pack_counts_body(const int32_t *restrict counts, int64_t n, uint8_t *restrict digits,
+                                pg_simd level, uint8_t *record) {
   PG_OMP(simd)
   for (int64_t i = 0; i < n; i++)
     digits[i] = (uint8_t)(counts[i] < 0 ? '9' : '0' + counts[i]);
-  (void)pg_pack_digits(simd, digits, (int32_t)n, record);
+  (void)pg_pack_digits(level, digits, (int32_t)n, record);
 }
+PG_DISPATCH(pack_counts, (counts, n, digits, level, record), const int32_t *counts, int64_t n,
+            uint8_t *digits, pg_simd level, uint8_t *record)
 
 /* Packs one SNP's alleles, of 0, 1 or NA, as PG_CODEC_PLANES. */
-static void pack_alleles(const int32_t *restrict alleles, int64_t n, uint8_t *restrict digits,
-                         uint8_t *record) {
+PG_INLINE void pack_alleles_body(const int32_t *restrict alleles, int64_t n,
+                                 uint8_t *restrict digits, uint8_t *record) {
   const int64_t plane_bytes = PG_CEIL_DIV(n, 8);
   PG_OMP(simd)
   for (int64_t i = 0; i < n; i++)
@@ -30,38 +33,47 @@ static void pack_alleles(const int32_t *restrict alleles, int64_t n, uint8_t *re
     record[plane_bytes + byte] = (uint8_t)((eight >> 1 & lowest_bits) * to_top_byte >> 56);
   }
 }
+PG_DISPATCH(pack_alleles, (alleles, n, digits, record), const int32_t *alleles, int64_t n,
+            uint8_t *digits, uint8_t *record)
 
-/* The values are a matrix; or one SNP's, which the R function `fill` overwrites for each of `snps`.
- * `unphased` tells which samples had a call for which `fill` left `phase_known` FALSE. */
+PG_INLINE void flag_unphased_body(const int32_t *alleles, const int32_t *known, int64_t n,
+                                  int32_t *unphased) {
+  PG_OMP(simd)
+  for (int64_t i = 0; i < n; i++)
+    unphased[i] |= (known[i] == FALSE) & (alleles[2 * i] != alleles[2 * i + 1]);
+}
+PG_DISPATCH(flag_unphased, (alleles, known, n, unphased), const int32_t *alleles,
+            const int32_t *known, int64_t n, int32_t *unphased)
+
+/* The R function fetch(snp) gives the values of one or more SNPs from that one on. `unphased` tells
+ * which samples had a heterozygote for which it left the buffer `phase_known` FALSE. */
 PG_ROUTINE(pack_matrix) {
   const bool are_alleles = pg_flag(args, "are_alleles");
   const int64_t n = pg_integer(args, "n_values"), n_snps = pg_integer(args, "n_snps");
   const int64_t stride = are_alleles ? 2 * PG_CEIL_DIV(n, 8) : PG_CEIL_DIV(n, 4);
-  SEXP fill = pg_element(args, "fill"), phase_known = pg_element(args, "phase_known");
-  const int32_t *values = pg_integers(args, "values", Rf_isNull(fill) ? n * n_snps : n);
-  const int32_t *snps = Rf_isNull(fill) ? NULL : pg_integers(args, "snps", n_snps);
+  SEXP phase_known = pg_element(args, "phase_known");
   const int64_t n_phases = PG_MIN(Rf_xlength(phase_known), n / 2);
-  const int32_t *known = n_phases > 0 ? LOGICAL(phase_known) : NULL;
   uint8_t *digits = PG_NEW(job, uint8_t, n + 8), *record = PG_NEW(job, uint8_t, stride + 1);
   if (pg_failed(job)) return R_NilValue;
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"bytes", "unphased", ""}));
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"bytes", "unphased", "fetched", ""}));
   uint8_t *bytes = RAW(pg_set(result, "bytes", Rf_allocVector(RAWSXP, stride * n_snps)));
   int32_t *unphased = LOGICAL(pg_set(result, "unphased", Rf_allocVector(LGLSXP, n_phases)));
   for (int64_t i = 0; i < n_phases; i++)
     unphased[i] = FALSE;
-  SEXP call = PROTECT(Rf_lang2(fill, R_NilValue));
-  for (int64_t snp = 0; snp < n_snps; snp++, values += snps == NULL ? n : 0) {
-    if (snps != NULL) {
-      SETCADR(call, Rf_ScalarInteger(snps[snp]));
-      Rf_eval(call, R_BaseEnv);
+  SEXP call = PROTECT(Rf_lang2(pg_vector(args, "fetch", CLOSXP, PG_ANY_LENGTH), R_NilValue));
+  const int32_t *values = NULL;
+  for (int64_t snp = 0, n_left = 0; snp < n_snps; snp++, values += n, n_left -= n) {
+    if (values == NULL || n_left < n) {
+      SETCADR(call, Rf_ScalarInteger((int32_t)snp + 1));
+      SEXP fetched = pg_set(result, "fetched", Rf_eval(call, R_BaseEnv));
+      n_left = Rf_xlength(fetched);
+      values = pg_integers(result, "fetched", PG_MAX(n_left, n));
     }
-    PG_OMP(simd)
-    for (int64_t i = 0; i < n_phases; i++)
-      unphased[i] |= (known[i] == FALSE) & (values[2 * i] != values[2 * i + 1]);
+    if (n_phases > 0) flag_unphased(job->simd, values, LOGICAL(phase_known), n_phases, unphased);
     if (are_alleles) {
-      pack_alleles(values, n, digits, record);
+      pack_alleles(job->simd, values, n, digits, record);
     } else {
-      pack_counts(values, n, digits, job->simd, record);
+      pack_counts(job->simd, values, n, digits, job->simd, record);
     }
     memcpy(bytes + snp * stride, record, (size_t)stride);
     if (snp % SNPS_PER_READ == 0) pg_progress(job, (double)snp / (double)n_snps);

@@ -2,6 +2,7 @@
  * so those columns are ALTREP vectors that make their strings when first asked. */
 #include <string.h>
 
+#include "glue_file.h"
 #include "glue_snp_file.h"
 #include "io/snp-file.h"
 
@@ -126,8 +127,7 @@ PG_ROUTINE(read_snp_file) {
   table.text = PG_NEW(job, char, table.text_bytes);
   if (table.text != NULL &&
       pg_snp_file_parse(job, pg_path(args, "path"), pg_flag(args, "id_first"), &table)) {
-    SEXP text = PROTECT(Rf_allocVector(RAWSXP, table.text_bytes));
-    if (table.text_bytes > 0) memcpy(RAW(text), table.text, (size_t)table.text_bytes);
+    SEXP text = PROTECT(pg_vector_of(RAWSXP, table.text, table.text_bytes));
     finish_numbers(result, "cm", table.n_snps);
     finish_numbers(result, "pos", table.n_snps);
     SEXP starts = finish_numbers(result, "starts", table.n_snps);

@@ -1,5 +1,3 @@
-#include <zlib.h>
-
 #include "glue.h"
 
 static pg_store store_from(SEXP description, int32_t n_slots) {
@@ -41,10 +39,4 @@ const pg_source *pg_source_from(pg_job *job, SEXP description) {
   for (int32_t i = 0; i < source->n_stores; i++)
     stores[i] = store_from(VECTOR_ELT(store_list, i), source->n_slots);
   return pg_source_check(job, source) ? source : NULL;
-}
-
-PG_ROUTINE(hash_bytes) {
-  (void)job;
-  SEXP bytes = pg_vector(args, "bytes", RAWSXP, PG_ANY_LENGTH);
-  return Rf_ScalarReal((double)crc32(0, RAW(bytes), (uInt)Rf_length(bytes)));
 }

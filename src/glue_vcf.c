@@ -1,21 +1,13 @@
-#include "glue.h"
+#include "glue_file.h"
 #include "glue_snp_file.h"
 #include "io/vcf_calls.h"
 #include "io/vcf_genotypes.h"
-
-/* A raw or double vector with a copy of these values. */
-static SEXP vector_of(SEXPTYPE type, const uint8_t *values, int64_t n) {
-  SEXP vector = Rf_allocVector(type, n);
-  if (n > 0 && type == RAWSXP) memcpy(RAW(vector), values, (size_t)n);
-  if (n > 0 && type == REALSXP) memcpy(REAL(vector), values, (size_t)n * sizeof(double));
-  return vector;
-}
 
 PG_ROUTINE(vcf_header) {
   const pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
   if (vcf == NULL) return R_NilValue;
   SEXP header = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"text", "binary", ""}));
-  pg_set(header, "text", vector_of(RAWSXP, vcf->header.start, pg_span_size(vcf->header)));
+  pg_set(header, "text", pg_vector_of(RAWSXP, vcf->header.start, pg_span_size(vcf->header)));
   pg_set(header, "binary", Rf_ScalarLogical(vcf->binary));
   UNPROTECT(1);
   return header;
@@ -25,16 +17,16 @@ PG_ROUTINE(vcf_header) {
 static bool hand_to_r(void *keep, const pg_store *store) {
   SEXP codec = PROTECT(Rf_ScalarInteger((int32_t)store->codec + 1));
   SEXP n_records = PROTECT(Rf_ScalarInteger(store->n_records));
-  SEXP bytes = PROTECT(vector_of(RAWSXP, store->bytes, store->size));
+  SEXP bytes = PROTECT(pg_vector_of(RAWSXP, store->bytes, store->size));
   Rf_eval(PROTECT(Rf_lang4(keep, codec, n_records, bytes)), R_BaseEnv);
   UNPROTECT(4);
   return true;
 }
 
 static void set_sites(SEXP result, const pg_vcf_sites *sites) {
-  pg_set(result, "pos", vector_of(REALSXP, sites->positions.bytes, sites->n_snps));
-  SEXP text = PROTECT(vector_of(RAWSXP, sites->labels.bytes, sites->labels.size));
-  SEXP starts = PROTECT(vector_of(REALSXP, sites->starts.bytes, sites->n_snps));
+  pg_set(result, "pos", pg_vector_of(REALSXP, sites->positions.bytes, sites->n_snps));
+  SEXP text = PROTECT(pg_vector_of(RAWSXP, sites->labels.bytes, sites->labels.size));
+  SEXP starts = PROTECT(pg_vector_of(REALSXP, sites->starts.bytes, sites->n_snps));
   pg_set_snp_labels(result, text, starts);
   UNPROTECT(2);
   SEXP n_dropped = pg_set(result, "n_dropped", Rf_allocVector(REALSXP, PG_VCF_N_REASONS));

@@ -1,6 +1,7 @@
 #include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
 
+#include "glue_file.h"
 #include "glue_snp_file.h"
 
 static const R_CallMethodDef routines[] = {
@@ -14,5 +15,6 @@ void R_init_popgeom(DllInfo *dll) {
   R_registerRoutines(dll, NULL, routines, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
+  pg_register_deferred_numbers(dll);
   pg_register_snp_columns(dll);
 }

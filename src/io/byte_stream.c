@@ -179,6 +179,13 @@ void pg_stream_run(pg_stream *stream, int32_t task) {
   if (stream->kind == PLAIN) copy_plain(stream);
 }
 
+bool pg_stream_append(pg_stream *stream, pg_buffer *out, int64_t size) {
+  const int32_t n_tasks = pg_failed(stream->job) ? 0 : pg_stream_plan(stream, out, size);
+  for (int32_t task = 0; task < n_tasks; task++)
+    pg_stream_run(stream, task);
+  return n_tasks > 0 && !pg_failed(stream->job);
+}
+
 double pg_stream_fraction(const pg_stream *stream) {
   return (double)stream->file_offset / (double)PG_MAX(stream->file_size, stream->file_offset + 1);
 }

@@ -17,6 +17,9 @@ int32_t pg_stream_plan(pg_stream *stream, pg_buffer *out, int64_t size);
 /* Fails the job if the file is damaged. */
 void pg_stream_run(pg_stream *stream, int32_t task);
 
+/* Plans a batch and runs it on this thread. False at the end, or with the job failed. */
+bool pg_stream_append(pg_stream *stream, pg_buffer *out, int64_t size);
+
 /* The share of the file that has been read. */
 double pg_stream_fraction(const pg_stream *stream);
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 #include <string.h>
-#include <zlib.h>
+
+#include "io/byte_stream.h"
 
 enum { READ_BYTES = 1 << 17, MAX_LINE_BYTES = 1 << 24, MAX_SNPS = 200000000, MAX_FIELDS = 12 };
 
@@ -28,41 +29,30 @@ typedef struct {
 
 typedef bool (*line_handler)(parser *state, const char *lines, const char *end);
 
-static void close_file(void *file) {
-  (void)gzclose(file);
-}
-
 /* Hands over the file in runs of whole lines, each ended by a line feed. */
 static bool read_lines(parser *state, line_handler handle) {
   pg_job *job = state->job;
-  char *buffer = PG_NEW(job, char, MAX_LINE_BYTES + READ_BYTES + 1);
-  gzFile file = gzopen(state->path, "rb");
-  if (file == NULL) return pg_fail(job, PG_ERROR_FILE, "Can't open '%s'.", state->path);
-  if (!pg_defer(job, close_file, file) || buffer == NULL) return false;
-  for (size_t held = 0; held <= MAX_LINE_BYTES;) {
-    int status = Z_OK;
-    const int got = gzread(file, buffer + held, READ_BYTES);
-    (void)gzerror(file, &status);
-    if (got < 0 || status != Z_OK) {
-      return pg_fail(job, PG_ERROR_FORMAT, "'%s' is cut short or corrupt. Copy it again.",
+  pg_stream *stream = pg_stream_open(job, state->path);
+  pg_buffer text = {0};
+  for (int64_t held = 0; stream != NULL && pg_stream_append(stream, &text, READ_BYTES);) {
+    int64_t whole = text.size;
+    while (whole > held && text.bytes[whole - 1] != '\n')
+      whole--;
+    if (whole > held) {
+      if (!handle(state, (char *)text.bytes, (char *)text.bytes + whole)) return false;
+      text.size -= whole;
+      memmove(text.bytes, text.bytes + whole, (size_t)text.size);
+    }
+    held = text.size;
+    if (held > MAX_LINE_BYTES) {
+      return pg_fail(job, PG_ERROR_LIMIT, "'%s' has a line of over 16 MB. Is it a table of SNPs?",
                      state->path);
     }
-    if (got == 0) {
-      buffer[held] = '\n';
-      return held == 0 || handle(state, buffer, buffer + held + 1);
-    }
-    size_t whole = held + (size_t)got;
-    while (whole > held && buffer[whole - 1] != '\n')
-      whole--;
-    whole = whole > held ? whole : 0;
-    held += (size_t)got - whole;
-    if (whole == 0) continue;
-    if (!handle(state, buffer, buffer + whole)) return false;
-    memmove(buffer, buffer + whole, held);
-    pg_progress(job, (double)state->line / (double)(state->room.n_snps + 1));
+    pg_progress(job, pg_stream_fraction(stream));
   }
-  return pg_fail(job, PG_ERROR_LIMIT, "'%s' has a line of over 16 MB. Is it a table of SNPs?",
-                 state->path);
+  if (pg_failed(job) || text.size == 0) return !pg_failed(job);
+  return pg_buffer_append(job, &text, "\n", 1) &&
+         handle(state, (char *)text.bytes, (char *)text.bytes + text.size);
 }
 
 static bool count_lines(parser *state, const char *lines, const char *end) {

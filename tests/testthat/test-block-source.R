@@ -98,3 +98,24 @@ test_that("records beyond 4 GB are found", {
   x$stores <- list(new_store("bed", 8, 5001, 2^20, 3, path = path))
   expect_equal(c(as.matrix(x[, 5001])), c(2, 0, NA, 1))
 })
+
+test_that("a saved object survives a touch or a move of its file, but no change of a single byte", {
+  withr::local_seed(6)
+  withr::local_dir(withr::local_tempdir())
+  counts <- random_counts(rep("A", 400), 1000)
+  dir.create("old")
+  withr::with_dir("old", saveRDS(read_genotypes(write_file_set(counts, prefix = "set")), "x.rds"))
+  file.rename("old", "new")
+  withr::local_dir("new")
+  Sys.setFileTime("set.bed", "2020-01-01")
+  x <- readRDS("x.rds")
+  expect_identical(as.matrix(x), counts)
+  unsampled <- 5000
+  edit_bytes("set.bed", function(bytes) replace(bytes, unsampled, !bytes[[unsampled]]))
+  expect_error(as.matrix(x), "has changed", class = "popgeom_error_file")
+
+  y <- read_genotypes("set")
+  edit_bytes("set.bed", function(bytes) replace(bytes, unsampled, !bytes[[unsampled]]))
+  Sys.setFileTime("set.bed", "2021-01-01")
+  expect_error(as.matrix(unserialize(serialize(y, NULL))), "has changed")
+})

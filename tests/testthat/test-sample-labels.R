@@ -59,3 +59,32 @@ test_that("family ids tell equal sample ids apart", {
   x <- as_genotypes(matrix(0, 2, 1, dimnames = list(c("1", "1"), NULL)), c("f", "g"))
   expect_equal(genotypes_from(x, lines_in_file("g 1 S", "f 1 N"))$rows$pop, c("N", "S"))
 })
+
+test_that("a gzipped table that is cut short is refused", {
+  ids <- paste0("s", 1:500)
+  x <- as_genotypes(matrix(0, 500, 1, dimnames = list(ids, NULL)))
+  path <- withr::local_tempfile(fileext = ".gz")
+  connection <- gzfile(path, "w")
+  writeLines(paste(ids, "North"), connection)
+  close(connection)
+  expect_identical(unique(genotypes_from(x, path)$rows$pop), "North")
+  edit_bytes(path, function(bytes) utils::head(bytes, -100))
+  expect_error(genotypes_from(x, path), "truncated", class = "popgeom_error_format")
+})
+
+test_that("labels that look alike are pointed out", {
+  x <- as_genotypes(rbind(a = 0, b = 1, c = 2))
+  expect_message(genotypes_from(x, c(a = "Han", b = "HAN.", c = "She")), "look alike")
+  expect_silent(genotypes_from(x, c(a = "Han", b = "Han.DG", c = "Han")))
+})
+
+test_that("maps in other units or column orders are refused, and others read alike", {
+  x <- as_genotypes(matrix(0, 1, 1), snps = data.frame(chr = 1, pos = 2e6))
+  cm <- function(...) genotypes_from(x, map = lines_in_file(...))$snps$cm
+  expect_equal(cm("1 1000000 0.5", "1 3000000 1.5"), 1)
+  expect_equal(cm("My map", "chr;pos;cM", "1.0;1000000;0,5", "", "1.0;3000000;1,5"), 1)
+  expect_equal(cm("1,1000000,0.5", "1,3000000,1.5", "1,4000000,n/a"), 1)
+  expect_equal(cm("chr pos cm", "1 1000000 0.5", "1 3000000 1.5", sep = "\r"), 1)
+  expect_error(cm("1 0.5 1000000", "1 1.5 3000000"), "whole base pairs")
+  expect_error(cm("chr pos_mb cm", "1 1.5 0.5", "1 3.5 1.5"), "whole base pairs")
+})
