@@ -75,8 +75,10 @@ and \code{.} are \code{NA}. SNP tables may be gzipped (\code{.bim.gz}).
 
 \section{Memory}{
 
-A file that is held on disk is streamed by each analysis. It must stay where it is: if it
-changes, using the object is an error.
+A file that is held on disk is streamed by each analysis. If the file changes, using the object
+is an error. Saving an object reads its files through once, for a checksum. A saved object
+therefore still works after they were touched or restored, or moved along with the working
+directory.
 
 The other formats are packed when they are opened, at two to four bits per genotype. Up to
 \code{maxmem} they stay in memory, and the object needs its file no more. Beyond that they are
@@ -99,6 +101,7 @@ Ids are text. An id without an exact match may differ in letter case and leading
 matches, a prefix is tried without (\code{FID_IID}). An id may be listed twice, but not with different
 labels, unless family ids tell the samples apart.
 
+Labels are taken as they are spelled; a message names any that differ only in case or spacing.
 Samples that \code{pops} does not label stay, with a message. They keep the population that they had,
 unless the file's labels are mere family numbers or repeat the ids.
 }
@@ -108,7 +111,8 @@ unless the file's labels are mere family numbers or repeat the ids.
 \code{map} has a chromosome, a position and centimorgans, in columns with the headers of HapMap, Eagle
 or SHAPEIT. Without a header it is a PLINK \code{.map} (4 columns) or an RFMix map (3). A file without
 a chromosome column must have one in its name, as in \code{chr7}. Positions are interpolated linearly,
-and held constant beyond the map's ends. Chromosomes that the map lacks get \code{NA}.
+and held constant beyond the map's ends. Chromosomes that the map lacks get \code{NA}. Maps may be
+gzipped, and their positions must be in base pairs.
 }
 
 \section{Limits}{

@@ -51,28 +51,4 @@ PG_INLINE void pg_transpose_tile(pg_lanes *rows, int32_t cell_bits) {
     pg_trade_bits(rows + byte * cells_per_byte, 1, cells_per_byte, cell_bits);
 }
 
-/* Defines name(simd, argument), which runs name_body(argument) as compiled for that level. */
-#ifdef PG_HAVE_X86_SIMD
-#define PG_FOR_EACH_SIMD(name, type)                                                               \
-  PG_TARGET_AVX2 static void name##_avx2(type argument) {                                          \
-    name##_body(argument);                                                                         \
-  }                                                                                                \
-  PG_TARGET_AVX512 static void name##_avx512(type argument) {                                      \
-    name##_body(argument);                                                                         \
-  }                                                                                                \
-  static void name##_portable(type argument) {                                                     \
-    name##_body(argument);                                                                         \
-  }                                                                                                \
-  static void name(pg_simd simd, type argument) {                                                  \
-    static void (*const variants[])(type) = {name##_portable, name##_avx2, name##_avx512};         \
-    variants[simd](argument);                                                                      \
-  }
-#else
-#define PG_FOR_EACH_SIMD(name, type)                                                               \
-  static void name(pg_simd simd, type argument) {                                                  \
-    (void)simd;                                                                                    \
-    name##_body(argument);                                                                         \
-  }
-#endif
-
 #endif

@@ -180,7 +180,7 @@ PG_INLINE void decode_body(pg_decoder *decoder) {
     decode_as(PG_CODEC_PACKED, decoder);
   }
 }
-PG_FOR_EACH_SIMD(decode, pg_decoder *)
+PG_DISPATCH(decode, (decoder), pg_decoder *decoder)
 
 /* The last strip goes first, as it may spill into the next SNP's first words. */
 PG_INLINE void shuffle_body(const pg_decoder *decoder) {
@@ -202,7 +202,7 @@ PG_INLINE void shuffle_body(const pg_decoder *decoder) {
     }
   }
 }
-PG_FOR_EACH_SIMD(shuffle, const pg_decoder *)
+PG_DISPATCH(shuffle, (decoder), const pg_decoder *decoder)
 
 void pg_decoder_flush(pg_decoder *decoder) {
   if (decoder->n_waiting > 0) shuffle(decoder->job->simd, decoder);
@@ -244,7 +244,7 @@ PG_INLINE void pack_digits_body(digit_line *line) {
   }
   line->stray_bits |= stray_bits;
 }
-PG_FOR_EACH_SIMD(pack_digits, digit_line *)
+PG_DISPATCH(pack_digits, (line), digit_line *line)
 
 bool pg_pack_digits(pg_simd simd, const uint8_t *digits, int32_t n_samples, uint8_t *packed) {
   digit_line line = {digits, n_samples / 4, packed, 0};

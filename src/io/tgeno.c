@@ -72,7 +72,7 @@ PG_INLINE void transpose_body(const pg_tgeno *tgeno) {
     }
   }
 }
-PG_FOR_EACH_SIMD(transpose, const pg_tgeno *)
+PG_DISPATCH(transpose, (tgeno), const pg_tgeno *tgeno)
 
 const uint8_t *pg_tgeno_record(pg_tgeno *tgeno, int32_t snp) {
   const int64_t byte = (int64_t)(snp / TILE_SNPS) * TILE_BYTES;
