@@ -28,7 +28,7 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
   panel <- fitted_panel(pca, threads)
   snps <- sort(pca$estimator$snps)
   args <- axis_args(pca, panel, snps, leading_pcs(pca, k))
-  loadings <- sweep_panel(panel, sweep_loadings, args, snps)[[1]]
+  loadings <- sweep_panel(panel, sweep_loadings, args, snps)
   colnames(loadings) <- pc_names(ncol(loadings))
   table <- select_genotypes(pca$genotypes, snps = snps)$snps[c("chr", "id", "pos", "a1", "a2")]
   tibble::as_tibble(c(table, as.data.frame(loadings)))
@@ -70,7 +70,7 @@ axis_args <- function(fit, panel, snps, pcs) {
     observed = rep(1, n)
   )
   if (!estimator$is_complete) {
-    by_block <- sweep_panel(panel, sweep_observed, args, snps)[[1]]$n_snps
+    by_block <- sweep_panel(panel, sweep_observed, args, snps)$n_snps
     args$observed <- rowSums(matrix(by_block, n)) / length(snps)
   }
   args

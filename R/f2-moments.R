@@ -21,7 +21,7 @@ genotype_moments <- function(fit, axes, new, threads) {
     alleles <- allele_frequencies(newcomers, matched$y[snps])
     alleles$swapped <- as.integer(matched$swapped[snps])
     raw <- sweep_panel(panel, sweep_moments, c(args, alleles), matched$x[snps], pieces$lengths)
-    raw <- matrix(raw[[1]]$sums, ncol = length(new$pops) * length(pieces$values))
+    raw <- matrix(raw$sums, ncol = length(new$pops) * length(pieces$values))
     sums[, , pieces$values] <- sums[, , pieces$values] + c(moments_of_sums(raw, axes))
   }
   n_snps <- matrix(sums[axes$size + 1, , ], length(new$pops))
@@ -68,10 +68,12 @@ calls_in_fit <- function(fit, new, matched) {
 sample_calls <- function(x, pops, ids, snps) {
   rows <- which(x$rows$pop %in% pops & x$rows$id %in% ids)
   samples <- data.frame(id = x$rows$id[rows], pop = match(x$rows$pop[rows], pops))
-  counts <- pooled_counts(x, rows, snps, paste(samples$pop, samples$id))
+  by_sample <- function(y) rowsum(y, paste(samples$pop, samples$id), reorder = FALSE, na.rm = TRUE)
+  counts <- as.matrix(select_genotypes(x, rows, snps))
+  calls <- by_sample((!is.na(counts)) * row_ploidy(x$rows)[rows])
   list(
-    samples = cbind(unique(samples), row = seq_len(nrow(counts$calls))), calls = counts$calls,
-    frequency = counts$alleles / counts$calls
+    samples = cbind(unique(samples), row = seq_len(nrow(calls))), calls = calls,
+    frequency = by_sample(counts) / calls
   )
 }
 
