@@ -45,6 +45,13 @@ conformed <- function(part, ancestries, has_posteriors, first_set) {
   part
 }
 
+select_strands <- function(calls, chosen) {
+  tracts <- sequence(calls$strands$size[chosen], strand_offsets(calls)[which(chosen)] + 1L)
+  calls$tracts <- lapply(calls$tracts, `[`, tracts)
+  calls$strands <- lapply(calls$strands, `[`, chosen)
+  calls
+}
+
 # Each position once, sorted, with chromosomes as keys. NULL if there is no map.
 tidy_map <- function(map) {
   if (!any(map$cm > 0, na.rm = TRUE)) {
@@ -134,9 +141,19 @@ place_calls <- function(calls, snps) {
   calls$strands$size <- tabulate(strand, n_strands * length(first))
   calls$tracts$interval <- NULL
   calls$tracts$start <- as.integer(snps$pos)[calls$tracts$start]
-  calls$tracts$end <- as.integer(snps$pos)[calls$tracts$end]
+  # Of SNPs at one position, the last decides.
+  is_shared <- c(diff(snps$pos) == 0, FALSE)
+  is_shared[chromosomes$end] <- FALSE
+  calls$tracts$end <- (as.integer(snps$pos) - is_shared)[calls$tracts$end]
   calls["markers"] <- list(NULL)
-  close_posterior_steps(calls)
+  close_posterior_steps(if (any(is_shared)) drop_empty_tracts(calls) else calls)
+}
+
+drop_empty_tracts <- function(calls) {
+  filled <- calls$tracts$start <= calls$tracts$end
+  calls$strands$size <- tabulate(tract_strands(calls)[filled], length(calls$strands$size))
+  calls$tracts <- lapply(calls$tracts, `[`, filled)
+  calls
 }
 
 # Runs of markers also end where only the posterior changes. The less certain run takes the space

@@ -58,13 +58,13 @@ as_ancestry <- function(x) {
 
 tract_columns <- c("id", "haplotype", "chr", "start", "end", "ancestry")
 
-# `table` is a list of columns, and `where` names it in errors.
+# `table` is a list of columns. `where` names it in errors, or names the source of each row.
 calls_from_table <- function(table, where) {
   check_tract_table(table, where)
   ancestries <- levels(table$ancestry) %||% sort(unique(as_text(table$ancestry)), method = "radix")
   id <- as_text(table$id)
   chr <- one_spelling(as_text(table$chr))
-  haplotype <- as.integer(as_text(table$haplotype))
+  haplotype <- match(table$haplotype, 1:2)
   strand <- strand_keys(list(id = id, haplotype = haplotype, chr = chr))
   sorted <- order(strand, table$start, method = "radix")
   first <- which(changes(strand[sorted]))
@@ -78,8 +78,8 @@ calls_from_table <- function(table, where) {
   if (length(overlaps)) {
     at <- sorted[[overlaps[[1]]]]
     fail("format", c(
-      "{where} gives haplotype {haplotype[at]} of {.val {id[at]}} two calls at position
-       {as.integer(table$start[at])} of chromosome {.val {chr[at]}}.",
+      "{where[min(at, length(where))]} gives haplotype {haplotype[at]} of {.val {id[at]}} two calls
+       at position {as.integer(table$start[at])} of chromosome {.val {chr[at]}}.",
       i = "Give each call once. A tract includes both its start and its end."
     ))
   }
@@ -95,7 +95,9 @@ check_tract_table <- function(table, where) {
   if (!length(table$id)) fail("format", "{where} holds no calls.")
   insist <- function(valid, rule) {
     if (!isTRUE(all(valid))) {
-      fail("format", "{where} has a bad tract (number {which.min(valid %in% TRUE)}): {rule}.")
+      at <- which.min(valid %in% TRUE)
+      source <- where[[min(at, length(where))]]
+      fail("format", "{source} has a bad tract (number {at - match(source, where) + 1}): {rule}.")
     }
   }
   insist(!is.na(table$id) & !is.na(table$chr), "the id and the chromosome must not be missing")

@@ -17,11 +17,12 @@
 #'   that differs from its own only in case or punctuation. It would pass as a reference, so it is
 #'   dropped with a warning, and listed by [exclusions()].
 #' * The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
-#'   either was phased again: an error. The test learns the allele-frequency difference between a
-#'   kept ancestry and one other from the leading PCs of the references, without using phase. Where
-#'   a sample has one haplotype of each, its alleles must follow that difference. The test uses up
-#'   to 50 masked samples and 4,000 SNPs, and stays silent unless ten or more references can tell
-#'   the two ancestries apart.
+#'   either was phased again: an error. The test learns the allele-frequency difference between two
+#'   common ancestries from the leading PCs of the references, without using phase. Where a sample
+#'   has one haplotype of each, its alleles must follow that difference: overall, in each sample and
+#'   on each chromosome. The test uses up to 50 masked samples and 4,000 SNPs, so it can miss a
+#'   fault in other samples or on a short chromosome. It stays silent unless ten or more references
+#'   can tell two ancestries apart.
 #'
 #' @param x Phased genotypes: a path, a prefix, several paths or a genotypes object.
 #' @param ancestry Calls: what [read_ancestry()] or [as_ancestry()] takes or returns. Not needed
@@ -63,7 +64,7 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   called <- has_calls(x$rows, calls, references)
   check_maskable(x, calls, called, allow_partial)
   if (min_posterior > 0) check_posteriors(calls)
-  if (check_phase) check_haplotype_order(x, calls, called, kept[[1]], threads)
+  if (check_phase) check_haplotype_order(x, calls, called, threads)
   trim <- with_genetic_map(trim, x$snps, calls)
   release_tracts(length(calls$tracts$start))
 

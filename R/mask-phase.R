@@ -1,15 +1,17 @@
 # Tests whether the order of the haplotypes in the calls fits the phase of the genotypes.
 
-check_haplotype_order <- function(x, calls, called, kept, threads) {
-  fit <- phase_fit(x, calls, called, kept, threads)
+check_haplotype_order <- function(x, calls, called, threads) {
+  fit <- phase_fit(x, calls, called, threads)
   if (is.null(fit)) {
     return()
   }
-  swapped <- names(which(fit$z < -5))
-  if (length(swapped) || fit$slope + 3 * fit$se < 0.5) {
+  samples <- names(which(fit$sample_z < -5))
+  chromosomes <- names(which(fit$chromosome_z < -5))
+  if (length(samples) || length(chromosomes) || fit$slope + 3 * fit$se < 0.5) {
     fail("data", c(
       "The order of the haplotypes in the calls does not fit the phase of the genotypes.",
-      x = if (length(swapped)) "The haplotypes seem to be swapped in {.val {swapped}}.",
+      x = if (length(samples)) "The haplotypes seem to be swapped in {.val {samples}}.",
+      x = if (length(chromosomes)) "Chromosomes that seem swapped: {.val {chromosomes}}.",
       i = "Their agreement is {round(fit$slope, 2)}: 1 is a fit, 0 another phasing, -1 a swap.",
       i = "Use the genotypes that the calls were made on or, if the program corrected the phase,
            those that it wrote. {.code check_phase = FALSE} skips this test."
@@ -19,41 +21,50 @@ check_haplotype_order <- function(x, calls, called, kept, threads) {
 
 #' How well the haplotypes' alleles follow their calls
 #'
+#' Phase does not depend on what is kept, so the pair of ancestries that tells most is used. One
+#' pair, because against a mixture of others the difference would vary between samples.
+#'
 #' @return NULL if the data can't tell. Otherwise `slope` and its `se`, of the difference between a
-#'   sample's two alleles on the difference that the calls predict, and a `z` for each sample.
+#'   sample's two alleles on the difference that the calls predict, `sample_z` and `chromosome_z`.
 #' @noRd
-phase_fit <- function(x, calls, called, kept, threads = NULL) {
+phase_fit <- function(x, calls, called, threads = NULL) {
   whole <- evenly_spaced(which(!called & !x$rows$masked), 80)
   samples <- evenly_spaced(which(called & is.na(x$rows$haplotype) & !x$rows$masked), 50)
-  if (length(whole) < 10 || !length(samples) || length(kept) < 2) {
+  if (length(whole) < 10 || !length(samples) || length(calls$ancestries) < 2) {
     return(NULL)
   }
-  # One pair of ancestries: against a mixture of others, the difference would vary between samples.
-  common <- order(-tabulate(calls$tracts$ancestry, length(kept)))
-  own <- common[kept[common]][[1]]
-  other <- setdiff(common[order(kept[common])], own)[[1]]
-  snps <- evenly_spaced(which(called_chromosomes(x$snps, calls) > 0), 4000)
-  x <- select_genotypes(x, snps = snps)
+  calls <- select_strands(calls, calls$strands$id %in% x$rows$id[samples])
+  x <- select_genotypes(x, snps = evenly_spaced(which(called_chromosomes(x$snps, calls) > 0), 4000))
+  if (ncol(x) == 0) {
+    return(NULL)
+  }
   axes <- reference_axes(select_genotypes(x, rows = whole))
   x <- split_haplotypes(select_genotypes(x, rows = samples))
-  visible <- function(ancestry) {
-    only <- seq_along(kept) == ancestry
+  common <- order(-tabulate(calls$tracts$ancestry, length(calls$ancestries)))
+  visible <- lapply(utils::head(common, 3), function(ancestry) {
+    only <- seq_along(common) == ancestry
     x$mask <- hidden_ranges(x, seq_len(nrow(x)), calls, only, threads = threads)
     unname(as.matrix(x))
-  }
-  alleles <- visible(own)
-  is_kept <- !is.na(alleles)
-  alleles[!is_kept] <- visible(other)[!is_kept]
+  })
+  fits <- utils::combn(visible, 2, function(two) list(pair_fit(two[[1]], two[[2]], axes, x)))
+  fits <- Filter(length, fits)
+  if (length(fits)) fits[[which.min(vapply(fits, `[[`, 0, "se"))]]
+}
+
+# `own` and `other` are the alleles of `x` where it has either of two ancestries.
+pair_fit <- function(own, other, axes, x) {
+  is_own <- !is.na(own)
+  alleles <- replace(other, is_own, own[is_own])
   first <- c(TRUE, FALSE)
   pair <- function(values, combine) {
     combine(values[first, , drop = FALSE], values[!first, , drop = FALSE])
   }
-  difference <- ancestry_difference(pair(alleles, `+`), pair(is_kept, `+`), axes)
+  difference <- ancestry_difference(pair(alleles, `+`), pair(is_own, `+`), axes)
   if (is.null(difference)) {
     return(NULL)
   }
   observed <- pair(alleles, `-`)
-  predicted <- pair(is_kept, `-`) * rep(difference, each = length(samples)) * !is.na(observed)
+  predicted <- pair(is_own, `-`) * rep(difference, each = nrow(observed)) * !is.na(observed)
   agreement <- predicted * replace(observed, is.na(observed), 0L)
   information <- sum(predicted^2)
   # Linked SNPs err together, so errors are summed within blocks of SNPs before they are squared.
@@ -61,10 +72,13 @@ phase_fit <- function(x, calls, called, kept, threads = NULL) {
   slope <- sum(agreement) / information
   residuals <- rowsum(colSums(agreement - slope * predicted^2), blocks)
   noise <- sqrt(pmax(rowSums(agreement^2), colSums(rowsum(t(agreement), blocks)^2) / 4))
+  by_chromosome <- rowsum(t(agreement), x$snps$chr, reorder = FALSE)
+  by_snp <- rowsum(colSums(agreement)^2, x$snps$chr, reorder = FALSE)
   if (information > 0) {
     list(
       slope = slope, se = sqrt(max(sum(residuals^2), sum(agreement^2))) / information,
-      z = stats::setNames(rowSums(agreement) / noise, x$rows$id[first])
+      sample_z = stats::setNames(rowSums(agreement) / noise, x$rows$id[first]),
+      chromosome_z = rowSums(by_chromosome) / sqrt(pmax(c(by_snp), rowSums(by_chromosome^2) / 4))
     )
   }
 }
@@ -81,8 +95,8 @@ reference_axes <- function(references) {
   list(frequency = frequency, loadings = crossprod(centred, scores))
 }
 
-# By SNP, the frequency in the kept ancestry minus that in the other, from a regression of
-# genotypes on the number of kept haplotypes times the loadings. NULL unless it is clear.
+# By SNP, the frequency in one ancestry minus that in the other, from a regression of
+# genotypes on the number of its haplotypes times the loadings. NULL unless it is clear.
 ancestry_difference <- function(genotypes, dosage, axes) {
   excess <- genotypes - rep(2 * axes$frequency, each = nrow(genotypes))
   seen <- !is.na(excess)

@@ -62,10 +62,8 @@ plot.popgeom_ancestry <- function(x, ...) print(autoplot.popgeom_ancestry(x, ...
 # The tracts to draw, with neighbours of one ancestry joined so that no seams show.
 tract_bars <- function(calls, samples, chromosomes, min_posterior) {
   chosen <- calls$strands$id %in% samples & calls$strands$chr %in% chromosomes
-  tracts <- sequence(calls$strands$size[chosen], strand_offsets(calls)[which(chosen)] + 1L)
-  if (!length(tracts)) fail("argument", "These samples have no calls on these chromosomes.")
-  calls$tracts <- lapply(calls$tracts, `[`, tracts)
-  calls$strands <- lapply(calls$strands, `[`, chosen)
+  if (!any(chosen)) fail("argument", "These samples have no calls on these chromosomes.")
+  calls <- select_strands(calls, chosen)
   calls["gaps"] <- list(NULL)
   bars <- as.data.frame(calls)
   bars$ancestry[is.na(bars$ancestry) | (bars$posterior %||% 1) < min_posterior] <- "unknown"

@@ -55,7 +55,8 @@ calls_in_directory <- function(directory) {
   path[order(gsub("[0-9]+", "", path), nchar(path), path, method = "radix")]
 }
 
-# Each file's format and, for RFMix 2 and its like, the two lines of its header.
+# Each file's format, the separator that a list of tracts would have and, for RFMix 2 and its like,
+# the two lines of its header.
 describe_call_files <- function(path) {
   heads <- lapply(path, readLines, n = 8, warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
   lines <- iconv(unlist(heads), "UTF-8", "UTF-8", sub = "byte")
@@ -69,8 +70,13 @@ describe_call_files <- function(path) {
   format <- format_by_name(path)
   format[!is.na(first_line("^##fileformat=VCF"))] <- "flare"
   format[!is.na(header)] <- ifelse(grepl("(?i)spos", starts[header]), "msp", "fb")[!is.na(header)]
+  # A comma between digits may be a decimal comma, so it counts only before the first space.
+  separator <- rep(" ", length(path))
+  patterns <- c("," = "^(\"[^\"]*\"|[^ ])*, ?\"?\\d", ";" = ";", "\t" = "\\S.*\t.*\\S")
+  for (each in names(patterns)) separator[!is.na(first_line(patterns[[each]]))] <- each
   files <- list(
-    path = path, format = format, skip = header - match(seq_along(path), file) + 1L,
+    path = path, format = format, separator = separator,
+    skip = header - match(seq_along(path), file) + 1L,
     title = lines[first_line("^\\W*(Subpopulation order|reference_panel_population)")],
     header = lines[ifelse(is.na(header), first_line("\\w"), header)]
   )

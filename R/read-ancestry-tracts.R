@@ -2,7 +2,59 @@
 
 bed_name <- "^(.+?)(?:_anc)?[._]([AB])(?:[._](?![AB][._])[^._]+)*(?i)[.]bed(?:[.]gz)?$"
 
-read_beds <- function(paths) {
+# The rows of all `files`: `file`, and a column of each of the `kinds` (see src/io/cells.h).
+read_cells <- function(files, kinds) {
+  sources <- Map(list, path = files$path, separator = files$separator, USE.NAMES = FALSE)
+  args <- list(files = sources, kinds = paste(kinds, collapse = ""))
+  cells <- .Call(C_read_cells, core_job("Reading ancestry calls", 1), args)
+  file <- rep.int(seq_along(sources), cells$sizes)
+  columns <- c(stats::setNames(cells$columns, names(kinds)), list(file = file))
+  valid <- Reduce(`&`, lapply(columns[which(kinds == "t")], validUTF8))
+  if (!all(valid)) {
+    fail("format", "{.file {files$path[file[!valid][1]]}} must be saved as UTF-8 text.")
+  }
+  columns
+}
+
+read_beds <- function(files) {
+  if (!length(files$path)) {
+    return(list())
+  }
+  haplotypes <- bed_haplotypes(files$path)
+  rows <- read_cells(files, c(
+    chr = "t", start = "n", end = "n", ancestry = "t", start_cm = "n", end_cm = "n",
+    best = "t", confidence = "n"
+  ))
+  # Titles and headers, which some files repeat before each chromosome.
+  is_header <- is.na(rows$start) & is.na(rows$end)
+  has_posteriors <- rows$file[is_header][tolower(rows$best[is_header]) == "fbk"]
+  chr <- match(rows$chr, unique(rows$chr))
+  sorted <- order(rows$file, chr, rows$start, method = "radix")
+  sorted <- sorted[!is_header[sorted]]
+  rows <- lapply(rows, `[`, sorted)
+  incomplete <- c(setdiff(seq_along(files$path), rows$file), rows$file[!nzchar(rows$ancestry)])
+  if (length(incomplete)) {
+    fail("format", "Each tract of {.file {files$path[incomplete[1]]}} must have a chromosome, a
+                    start, an end and an ancestry.")
+  }
+  abuts <- !changes(rows$file) & !changes(chr[sorted]) & rows$start < rows$end &
+    rows$start == c(0, rows$end)[seq_along(sorted)]
+  names <- unique(rows$ancestry)
+  names <- sort(names[!toupper(names) %in% c("UNK", "UNKNOWN")], method = "radix")
+  table <- c(lapply(haplotypes, `[`, rows$file), rows[c("chr", "end")])
+  table[c("start", "ancestry")] <- list(rows$start + abuts, factor(rows$ancestry, names))
+  if (length(has_posteriors)) {
+    agrees <- tolower(rows$best) == tolower(rows$ancestry)
+    table$posterior <- ifelse(rows$file %in% has_posteriors, rows$confidence * agrees, NA_real_)
+  }
+  calls <- calls_from_table(table, quoted_path(files$path)[rows$file])
+  calls$map <- list(
+    chr = rep(rows$chr, 2), pos = c(rows$start, rows$end), cm = c(rows$start_cm, rows$end_cm)
+  )
+  list(calls)
+}
+
+bed_haplotypes <- function(paths) {
   unnamed <- !grepl(bed_name, basename(paths), perl = TRUE)
   if (any(unnamed)) {
     fail("format", c(
@@ -10,42 +62,8 @@ read_beds <- function(paths) {
       i = "Name tract files like {.file ID_A.bed} and {.file ID_B.bed}."
     ))
   }
-  id <- sub(bed_name, "\\1", basename(paths), perl = TRUE)
-  haplotype <- match(sub(bed_name, "\\2", basename(paths), perl = TRUE), c("A", "B"))
-  unname(Map(read_tract_bed, paths, id, haplotype))
-}
-
-read_tract_bed <- function(path, id, haplotype) {
-  where <- quoted_path(path)
-  cells <- as.list(read_table(path, header = FALSE))
-  if (length(cells) < 4) {
-    fail("format", "{.file {path}} must have a chromosome, a start, an end and an ancestry.")
-  }
-  # Some files repeat their header before each chromosome.
-  is_header <- !grepl("^[-0-9]", cells[[2]]) & !grepl("^[-0-9]", cells[[3]])
-  names(cells) <- tolower(vapply(cells, `[`, "", which(is_header)[1]))
-  rows <- which(!is_header)
-  start <- as_numbers(cells[[2]][rows], where)
-  sorted <- order(match(cells[[1]][rows], cells[[1]]), start)
-  cells <- lapply(cells, `[`, rows[sorted])
-  start <- start[sorted]
-  end <- as_numbers(cells[[3]], where)
-  abuts <- !changes(cells[[1]]) & start == c(0, end[-length(end)]) & start < end
-  table <- list(
-    id = rep(id, length(end)), haplotype = rep(haplotype, length(end)), chr = cells[[1]],
-    start = start + abuts, end = end,
-    ancestry = replace(cells[[4]], toupper(cells[[4]]) %in% c("UNK", "UNKNOWN", ""), NA)
-  )
-  if (all(c("fbk", "confidence") %in% names(cells))) {
-    agrees <- tolower(cells$fbk) == tolower(cells[[4]])
-    table$posterior <- as_numbers(cells$confidence, where) * agrees
-  }
-  calls <- calls_from_table(table, where)
-  if (length(cells) >= 6) {
-    cm <- as_numbers(c(cells[[5]], cells[[6]]), where)
-    calls$map <- list(chr = rep(table$chr, 2), pos = c(start, end), cm = cm)
-  }
-  calls
+  part <- function(group) sub(bed_name, group, basename(paths), perl = TRUE)
+  list(id = part("\\1"), haplotype = match(part("\\2"), c("A", "B")))
 }
 
 read_flare <- function(path, posteriors, threads) {
@@ -53,40 +71,32 @@ read_flare <- function(path, posteriors, threads) {
   close_posterior_steps(calls_from_table(tracts, quoted_path(path)))
 }
 
-read_breakpoints <- function(path) {
-  fields <- scan_fields(
-    path,
-    what = list(name = "", chr = "", end = 0, cm = 0), fill = TRUE, multi.line = FALSE,
-    sep = if (any(grepl("\t", readLines(path, 8, warn = FALSE), useBytes = TRUE))) "\t" else "",
-    strip.white = TRUE, na.strings = character(), quote = ""
+read_breakpoints <- function(path, separator) {
+  rows <- read_cells(
+    list(path = path, separator = separator), c(ancestry = "t", chr = "t", end = "n", cm = "n")
   )
-  opens <- !nzchar(fields$chr) & nzchar(fields$name)
+  opens <- !nzchar(rows$chr)
   if (!isTRUE(opens[1])) fail("format", "{.file {path}} must start with the name of a haplotype.")
-  haplotypes <- split_haplotype_names(sub("^\ufeff", "", fields$name[opens]), path)
-  owner <- cumsum(opens)[nzchar(fields$chr)]
-  rows <- lapply(fields, `[`, nzchar(fields$chr))
+  haplotypes <- split_haplotype_names(rows$ancestry[opens], path)
+  owner <- cumsum(opens)[!opens]
+  rows <- lapply(rows, `[`, !opens)
   start <- c(0, rows$end)[seq_along(owner)] + 1
   start[changes(owner) | changes(rows$chr)] <- 1
-  filled <- !(start == rows$end + 1) %in% TRUE
-  table <- c(lapply(haplotypes, `[`, owner), rows[c("chr", "end")])
-  table[c("start", "ancestry")] <- list(start, rows$name)
-  calls <- calls_from_table(lapply(table, `[`, filled), quoted_path(path))
+  table <- c(lapply(haplotypes, `[`, owner), rows[c("chr", "end", "ancestry")], list(start = start))
+  repeated <- which(start == rows$end + 1)
+  if (length(repeated)) table <- lapply(table, `[`, -repeated)
+  calls <- calls_from_table(table, quoted_path(path))
   map <- list(chr = rows$chr, pos = rows$end, cm = rows$cm)
   calls$map <- lapply(map, `[`, rows$end < .Machine$integer.max)
   calls
 }
 
-# scan(), with its complaints as errors that name the file.
-scan_fields <- function(path, ..., file = path) {
-  tryCatch(scan(file, ..., quiet = TRUE, encoding = "UTF-8"), error = function(error) {
-    fail("format", "Can't read {.file {path}}: {conditionMessage(error)}.")
-  })
-}
-
 read_lanc <- function(path, samples, snps) {
   text <- textConnection(chartr(":", " ", text_lines(path)))
   on.exit(close(text))
-  numbers <- scan_fields(path, what = 0L, file = text)
+  numbers <- tryCatch(scan(text, 0L, quiet = TRUE), error = function(error) {
+    fail("format", "Can't read {.file {path}}: {conditionMessage(error)}.")
+  })
   stop <- numbers[c(TRUE, FALSE)][-1]
   pair <- numbers[c(FALSE, TRUE)][-1]
   opens <- c(TRUE, stop == numbers[1])

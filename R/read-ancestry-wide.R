@@ -117,17 +117,13 @@ window_calls <- function(runs, layout, windows) {
   )
   tracts <- list(start = runs$first, end = runs$last, ancestry = runs$code)
   tracts$permille <- runs$permille
-  if (any(windows$start > windows$end)) {
-    filled <- tracts$start <= tracts$end
-    strands$size <- tabulate(rep.int(seq_along(group), runs$sizes)[filled], length(group))
-    tracts <- lapply(tracts, `[`, filled)
-  }
   before <- windows$gaps
   gaps <- list(
     set = windows$group[before], start = windows$end[before] + 1L,
     end = windows$start[before + 1L] - 1L
   )
-  new_ancestry(names(layout$codes), strands, tracts, gaps, windows$map)
+  calls <- new_ancestry(names(layout$codes), strands, tracts, gaps, windows$map)
+  if (any(windows$start > windows$end)) drop_empty_tracts(calls) else calls
 }
 
 decode_ancestry <- function(code, codes, path) {

@@ -32,7 +32,7 @@
 #' **Tract BED (ancestry_pipeline, Tracts).** One file per haplotype, named like `ID_A.bed` and
 #' `ID_B.bed` or `ID_anc_A_cM.bed`, with chromosome, start, end, ancestry and optionally both ends
 #' in cM. Both ends are included, but a start that equals the previous end is not, as in standard
-#' BED. `UNK` and `UNKNOWN` are unknown. Columns `Fbk` and `Confidence` give posteriors.
+#' BED. `UNK` and `UNKNOWN` are unknown. Further columns `Fbk` and `Confidence` give posteriors.
 #'
 #' **haptools, `.bp`.** `ID_1` and `ID_2` open haplotypes. A tract starts after the previous end.
 #'
@@ -83,13 +83,13 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
   check_flag(fill_gaps)
   files <- describe_call_files(call_paths(path, posteriors))
   snps <- snp_places(snps)
-  wide <- files$format %in% wide_formats
+  of_format <- function(formats) lapply(files, `[`, files$format %in% formats)
   parts <- c(
-    read_wide_calls(lapply(files, `[`, wide), threads),
-    read_beds(files$path[files$format == "bed"]),
-    lapply(files$path[files$format == "bp"], read_breakpoints),
-    lapply(files$path[files$format == "lanc"], read_lanc, samples, snps),
-    lapply(files$path[files$format == "flare"], read_flare, posteriors, threads)
+    read_wide_calls(of_format(wide_formats), threads),
+    read_beds(of_format("bed")),
+    unname(Map(read_breakpoints, of_format("bp")$path, of_format("bp")$separator)),
+    lapply(of_format("lanc")$path, read_lanc, samples, snps),
+    lapply(of_format("flare")$path, read_flare, posteriors, threads)
   )
   parts <- lapply(parts, identify_calls, samples, snps, alone = length(parts) == 1)
   if (fill_gaps) parts <- lapply(parts, replace, "gaps", list(NULL))

@@ -105,6 +105,7 @@ test_that("damaged files are refused, with the place", {
   refused("7 500 900 0.52 0.95 9 1 1 1", "too\\s+many")
   refused("7 500 900 0.52 0.95 9 1 x", "whole\\s+number")
   refused("7 500 900 0.52 0.95 9 1 2", "code\\s+2")
+  refused(msp_header(codes = "EUR=0 AFR=1"), "Line 4.*second\\s+header")
   refused("7 10 90 0.52 0.95 9 1 1", "bad\\s+positions")
   refused("7 500 9000000000 0.52 0.95 9 1 1", "bad\\s+positions")
   expect_error(read_ancestry(call_file("a.msp.tsv", msp_header())), "no\\s+calls")
@@ -159,8 +160,9 @@ test_that("FLARE's file gives both genotypes and calls", {
   )
   expect_equal(painted(read_ancestry(path), edges), c(".AA..EE.", ".EEEEEE."))
   expect_equal(painted(read_ancestry(path, posteriors = TRUE), edges), c(".AA..EE.", ".EEEEEE."))
-  masked <- mask_ancestry(path, path, "EUR", min_posterior = 0.9)
+  masked <- mask_ancestry(path, keep = "EUR", min_posterior = 0.9)
   expect_equal(unname(is.na(as.matrix(masked))), rbind(rep(TRUE, 4), FALSE))
+  expect_error(mask_ancestry(read_genotypes(path), keep = "EUR"), "needs\\s+`ancestry`")
 })
 
 test_that("RFMix 1 calls take names and positions from arguments or from the genotypes", {
@@ -196,12 +198,33 @@ test_that("tract BED files are read in both dialects", {
   expect_error(read_ancestry(call_file("ann.bed", "7 1 2 AFR")), "sample\\s+and\\s+haplotype")
 })
 
+test_that("lists of tracts read the same as spreadsheets save them, or are refused", {
+  rows <- c("7 100 480 Near~East 0.10 0.49", "7 500 900 EUR 0.52 0.95")
+  read <- function(...) read_ancestry(call_file("ann_A.bed", ...))
+  clean <- read(rows)
+  expect_equal(clean$ancestries, c("EUR", "Near East"))
+  expect_equal(read("My~tracts", "", rows[2], "  ", rows[1], eol = "\r\n"), clean)
+  expect_equal(read(chartr(".", ",", rows), separator = ";"), clean)
+  expect_equal(read(rows, separator = ","), clean)
+  expect_equal(read(gsub("(\\S+)", "\"\\1\"", rows), separator = " "), clean)
+  expect_error(read("7 100 480  0.10 0.49"), "an\\s+ancestry")
+  expect_error(read(rows, "7 1,000,000 2,000,000 EUR"), "ann_A.bed.*bad\\s+tract")
+})
+
+test_that("of SNPs at one position, the last decides", {
+  snps <- data.frame(chr = "7", pos = c(100, 480, 480, 900))
+  path <- call_file("a.lanc", "4~1", "1:00~2:01~4:10")
+  calls <- read_ancestry(path, samples = "ann", snps = snps)
+  expect_equal(painted(calls, snps$pos), c("0111", "0000"))
+  expect_equal(as.data.frame(as_ancestry(as.data.frame(calls))), as.data.frame(calls))
+})
+
 test_that("haptools breakpoints have inclusive ends", {
   path <- call_file(
     "a.bp", "ann_1", "AFR 7 480 0.49", "EUR~ 7 2147483647 0.95", "ann_2", "EUR 7 900 0.95"
   )
   expect_equal(painted(read_ancestry(path), edges), c("AAAEEEEE", "EEEEEEE."))
-  expect_error(read_ancestry(call_file("a.bp", "ann_1", "AFR 7 x 1")), "Can't\\s+read")
+  expect_error(read_ancestry(call_file("a.bp", "ann_1", "AFR 7 x 1")), "bad\\s+tract")
 })
 
 test_that("admix-kit runs stop before their index, and follow the companion files", {
