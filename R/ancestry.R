@@ -104,7 +104,7 @@ check_tract_table <- function(table, where) {
   insist(table$haplotype %in% 1:2, "the haplotype must be 1 or 2")
   insist(
     is_position(table$start) & is_position(table$end),
-    "the start and the end must be whole numbers from 0 to 2147483647"
+    "the start and the end must be whole numbers from 0 to 2147483647, without separators"
   )
   insist(table$start <= table$end, "the start must not lie after the end")
   posterior <- table[["posterior"]]

@@ -48,7 +48,8 @@ phase_fit <- function(x, calls, called, threads = NULL) {
   })
   fits <- utils::combn(visible, 2, function(two) list(pair_fit(two[[1]], two[[2]], axes, x)))
   fits <- Filter(length, fits)
-  if (length(fits)) fits[[which.min(vapply(fits, `[[`, 0, "se"))]]
+  # Not by `se`, which grows with the very faults that are sought.
+  if (length(fits)) fits[[which.max(vapply(fits, `[[`, 0, "power"))]]
 }
 
 # `own` and `other` are the alleles of `x` where it has either of two ancestries.
@@ -72,15 +73,27 @@ pair_fit <- function(own, other, axes, x) {
   slope <- sum(agreement) / information
   residuals <- rowsum(colSums(agreement - slope * predicted^2), blocks)
   noise <- sqrt(pmax(rowSums(agreement^2), colSums(rowsum(t(agreement), blocks)^2) / 4))
-  by_chromosome <- rowsum(t(agreement), x$snps$chr, reorder = FALSE)
-  by_snp <- rowsum(colSums(agreement)^2, x$snps$chr, reorder = FALSE)
-  if (information > 0) {
+  if (any(agreement != 0)) {
     list(
       slope = slope, se = sqrt(max(sum(residuals^2), sum(agreement^2))) / information,
+      power = information / sqrt(sum(agreement^2)),
       sample_z = stats::setNames(rowSums(agreement) / noise, x$rows$id[first]),
-      chromosome_z = rowSums(by_chromosome) / sqrt(pmax(c(by_snp), rowSums(by_chromosome^2) / 4))
+      chromosome_z = chromosome_z(t(agreement), t(predicted^2), x$snps$chr)
     )
   }
+}
+
+# Each chromosome's agreement over its noise, from SNPs-by-samples matrices. Errors are shared
+# along a sample and across a SNP, so the noise is the largest of those sums and of single cells.
+chromosome_z <- function(agreement, information, chr) {
+  chr <- factor(chr, unique(chr))
+  total <- function(values) rowSums(rowsum(values, chr))
+  slope <- total(agreement) / total(information)
+  residuals <- agreement - slope[chr] * information
+  variance <- pmax(
+    total(agreement^2), total(rowSums(residuals)^2), rowSums(rowsum(residuals, chr)^2)
+  )
+  (total(agreement) / sqrt(variance))[table(chr) >= 30]
 }
 
 evenly_spaced <- function(x, n) x[round(seq(1, length(x), length.out = min(n, length(x))))]

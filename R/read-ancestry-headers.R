@@ -30,7 +30,10 @@ header_columns <- function(files) {
       vit = list(n_leading = 1L, n_columns = length(names) - 1L, n_classes = 0L),
       rfmix1_columns(names, files$format[[i]] == "forward", files$path[[i]])
     )
-    c(columns, list(separator = separators[[i]], transposed = files$format[[i]] == "vit"))
+    c(columns, list(
+      separator = separators[[i]], transposed = files$format[[i]] == "vit",
+      n_positions = match(files$format[[i]], c("fb", "msp"), 0L)
+    ))
   })
 }
 

@@ -22,7 +22,7 @@ read_beds <- function(files) {
   }
   haplotypes <- bed_haplotypes(files$path)
   rows <- read_cells(files, c(
-    chr = "t", start = "n", end = "n", ancestry = "t", start_cm = "n", end_cm = "n",
+    chr = "t", start = "p", end = "p", ancestry = "t", start_cm = "n", end_cm = "n",
     best = "t", confidence = "n"
   ))
   # Titles and headers, which some files repeat before each chromosome.
@@ -73,7 +73,7 @@ read_flare <- function(path, posteriors, threads) {
 
 read_breakpoints <- function(path, separator) {
   rows <- read_cells(
-    list(path = path, separator = separator), c(ancestry = "t", chr = "t", end = "n", cm = "n")
+    list(path = path, separator = separator), c(ancestry = "t", chr = "t", end = "p", cm = "n")
   )
   opens <- !nzchar(rows$chr)
   if (!isTRUE(opens[1])) fail("format", "{.file {path}} must start with the name of a haplotype.")

@@ -102,7 +102,8 @@ check_rows <- function(valid, path) {
   if (!isTRUE(all(valid))) {
     fail("format", c(
       "Row {which.min(valid %in% TRUE)} of the calls in {.file {path}} has bad positions.",
-      i = "They must be whole numbers below 2^31, in rising order on each chromosome."
+      i = "They must be whole numbers below 2^31, without thousands separators, in rising order on
+           each chromosome."
     ))
   }
 }

@@ -25,6 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                .skip = data[0] / 4 % 2,
                                .transposed = data[0] / 8 % 2,
                                .n_leading = data[1] % 8,
+                               .n_positions = data[1] / 32 % 4,
                                .n_classes = data[1] / 8 % 4,
                                .n_columns = 1 + data[2] % 16}};
   while (!calls.finished && pg_calls_advance(&job, &calls)) {

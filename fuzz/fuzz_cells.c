@@ -5,7 +5,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < 1) return 0;
   pg_job job = {.threads = 1};
-  pg_cells cells = {.kinds = "tnnt"};
+  pg_cells cells = {.kinds = "tpnt"};
   if (pg_cells_read(&job, &cells, fuzz_file(data + 1, size - 1), "\t ,;"[data[0] % 4])) {
     int64_t n_strings = 0;
     for (int64_t i = 0; i < cells.text.size; i++)

@@ -16,6 +16,7 @@ static pg_calls_layout layout_from(SEXP layout) {
       .separator = *pg_path(layout, "separator"),
       .skip = pg_integer(layout, "skip"),
       .n_leading = pg_integer(layout, "n_leading"),
+      .n_positions = pg_integer(layout, "n_positions"),
       .n_columns = pg_integer(layout, "n_columns"),
       .n_classes = pg_integer(layout, "n_classes"),
       .transposed = pg_flag(layout, "transposed"),

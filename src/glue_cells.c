@@ -7,7 +7,7 @@ static void fill_columns(const pg_cells *cells, SEXP columns) {
   for (int64_t row = 0; row < cells->n_rows; row++) {
     for (int32_t i = 0; cells->kinds[i] != '\0'; i++) {
       SEXP column = VECTOR_ELT(columns, i);
-      if (cells->kinds[i] == 'n') {
+      if (cells->kinds[i] != 't') {
         REAL(column)[row] = *number++;
         continue;
       }
@@ -36,7 +36,7 @@ PG_ROUTINE(read_cells) {
     SEXP columns = pg_set(result, "columns", Rf_allocVector(VECSXP, (R_xlen_t)strlen(cells.kinds)));
     for (int32_t i = 0; cells.kinds[i] != '\0'; i++)
       SET_VECTOR_ELT(columns, i,
-                     Rf_allocVector(cells.kinds[i] == 'n' ? REALSXP : STRSXP, cells.n_rows));
+                     Rf_allocVector(cells.kinds[i] == 't' ? STRSXP : REALSXP, cells.n_rows));
     fill_columns(&cells, columns);
   }
   UNPROTECT(1);

@@ -131,8 +131,10 @@ static bool read_leading(pg_calls *calls, pg_fields *fields) {
   calls->groups =
       reserve(reader->job, calls->groups, &reader->group_room, calls->n_groups + 1, sizeof group);
   if (pg_failed(reader->job)) return false;
-  for (int64_t i = calls->n_rows * n_numbers; i < (calls->n_rows + 1) * n_numbers; i++) {
-    if (!pg_field_number(fields, &calls->numbers[i])) calls->numbers[i] = NAN;
+  for (int32_t i = 0; i < n_numbers; i++) {
+    double *number = &calls->numbers[calls->n_rows * n_numbers + i];
+    const bool is_position = i < calls->layout.n_positions;
+    if (!(is_position ? pg_field_position : pg_field_number)(fields, number)) *number = NAN;
   }
   if (calls->n_groups == 0 || calls->layout.transposed ||
       strcmp(group.label, calls->groups[calls->n_groups - 1].label) != 0)

@@ -11,13 +11,14 @@
 #define PG_UNKNOWN_CODE INT32_MIN
 
 typedef struct {
-  const char *path;  /* plain or gzip */
-  char separator;    /* blanks always separate too */
-  int32_t skip;      /* header lines */
-  int32_t n_leading; /* fields before the calls: a label, then numbers */
-  int32_t n_columns; /* calls per line */
-  int32_t n_classes; /* probabilities per call, of which the largest wins; 0 if calls are codes */
-  bool transposed;   /* each line is a strand, and its columns take the place of rows */
+  const char *path;    /* plain or gzip */
+  char separator;      /* blanks always separate too */
+  int32_t skip;        /* header lines */
+  int32_t n_leading;   /* fields before the calls: a label, then numbers */
+  int32_t n_positions; /* how many of those numbers, from the first, are base pairs */
+  int32_t n_columns;   /* calls per line */
+  int32_t n_classes;   /* probabilities per call, of which the largest wins; 0 if calls are codes */
+  bool transposed;     /* each line is a strand, and its columns take the place of rows */
 } pg_calls_layout;
 
 enum { PG_LABEL_BYTES = 252 };

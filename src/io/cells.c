@@ -24,18 +24,19 @@ static const char *take_cell(char **rest, char separator) {
   return start;
 }
 
-static double number_in(const char *cell) {
+static double number_in(const char *cell, char kind) {
   if (!pg_is_digit(cell[*cell == '.' || *cell == '-'])) return NAN;
   pg_fields fields = pg_fields_of(cell, '\t');
   double number = 0;
-  return pg_field_number(&fields, &number) && *fields.at == '\0' ? number : -INFINITY;
+  const bool valid = (kind == 'p' ? pg_field_position : pg_field_number)(&fields, &number);
+  return valid && *fields.at == '\0' ? number : -INFINITY;
 }
 
 static bool read_row(pg_job *job, pg_cells *cells, char *line, char separator) {
   for (const char *kind = cells->kinds; *kind != '\0'; kind++) {
     const char *cell = take_cell(&line, separator);
-    const double number = *kind == 'n' ? number_in(cell) : 0;
-    if (!(*kind == 'n' ? pg_buffer_append(job, &cells->numbers, &number, sizeof number)
+    const double number = *kind != 't' ? number_in(cell, *kind) : 0;
+    if (!(*kind != 't' ? pg_buffer_append(job, &cells->numbers, &number, sizeof number)
                        : pg_buffer_append(job, &cells->text, cell, (int64_t)strlen(cell) + 1)))
       return false;
   }

@@ -6,7 +6,7 @@
 
 /* Zero it and set `kinds`. Cells are stored row after row; absent ones count as empty. */
 typedef struct {
-  const char *kinds; /* by column: 't' for text, 'n' for a number */
+  const char *kinds; /* by column: 't' for text, 'n' for a number, 'p' for a position */
   int64_t n_rows;
   pg_buffer text;    /* C strings, without quotes or surrounding blanks */
   pg_buffer numbers; /* doubles: NaN for a cell that starts like no number, -Inf for a bad one */

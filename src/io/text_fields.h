@@ -93,4 +93,14 @@ static inline bool pg_field_number(pg_fields *fields, double *number) {
   return true;
 }
 
+/* Likewise, but false for 1,000 and 1.000, whose zeros would be taken for decimals. */
+static inline bool pg_field_position(pg_fields *fields, double *number) {
+  const bool quoted = *fields->at == '"';
+  const char *mark = fields->at + quoted + strspn(fields->at + quoted, "0123456789");
+  const bool grouped = (*mark == '.' || *mark == ',') && !pg_field_ends(fields, *mark, quoted) &&
+                       strspn(mark + 1, "0123456789") == 3 &&
+                       pg_field_ends(fields, mark[4], quoted);
+  return pg_field_number(fields, number) && !grouped;
+}
+
 #endif

@@ -96,6 +96,14 @@ test_that("files read the same as spreadsheets save them", {
   }
 })
 
+test_that("a space may follow the sign in the list of codes", {
+  header <- sub("#chm", "#~chm", msp_header(codes = "AFR=~0 EUR=~1"))
+  expect_equal(
+    read_ancestry(call_file("a.msp", header, rfmix_rows)),
+    read_ancestry(call_file("a.msp", msp_header(), rfmix_rows))
+  )
+})
+
 test_that("damaged files are refused, with the place", {
   refused <- function(row, message) {
     path <- call_file("a.msp.tsv", msp_header(), rfmix_rows[1], row)
@@ -106,6 +114,7 @@ test_that("damaged files are refused, with the place", {
   refused("7 500 900 0.52 0.95 9 1 x", "whole\\s+number")
   refused("7 500 900 0.52 0.95 9 1 2", "code\\s+2")
   refused(msp_header(codes = "EUR=0 AFR=1"), "Line 4.*second\\s+header")
+  refused("7 500 900,000 0.52 0.95 9 1 1", "thousands")
   refused("7 10 90 0.52 0.95 9 1 1", "bad\\s+positions")
   refused("7 500 9000000000 0.52 0.95 9 1 1", "bad\\s+positions")
   expect_error(read_ancestry(call_file("a.msp.tsv", msp_header())), "no\\s+calls")
@@ -207,6 +216,7 @@ test_that("lists of tracts read the same as spreadsheets save them, or are refus
   expect_equal(read(chartr(".", ",", rows), separator = ";"), clean)
   expect_equal(read(rows, separator = ","), clean)
   expect_equal(read(gsub("(\\S+)", "\"\\1\"", rows), separator = " "), clean)
+  expect_error(read("7 1.000 2.000 EUR"), "separators")
   expect_error(read("7 100 480  0.10 0.49"), "an\\s+ancestry")
   expect_error(read(rows, "7 1,000,000 2,000,000 EUR"), "ann_A.bed.*bad\\s+tract")
 })
