@@ -1,6 +1,6 @@
 # Operations on the tract table.
 
-# The calls of several files as one, with ancestries, samples and chromosomes matched by name.
+# The calls of several files as one, with ancestries matched by name.
 bind_calls <- function(parts) {
   parts <- lapply(parts, unclass)
   gather <- function(table) {
@@ -17,16 +17,21 @@ bind_calls <- function(parts) {
     parts[[i]] <- conformed(parts[[i]], ancestries, has_posteriors, first_set = n_strands)
     n_strands <- n_strands + length(parts[[i]]$strands$size)
   }
-  calls <- new_ancestry(
+  new_ancestry(
     ancestries, gather("strands"), gather("tracts"), gather("gaps"), tidy_map(gather("map")),
     parts[[1]]$anonymous, parts[[1]]$markers
   )
+}
+
+# Joins the strands that several files share.
+join_strands <- function(calls) {
+  release_tracts(n_tracts(calls))
   calls$strands$chr <- one_spelling(calls$strands$chr)
   if (!anyDuplicated(strand_keys(calls$strands))) {
     return(calls)
   }
   table <- as.data.frame(calls)
-  table$ancestry <- factor(table$ancestry, ancestries, exclude = NULL)
+  table$ancestry <- factor(table$ancestry, calls$ancestries, exclude = NULL)
   joined <- calls_from_table(table, "The input")
   joined$map <- calls$map
   joined
@@ -36,7 +41,7 @@ conformed <- function(part, ancestries, has_posteriors, first_set) {
   codes <- match(part$ancestries, ancestries)
   if (!identical(codes, seq_along(codes))) part$tracts$ancestry <- codes[part$tracts$ancestry]
   if (has_posteriors && is.null(part$tracts$permille)) {
-    part$tracts$permille <- rep(NA_integer_, length(part$tracts$start))
+    part$tracts$permille <- rep(NA_integer_, n_tracts(part))
   }
   if (length(part$gaps$set)) {
     part$gaps$set <- part$gaps$set + first_set

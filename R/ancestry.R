@@ -184,7 +184,9 @@ print.popgeom_ancestry <- function(x, ...) {
 
 # R collects garbage only when its own heap fills, so after work on many tracts it would keep
 # hundreds of megabytes while the core allocates beside them.
-release_tracts <- function(n_tracts) if (n_tracts > 4e6) gc(FALSE)
+release_tracts <- function(n) if (n > 4e6) gc(FALSE)
+
+n_tracts <- function(calls) length(calls$tracts$start)
 
 is_unplaced <- function(calls) anyNA(calls$strands$chr)
 

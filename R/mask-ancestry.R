@@ -66,7 +66,7 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   if (min_posterior > 0) check_posteriors(calls)
   if (check_phase) check_haplotype_order(x, calls, called, threads)
   trim <- with_genetic_map(trim, x$snps, calls)
-  release_tracts(length(calls$tracts$start))
+  release_tracts(n_tracts(calls))
 
   side <- haplotype_rows(x$rows, ifelse(called, length(kept), 1L))
   x <- split_haplotypes(x, side)
@@ -75,9 +75,9 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
     rows <- which(called & side$copy == i)
     hidden_ranges(x, rows, calls, kept[[i]], min_posterior, trim, threads)
   })
-  n_tracts <- length(calls$tracts$start)
+  size <- n_tracts(calls)
   rm(calls)
-  release_tracts(n_tracts)
+  release_tracts(size)
   x$mask <- join_masks(x$mask, Reduce(function(a, b) Map(c, a, b), hidden))
   x$rows$masked <- x$rows$masked | called
   if (!is.null(side_by_side)) {

@@ -59,9 +59,9 @@ check_maskable <- function(x, calls, called, allow_partial) {
     fail("data", "Can't match calls to {.val {twice[1]}}: several samples have that id.")
   }
   chr <- called_chromosomes(x$snps, calls)
-  release_tracts(length(calls$tracts$start))
+  release_tracts(n_tracts(calls))
   check_span(x$snps, calls, chr)
-  release_tracts(length(calls$tracts$start))
+  release_tracts(n_tracts(calls))
   if (!allow_partial) check_chromosomes(rows, calls, unique(chr[chr > 0]))
 }
 

@@ -93,7 +93,10 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
   )
   parts <- lapply(parts, identify_calls, samples, snps, alone = length(parts) == 1)
   if (fill_gaps) parts <- lapply(parts, replace, "gaps", list(NULL))
-  rename_ancestries(bind_calls(parts), ancestries)
+  release_tracts(sum(vapply(parts, n_tracts, 0)))
+  calls <- bind_calls(parts)
+  rm(parts)
+  rename_ancestries(join_strands(calls), ancestries)
 }
 
 # What mask_ancestry() and others call on their paths, table or calls.

@@ -74,11 +74,12 @@ autosomes without any calls, and of calls that span less than half of the SNPs.
 that differs from its own only in case or punctuation. It would pass as a reference, so it is
 dropped with a warning, and listed by \code{\link[=exclusions]{exclusions()}}.
 \item The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
-either was phased again: an error. The test learns the allele-frequency difference between a
-kept ancestry and one other from the leading PCs of the references, without using phase. Where
-a sample has one haplotype of each, its alleles must follow that difference. The test uses up
-to 50 masked samples and 4,000 SNPs, and stays silent unless ten or more references can tell
-the two ancestries apart.
+either was phased again: an error. The test learns the allele-frequency difference between two
+common ancestries from the leading PCs of the references, without using phase. Where a sample
+has one haplotype of each, its alleles must follow that difference: overall, in each sample and
+on each chromosome. The test uses up to 50 masked samples and 4,000 SNPs, so it can miss a
+fault in other samples or on a short chromosome. It stays silent unless ten or more references
+can tell two ancestries apart.
 }
 }
 

@@ -78,7 +78,7 @@ iteration, which \code{\link[=read_genotypes]{read_genotypes()}} reads.
 \strong{Tract BED (ancestry_pipeline, Tracts).} One file per haplotype, named like \code{ID_A.bed} and
 \code{ID_B.bed} or \code{ID_anc_A_cM.bed}, with chromosome, start, end, ancestry and optionally both ends
 in cM. Both ends are included, but a start that equals the previous end is not, as in standard
-BED. \code{UNK} and \code{UNKNOWN} are unknown. Columns \code{Fbk} and \code{Confidence} give posteriors.
+BED. \code{UNK} and \code{UNKNOWN} are unknown. Further columns \code{Fbk} and \code{Confidence} give posteriors.
 
 \strong{haptools, \code{.bp}.} \code{ID_1} and \code{ID_2} open haplotypes. A tract starts after the previous end.
 
