@@ -14,7 +14,8 @@
 #'
 #' @section Masked genotypes:
 #' After `mask_ancestry()`, each haplotype counts one allele where it has the kept ancestry. Few
-#' SNPs are then seen in every population and coverage varies along the genome, so:
+#' SNPs are then seen in every population and coverage varies along the genome, so, whichever
+#' populations a call names:
 #' * `maxmiss` defaults to 1 and `remove_na` to `FALSE`.
 #' * `poly_only` defaults to `FALSE`. Small samples often tie by chance, and f2 without those SNPs
 #'   is too large.

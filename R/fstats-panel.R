@@ -44,13 +44,14 @@ labels_of_inds <- function(rows, inds, pops) {
 new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE, threads = NULL,
                       cluster = NULL) {
   check_cluster(cluster)
+  masked <- any(x$rows$masked) # of any row, so that all calls on these data are on one scale
   wanted <- x$rows$pop %in% pops
   if (worth_gathering(x, wanted)) x <- select_genotypes(x, rows = which(wanted))
   rows <- x$rows
   pop <- match(rows$pop, pops, nomatch = 0L)
   panel <- list(
     genotypes = x, pops = pops, slot_pops = rep(pop, row_ploidy(rows)) - 1L, threads = threads,
-    masked = any(rows$masked[pop > 0]), n_samples = length(unique(rows$id[pop > 0])),
+    masked = masked, n_samples = length(unique(rows$id[pop > 0])),
     n_pseudohaploid = 0, cluster = cluster
   )
   if (!adjust_pseudohaploid) {

@@ -49,7 +49,7 @@ qpf4ratio <- function(data, pops, auto_only = TRUE, blgsize = 0.05, poly_only = 
 ratio_blocks <- function(input, rows) {
   if (input$route != "genotypes") {
     blocks <- route_array(input, rows, if (any(needs_f2(rows))) "f2" else "ap")
-  } else if (any(input$data$rows$masked & input$data$rows$pop %in% named_in(rows, input$known))) {
+  } else if (any(input$data$rows$masked)) {
     plan <- direct_plan(input, rows)
     sums <- sum_direct(plan, "f4")
     values <- even_out(sums$numerators / sums$n_snps, sums$n_snps, plan$full_lengths)

@@ -1,11 +1,11 @@
 /* Passes over the genotypes of a panel. Indices of populations and slots count from 0. */
+#include "glue_fstats.h"
+
 #include "fstats/direct.h"
 #include "fstats/pairs.h"
 #include "fstats/survey.h"
-#include "glue.h"
 
-/* What R's sweep_shard() describes. */
-static bool panel_from(pg_job *job, SEXP args, pg_panel *panel) {
+bool pg_panel_from(pg_job *job, SEXP args, pg_panel *panel) {
   const pg_source *source = pg_source_from(job, pg_element(args, "source"));
   if (source == NULL) return false;
   SEXP lengths = pg_vector(args, "block_lengths", INTSXP, PG_ANY_LENGTH);
@@ -25,7 +25,7 @@ static double *new_matrix(SEXP list, const char *name, int64_t rows, int32_t col
 
 PG_ROUTINE(never_heterozygous) {
   pg_panel panel;
-  if (!panel_from(job, args, &panel)) return R_NilValue;
+  if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   SEXP slot_list = pg_vector(args, "slots", INTSXP, PG_ANY_LENGTH);
   const int32_t *slots = INTEGER(slot_list), n_slots = Rf_length(slot_list);
   uint64_t *bits = PG_NEW(job, uint64_t, PG_CEIL_DIV(panel.source->n_slots, 64));
@@ -41,7 +41,7 @@ PG_ROUTINE(never_heterozygous) {
 
 PG_ROUTINE(test_snps) {
   pg_panel panel;
-  if (!panel_from(job, args, &panel)) return R_NilValue;
+  if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   const pg_snp_tests tests = {.max_missing = pg_double(args, "maxmiss"),
                               .min_maf = pg_double(args, "minmaf"),
                               .max_maf = pg_double(args, "maxmaf"),
@@ -57,7 +57,7 @@ PG_ROUTINE(test_snps) {
 
 PG_ROUTINE(tabulate_alleles) {
   pg_panel panel;
-  if (!panel_from(job, args, &panel)) return R_NilValue;
+  if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"afs", "counts", ""}));
   double *frequencies = new_matrix(result, "afs", panel.source->n_snps, panel.n_pops);
   double *counts = new_matrix(result, "counts", panel.source->n_snps, panel.n_pops);
@@ -68,7 +68,7 @@ PG_ROUTINE(tabulate_alleles) {
 
 PG_ROUTINE(sum_pairs) {
   pg_panel panel;
-  if (!panel_from(job, args, &panel)) return R_NilValue;
+  if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   const int64_t n_pairs = Rf_xlength(pg_element(args, "first"));
   pg_pairs pairs = {.statistic = (pg_pair_statistic)pg_integer(args, "statistic"),
                     .corrected = pg_flag(args, "corrected"),
@@ -95,7 +95,7 @@ PG_ROUTINE(sum_pairs) {
 
 PG_ROUTINE(sum_direct) {
   pg_panel panel;
-  if (!panel_from(job, args, &panel)) return R_NilValue;
+  if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   const int64_t n_rows = Rf_xlength(pg_element(args, "row_sides")) / 2;
   const int64_t n_sides = Rf_xlength(pg_element(args, "sides")) / 2;
   pg_direct direct = {.statistic = (pg_direct_statistic)pg_integer(args, "statistic"),

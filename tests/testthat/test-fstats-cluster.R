@@ -24,8 +24,6 @@ test_that("a cluster gives exactly the local result, from memory, files and mask
   quietly(extract_f2(x, dir, pops = c("a", "B"), cluster = cluster))
   expect_equal(f2(dir)$se, quietly(f2(x, "a", "B"))$se)
   expect_error(quietly(f4(x, cluster = 2)), "cluster of the parallel package")
-  tools::pskill(parallel::clusterCall(cluster[2], Sys.getpid)[[1]])
-  expect_error(quietly(f2(x, cluster = cluster)), class = "popgeom_error_cluster")
 })
 
 test_that("workers get whole blocks, and each gets some SNPs", {

@@ -67,3 +67,11 @@ test_that("masking moves an admixed population onto its source", {
   expect_lt(quietly(f3(x, "Harbor", "Alder", "Granite"))$z, -10)
   expect_gt(quietly(f3(stone, "Harbor", "Alder", "Granite"))$z, -3)
 })
+
+test_that("f2 of two references does not depend on whether a masked population is named too", {
+  masked <- quietly(mask_ancestry(
+    popgeom_example("vcf"), popgeom_example("msp"), "Stone", popgeom_example("samples")
+  ))
+  among <- quietly(f2(masked, "Alder", c("Granite", "Harbor")))
+  expect_equal(est_and_se(quietly(f2(masked, "Alder", "Granite"))), est_and_se(among, 1))
+})
