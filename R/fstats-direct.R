@@ -70,8 +70,9 @@ sum_direct <- function(plan, statistic, quartets = plan$quartets) {
 # The distinct pairs among the two sides of the quartets, and each side's position among them.
 quartet_sides <- function(quartets) {
   pairs <- rbind(quartets[, 1:2], quartets[, 3:4])
-  ranks <- data.table::frankv(as.data.frame(pairs), ties.method = "dense")
-  list(sides = pairs[match(seq_len(max(ranks)), ranks), ] - 1L, row_sides = ranks - 1L)
+  keys <- as.double(pairs[, 1]) * max(pairs) + pairs[, 2]
+  distinct <- sort(unique(keys))
+  list(sides = pairs[match(distinct, keys), ] - 1L, row_sides = match(keys, distinct) - 1L)
 }
 
 # Rows are taken in batches, so that their sums by block stay under 100 MB. A batch crosses a few

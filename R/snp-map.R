@@ -7,7 +7,8 @@
 #' @noRd
 snp_map <- function(snps) {
   chr <- as.character(snps$chr)
-  run <- data.table::rleid(chr)
+  # Loading data.table for its rleid() would add a tenth to the first f2_from_geno().
+  run <- .Call(C_number_runs, core_job(NULL), list(labels = chr))
   spellings <- chr[cumsum(tabulate(run, max(run, 0)))]
   keys <- chromosome_key(spellings)
   is_new <- !duplicated(keys)

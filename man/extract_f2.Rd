@@ -120,7 +120,8 @@ Populations become folder names: a label that cannot be one, such as \code{a/b},
 \section{Masked genotypes}{
 
 After \code{mask_ancestry()}, each haplotype counts one allele where it has the kept ancestry. Few
-SNPs are then seen in every population and coverage varies along the genome, so:
+SNPs are then seen in every population and coverage varies along the genome, so, whichever
+populations a call names:
 \itemize{
 \item \code{maxmiss} defaults to 1 and \code{remove_na} to \code{FALSE}.
 \item \code{poly_only} defaults to \code{FALSE}. Small samples often tie by chance, and f2 without those SNPs

@@ -112,7 +112,8 @@ ordered pair and block: 56 MB for 100 populations in 700 blocks, and 5.6 GB for 
 \section{Masked genotypes}{
 
 After \code{mask_ancestry()}, each haplotype counts one allele where it has the kept ancestry. Few
-SNPs are then seen in every population and coverage varies along the genome, so:
+SNPs are then seen in every population and coverage varies along the genome, so, whichever
+populations a call names:
 \itemize{
 \item \code{maxmiss} defaults to 1 and \code{remove_na} to \code{FALSE}.
 \item \code{poly_only} defaults to \code{FALSE}. Small samples often tie by chance, and f2 without those SNPs

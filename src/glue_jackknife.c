@@ -5,6 +5,19 @@
 #include "fstats/jackknife.h"
 #include "glue.h"
 
+/* For each string, the number of its run of identical strings, from 1. */
+PG_ROUTINE(number_runs) {
+  (void)job;
+  SEXP labels = pg_vector(args, "labels", STRSXP, PG_ANY_LENGTH);
+  const SEXP *strings = STRING_PTR_RO(labels);
+  const int32_t n = Rf_length(labels);
+  SEXP result = Rf_allocVector(INTSXP, n);
+  int32_t *runs = INTEGER(result);
+  for (int32_t i = 0; i < n; i++)
+    runs[i] = i == 0 ? 1 : runs[i - 1] + (strings[i] != strings[i - 1]);
+  return result;
+}
+
 PG_ROUTINE(survey_map) {
   (void)job;
   SEXP codes = pg_vector(args, "chromosomes", INTSXP, PG_ANY_LENGTH);
