@@ -20,7 +20,7 @@ match_snps <- function(x, y, ambiguous = "auto") {
   }
   pairs <- c(pairs, compare_alleles(x$a1[pairs$x], x$a2[pairs$x], y$a1[pairs$y], y$a2[pairs$y]))
   pairs <- best_pairs(pairs)
-  case <- pairs$case
+  case <- without_lone_guesses(pairs)
   n_flipped <- sum(case %in% 3:4)
   n_stranded <- sum(case <= 4 & !pairs$ambiguous)
   if (ambiguous == "drop" || (ambiguous == "auto" && n_flipped >= 0.001 * n_stranded)) {
@@ -74,7 +74,21 @@ compare_alleles <- function(x1, x2, y1, y2) {
   case <- rep(7L, length(x1))
   for (i in 4:1) case[fits[[i]]] <- i
   case[(is.na(x1) & is.na(x2)) | (is.na(y1) & is.na(y2))] <- 5L
-  list(case = case, ambiguous = (fits[[1]] & fits[[4]]) | (fits[[2]] & fits[[3]]))
+  is_long <- nchar(known, "bytes") > 1
+  is_indel <- (is_long[alleles[[1]]] | is_long[alleles[[2]]]) %in% TRUE
+  is_whole <- !is.na(Reduce(`+`, alleles))
+  list(
+    case = case, ambiguous = (fits[[1]] & fits[[4]]) | (fits[[2]] & fits[[3]]),
+    guessed = (case == 2 & is_indel) | (case %in% 3:4 & !is_whole)
+  )
+}
+
+# A/AT and AT/A may be an insertion and a deletion, and a lone A fits any T on the other strand. So
+# such a match counts only if other SNPs show that the sets do differ in that way.
+without_lone_guesses <- function(pairs) {
+  seen <- tabulate(pairs$case[!pairs$guessed & !pairs$ambiguous], 4)
+  is_rare <- seen < 0.001 * sum(seen)
+  replace(pairs$case, which(pairs$guessed & is_rare[pairs$case]), 7L)
 }
 
 # One pair per row of `x`, and each row of `y` used once. At a site with several variants, a fit on

@@ -5,7 +5,8 @@
 #' SNPs are matched on chromosome and position (`chr1` equals `1`), or on id if a set has no
 #' positions. Genotypes are recoded to count the allele of `x` where the alleles are swapped, on
 #' the other strand, or both. SNPs with other alleles are dropped. Where a set gives no alleles, it
-#' is taken to count the same one. A message gives the number of SNPs in each case.
+#' is taken to count the same one. A message gives the number of SNPs in each case. An indel
+#' counts as swapped only if SNPs are too, since A/AT and AT/A may be two variants.
 #'
 #' It is an error if the sets seem to be on different genome builds: if most shared rs ids have
 #' different positions, over a quarter of the shared sites have other alleles, or under 1% of the

@@ -5,12 +5,14 @@
 #'
 #' @param header If TRUE, the first row names the columns; a leading `#` is dropped, and a header
 #'   that is one cell short, as from `write.table()`, leaves the first name empty.
-#' @return A tibble of trimmed text, with `""` for an empty cell. See `as_numbers()`.
+#' @return A tibble of trimmed text, with `""` for an empty cell. See `as_numbers()`. Its
+#'   attribute `uneven` has the cells of any rows that a stray separator may have shifted.
 #' @noRd
 read_table <- function(path, header = TRUE) {
   check_string(path)
   check_file(path)
   cells <- if (is_workbook(path)) workbook_cells(path) else text_cells(path)
+  uneven <- attr(cells, "uneven")
   cells <- without_blanks(cells)
   if (!length(cells)) fail("format", "{.file {path}} is empty.")
   if (length(cells) > 1) {
@@ -22,7 +24,7 @@ read_table <- function(path, header = TRUE) {
     names <- sub("^#\\s*", "", vapply(cells, `[[`, "", 1, USE.NAMES = FALSE))
     cells <- stats::setNames(lapply(cells, `[`, -1), names)
   }
-  tibble::new_tibble(cells, nrow = length(cells[[1]]))
+  tibble::new_tibble(cells, nrow = length(cells[[1]]), uneven = uneven)
 }
 
 without_blanks <- function(cells, keep = Reduce(`|`, lapply(cells, nzchar))) {
@@ -72,10 +74,12 @@ text_cells <- function(path) {
     return(list())
   }
   separator <- guess_separator(utils::tail(lines, 200))
+  # A quote that opens no cell is text, as in the seconds of a latitude.
+  quote <- if (any(grepl("(^|[\\s,;])\"", lines, perl = TRUE))) "\"" else ""
   scan_lines <- function(read, ...) {
     connection <- textConnection(lines, encoding = "bytes")
     on.exit(close(connection))
-    read(connection, sep = separator, quote = "\"", comment.char = "", ...)
+    read(connection, sep = separator, quote = quote, comment.char = "", ...)
   }
   widths <- scan_lines(utils::count.fields)
   cells <- withCallingHandlers(
@@ -88,7 +92,12 @@ text_cells <- function(path) {
       fail("format", c("{.file {path}} has an unclosed quote.", i = "Remove or pair it."))
     }
   )
-  align_top(lapply(cells, trim_cells), widths[!is.na(widths)], spaced = separator == "")
+  cells <- lapply(cells, trim_cells)
+  widths <- widths[!is.na(widths)]
+  structure(
+    align_top(cells, widths, spaced = separator == ""),
+    uneven = uneven_rows(cells, widths, separator)
+  )
 }
 
 # The first separator that most lines have. A comma between digits may be a decimal comma.
@@ -100,11 +109,25 @@ guess_separator <- function(lines) {
   separators[[which.max(share > 0.5)]]
 }
 
+usual_width <- function(widths) max(widths) + 1L - which.max(rev(tabulate(widths)))
+
+# Cells often hold spaces and commas, but hardly tabs. Between spaces, an empty cell vanishes too.
+uneven_rows <- function(cells, widths, separator) {
+  width <- usual_width(widths)
+  is_uneven <- if (separator == "") {
+    widths != width & widths > 1
+  } else if (separator != "\t") {
+    Reduce(`|`, lapply(cells[-seq_len(max(width, widths[[1]]))], nzchar))
+  }
+  if (any(is_uneven)) do.call(cbind, lapply(cells, `[`, is_uneven))
+}
+
 # Shifts a header that is one cell short. Between spaces, only its width tells a title from a row.
 align_top <- function(cells, widths, spaced) {
-  width <- length(tabulate(widths)) + 1L - which.max(rev(tabulate(widths)))
+  width <- usual_width(widths)
   first <- match(width, widths)
-  if (first > 1 && width > 2 && widths[[first - 1]] == width - 1) {
+  is_short <- first > 1 && width > 2 && widths[[first - 1]] == width - 1
+  if (is_short && any(nzchar(cells[[width]]))) {
     first <- first - 1L
     shifted <- c("", vapply(cells, `[[`, "", first))
     cells <- Map(replace, cells, first, shifted[seq_along(cells)])

@@ -23,7 +23,8 @@ Joins the samples of two or more data sets at the SNPs that all of them have.
 SNPs are matched on chromosome and position (\code{chr1} equals \code{1}), or on id if a set has no
 positions. Genotypes are recoded to count the allele of \code{x} where the alleles are swapped, on
 the other strand, or both. SNPs with other alleles are dropped. Where a set gives no alleles, it
-is taken to count the same one. A message gives the number of SNPs in each case.
+is taken to count the same one. A message gives the number of SNPs in each case. An indel
+counts as swapped only if SNPs are too, since A/AT and AT/A may be two variants.
 
 It is an error if the sets seem to be on different genome builds: if most shared rs ids have
 different positions, over a quarter of the shared sites have other alleles, or under 1\% of the

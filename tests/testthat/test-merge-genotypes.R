@@ -56,3 +56,11 @@ test_that("splitting, recoding and merging gives the matrix back", {
   expect_equal(exclusions(merged)$n, c(10, 5))
   expect_error(merge_genotypes(x, x), "A_1")
 })
+
+test_that("a swapped indel or a flipped lone allele matches only beside SNPs that do the same", {
+  snps <- function(a1, a2) tibble::tibble(chr = "1", id = NA, pos = seq_along(a1), a1 = a1, a2 = a2)
+  x <- snps(c("G", "AT", NA, "G", "G"), "A")
+  y <- snps(c("G", "A", "C", "A", "C"), c("A", "AT", "T", "G", "T"))
+  expect_equal(match_snps(x[1:3, ], y[1:3, ])$x, 1)
+  expect_equal(match_snps(x, y)$x, 1:5)
+})

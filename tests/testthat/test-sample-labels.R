@@ -88,3 +88,20 @@ test_that("maps in other units or column orders are refused, and others read ali
   expect_error(cm("1 0.5 1000000", "1 1.5 3000000"), "whole base pairs")
   expect_error(cm("chr pos_mb cm", "1 1.5 0.5", "1 3.5 1.5"), "whole base pairs")
 })
+
+test_that("stray separators and quotes never shift a label", {
+  labels <- function(..., ids = c("a", "b", "c")) {
+    x <- as_genotypes(matrix(0, length(ids), 1, dimnames = list(ids, NULL)))
+    genotypes_from(x, lines_in_file(...))$rows$pop
+  }
+  expected <- c("A", "B", "B")
+  expect_identical(labels("id,pop,note", "a,A,x,", "b,B,y,", "c,B,z,"), expected)
+  expect_identical(labels("id,pop,note", "a,A", "b,B,y", "c,B"), expected)
+  expect_identical(labels("id\tpop\tlat", "a\tA\t5\"N", "b\tB\t6\"N", "c\tB\t"), expected)
+  expect_identical(labels("row,id,pop", "1,3,B", "2,1,A", "3,2,B", "4,9,D", ids = 1:3), expected)
+  expect_identical(labels("a_1 A", "a_2 B", ids = c("a_1_a_1", "a_2_a_2")), c("A", "B"))
+  expect_error(labels("id pop", "a Han", "b Han", "c South Italy"), "row of \"c\"")
+  expect_error(labels("a North Italy", "b Han", "c Han"), "row of \"a\"")
+  expect_error(labels("id,land,pop", "a,x,A", "b,Congo, DR,B", "c,x,B"), "row of \"b\"")
+  expect_error(labels("id,pop", "a,A,M", "b,B,F", "c,B,M"), "line\\s+up")
+})
