@@ -202,7 +202,7 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
     segment_layer(axis, colour = "grey60", linewidth = 0.3) +
     segment_layer(sources, linewidth = 0.45) +
     segment_layer(misses, colour = red, linewidth = 0.4, linetype = "22") +
-    ggplot2::geom_point(data = points[!points$bold, ], colour = "grey60", size = 1.3) +
+    ggplot2::geom_point(data = points[!points$bold, ], colour = "grey35", size = 1.3) +
     ggplot2::geom_point(ggplot2::aes(.data$xend, .data$yend), misses, colour = red, shape = 1) +
     anchor_layer(unique(role(roles[-3]))) +
     ggplot2::geom_point(data = misses, colour = red, shape = 17, size = 2.2) +

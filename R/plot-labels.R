@@ -57,7 +57,7 @@ makeContent.popgeom_labels <- function(x) { # nolint: object_name_linter.
   grid::setChildren(x, grid::gList(
     grid::segmentsGrob(
       Re(start), Im(start), Re(places$end), Im(places$end), "mm",
-      gp = grid::gpar(col = ifelse(places$has_line, named$colour, NA), alpha = 0.6, lwd = 0.45)
+      gp = grid::gpar(col = ifelse(places$has_line, named$colour, NA), alpha = 0.8, lwd = 0.55)
     ),
     text(halo, gp = font(rows, "#FFFFFFB0")), text(places$centre, gp = font(rows), name = "names")
   ))
