@@ -10,6 +10,11 @@
 #' @noRd
 match_snps <- function(x, y, ambiguous = "auto") {
   by_position <- has_positions(x) && has_positions(y)
+  if (by_position && ambiguous != "drop" && is_same_panel(x, y)) {
+    counts <- stats::setNames(nrow(x) * (match_cases == "same"), match_cases)
+    rows <- seq_len(nrow(x))
+    return(list(x = rows, y = rows, swapped = logical(nrow(x)), counts = counts))
+  }
   pairs <- if (by_position) {
     x$chr <- x_as_23(x$chr)
     y$chr <- x_as_23(y$chr)
@@ -39,6 +44,13 @@ match_cases <- c(
 )
 
 has_positions <- function(snps) any(!is.na(snps$chr) & snps$pos > 0, na.rm = TRUE)
+
+# The usual case of a projection, and much quicker to see. Some SNP must show the strand.
+is_same_panel <- function(x, y) {
+  columns <- c("pos", "chr", "a1", "a2")
+  identical(as.list(x)[columns], as.list(y)[columns]) &&
+    any(x$a1 %in% c("A", "T") & x$a2 %in% c("C", "G"))
+}
 
 # One number per site; NA for a SNP that is not placed.
 site_numbers <- function(snps, chromosomes) {

@@ -16,7 +16,7 @@ check_even_rows <- function(table, ids) {
   at <- match(TRUE, table$uneven %in% ids)
   if (!is.na(at)) {
     fail("format", c(
-      "In {table$name}, the row of {.val {table$uneven[[at]]}} has more or fewer cells than others.",
+      "In {table$name}, the row of {.val {table$uneven[[at]]}} has too many or too few cells.",
       i = "If a cell is empty or holds a space or comma, put it in quotes, or separate with tabs."
     ))
   }

@@ -92,7 +92,7 @@ test_that("maps in other units or column orders are refused, and others read ali
 test_that("stray separators and quotes never shift a label", {
   labels <- function(..., ids = c("a", "b", "c")) {
     x <- as_genotypes(matrix(0, length(ids), 1, dimnames = list(ids, NULL)))
-    genotypes_from(x, lines_in_file(...))$rows$pop
+    suppressMessages(genotypes_from(x, lines_in_file(...)))$rows$pop
   }
   expected <- c("A", "B", "B")
   expect_identical(labels("id,pop,note", "a,A,x,", "b,B,y,", "c,B,z,"), expected)
