@@ -20,32 +20,36 @@ find_in_fit <- function(fit, survey, shared, scores) {
   witness <- select_genotypes(fit$witness$genotypes, snps = match(shared$x[snps], fit$witness$snps))
   fitted <- which(fit$weights > 0)
   nearest <- likely_points(fit, fitted, survey$points, scores)
-  found <- tibble::tibble(point = fitted[nearest], share = 0, is_same = FALSE)
-  candidates <- if (length(snps)) which(!is.na(scores[, 1]))
-  for (points in split(candidates, seq_along(candidates) %/% 500)) {
-    new <- pooled_frequencies(survey$x, survey$point, points, snps)
-    new[, shared$swapped[snps]] <- 1 - new[, shared$swapped[snps]]
-    own <- pooled_frequencies(witness, row_points(witness$rows, fit$individuals), nearest[points])
-    differs <- is.na(new) != is.na(own) | abs(new - own) > 0
-    found$is_same[points] <- rowSums(differs, na.rm = TRUE) == 0 & rowSums(!is.na(new)) >= 30 &
-      length(shared$x) == ncol(fit$genotypes)
+  new_slots <- slot_ranges(survey$x$rows, survey$point)
+  old_point <- row_points(witness$rows, fit$individuals)
+  old_slots <- slot_ranges(witness$rows, old_point)[, nearest, drop = FALSE]
+  # A whole individual is compared with both of its fitted haplotypes.
+  is_whole <- new_slots[1, ] < new_slots[2, ] & old_slots[1, ] == old_slots[2, ]
+  person <- row_points(witness$rows, individuals = TRUE)
+  whole <- person[match(nearest[is_whole], old_point)]
+  old_slots[, is_whole] <- slot_ranges(witness$rows, person)[, whole]
 
-    old <- pooled_frequencies(witness, witness$rows$id, fit$rows$id[found$point[points]])
-    design <- cbind(1, scores[points, , drop = FALSE] * sqrt(fit$n_snps))
-    expected <- design %*% fit$loadings[, shared$x[snps], drop = FALSE]
-    found$share[points] <- shared_noise(new - expected, old - expected)
-  }
-  found$share[found$is_same] <- 1
-  found
+  sums <- .Call(C_compare_points, core_job("Comparing samples"), list(
+    new = block_source(select_genotypes(survey$x, snps = snps)), old = block_source(witness),
+    new_slots = new_slots, old_slots = old_slots, swapped = as.integer(shared$swapped[snps]),
+    n_points = nrow(scores), k = ncol(scores), loadings = fit$loadings[, shared$x[snps]],
+    scores = t(scores) * sqrt(fit$n_snps)
+  ))$sums
+  sums <- matrix(sums, 5, dimnames = list(c("new", "both", "differ", "cross", "old"), NULL))
+  # The slope of new residuals on old ones is near 0 for strangers.
+  slope <- sums["cross", ] / sums["old", ]
+  is_clear <- slope > 0.3 + 3 / sqrt(sums["both", ])
+  is_same <- sums["differ", ] == 0 & sums["new", ] >= 30 & !is_whole &
+    length(shared$x) == ncol(fit$genotypes)
+  share <- ifelse(is_clear %in% TRUE, pmin(slope, 1) * sums["both", ] / sums["new", ], 0)
+  list(point = fitted[nearest], share = replace(share, is_same, 1), is_same = is_same)
 }
 
-# The slope of new residuals on old ones where it is clearly above that of strangers, times the
-# share of the new calls that the old have too.
-shared_noise <- function(new, old) {
-  both <- !is.na(new) & !is.na(old)
-  slope <- rowSums(new * old, na.rm = TRUE) / rowSums(both * old^2, na.rm = TRUE)
-  is_clear <- slope > 0.3 + 3 / sqrt(rowSums(both))
-  ifelse(is_clear %in% TRUE, pmin(slope, 1) * rowSums(both) / rowSums(!is.na(new)), 0)
+# The first and last slot of each group of rows, as the columns of a matrix.
+slot_ranges <- function(rows, group) {
+  slot_groups <- rep(group, row_ploidy(rows))
+  groups <- seq_len(max(group))
+  rbind(match(groups, slot_groups) - 1L, length(slot_groups) - match(groups, rev(slot_groups)))
 }
 
 # Positions in `fitted`: of each point's namesake, or else of the point whose scores it repeats.
@@ -63,13 +67,4 @@ likely_points <- function(fit, fitted, points, scores, most_pairs = 1e9) {
     }
   }
   replace(found, is.na(found), 1L)
-}
-
-# The allele frequencies of the `wanted` groups of rows; NaN where they have no call.
-pooled_frequencies <- function(x, group, wanted, snps = NULL) {
-  rows <- which(group %in% wanted)
-  counts <- unname(as.matrix(select_genotypes(x, rows, snps)))
-  calls <- rowsum((!is.na(counts)) * row_ploidy(x$rows)[rows], group[rows], reorder = FALSE)
-  frequencies <- rowsum(counts, group[rows], reorder = FALSE, na.rm = TRUE) / calls
-  frequencies[match(wanted, unique(group[rows])), , drop = FALSE]
 }

@@ -165,3 +165,11 @@ test_that("errors of the leading PCs do not depend on how many PCs follow", {
   errors <- function(k) as.data.frame(aspca(x, k = k, se = TRUE))[c("se_PC1", "se_PC2")]
   expect_equal(errors(11), errors(2), tolerance = 0.1)
 })
+
+test_that("an individual whose haplotypes were fitted lands between them", {
+  withr::local_seed(12)
+  whole <- masked_grid(n_snps = 5000)$whole
+  fit <- aspca(whole, k = 2)
+  between <- unname(rowsum(fit$scores, rep(1:65, each = 2))) / 2
+  expect_equal(pcs_of(predict(fit, whole, rows = "individual")), between, tolerance = 0.02)
+})
