@@ -116,10 +116,7 @@ reference_labels <- function(references, columns, front, most = 100) {
       ggplot2::aes(.data$x, .data$y, colour = .data$pop), labels[nzchar(labels$label), ],
       shape = 21, fill = "white", size = 1.6, stroke = 0.8
     ),
-    repel_labels(
-      labels, ggplot2::aes(colour = .data$pop),
-      bg.colour = "white", bg.r = 0.1, segment.alpha = 1
-    )
+    repel_labels(labels, ggplot2::aes(colour = .data$pop))
   )
 }
 

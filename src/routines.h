@@ -1,6 +1,7 @@
 /* Every .Call routine. The includer defines PG_DECLARE. */
 PG_DECLARE(ask_shard)
 PG_DECLARE(close_shard)
+PG_DECLARE(compare_points)
 PG_DECLARE(count_observed)
 PG_DECLARE(cut_blocks)
 PG_DECLARE(deferred_number)
