@@ -17,13 +17,10 @@ print.popgeom_aspca <- function(x, ...) {
       paste0(paste(counts[c(!all(is_snp), any(is_snp))], collapse = " and "), "; see exclusions()")
     }
   )
-  writeLines(c(
-    sprintf(
-      "%s of %s at %s", if (any(x$masked)) "Ancestry-specific PCA" else "PCA",
-      count_of(nrow(rows), noun %||% "haplotype"), count_of(ncol(x$genotypes), "SNP")
-    ),
-    paste(format(paste0(names(lines), ":")), lines)
-  ))
+  print_fields(sprintf(
+    "%s of %s at %s", if (any(x$masked)) "Ancestry-specific PCA" else "PCA",
+    count_of(nrow(rows), noun %||% "haplotype"), count_of(ncol(x$genotypes), "SNP")
+  ), lines)
   invisible(x)
 }
 

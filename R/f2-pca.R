@@ -75,18 +75,18 @@ double_centred <- function(f2) -centre_columns(t(centre_columns(f2))) / 2
 #' @export
 print.popgeom_f2_pca <- function(x, ...) {
   noun <- if (is.null(x[["groups"]])) "population" else "individual"
-  cat("<PCA of the F2 between ", count_of(nrow(x$scores), noun), ">\n", sep = "")
-  if (!is.null(x[["blocks"]])) {
-    n_blocks <- count_of(dim(x$blocks)[[3]], "block")
-    cat("Data: ", count_of(count_snps(x$blocks), "SNP"), " in ", n_blocks, "\n", sep = "")
-  }
-  cat("Variance: ", variance_line(x), "\n", sep = "")
   negative <- x$eigenvalues[x$eigenvalues < 0]
   share <- -sum(negative) / sum(x$eigenvalues[x$eigenvalues > 0])
   clipped <- sprintf(
     "%s, %s%% of the variance kept",
     count_of(length(negative), "negative eigenvalue"), format(100 * share, digits = 2)
   )
-  cat("Clipped: ", if (length(negative)) clipped else "nothing", "\n", sep = "")
+  print_fields(paste("PCA of the F2 between", count_of(nrow(x$scores), noun)), c(
+    Data = if (!is.null(x[["blocks"]])) {
+      paste(count_of(count_snps(x$blocks), "SNP"), "in", count_of(dim(x$blocks)[[3]], "block"))
+    },
+    Variance = variance_line(x),
+    Clipped = if (length(negative)) clipped else "nothing"
+  ))
   invisible(x)
 }

@@ -122,6 +122,10 @@ plot.popgeom_pca <- function(x, ...) {
 #' @export
 plot.popgeom_geometry <- plot.popgeom_pca
 
+print_fields <- function(title, fields) {
+  writeLines(c(title, paste(format(paste0(names(fields), ":")), fields)))
+}
+
 # For print methods: "PC1 41.3%, PC2 20.0%, ...".
 variance_line <- function(pca, n_pcs = 5) {
   shown <- utils::head(summary(pca), n_pcs)

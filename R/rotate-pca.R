@@ -67,9 +67,10 @@ rotation_onto <- function(space, span) {
 
 #' @export
 print.popgeom_rotated_pca <- function(x, ...) {
-  cat("<PCA rotated onto ", paste(x$span, collapse = ", "), ">\n", sep = "")
-  cat(count_of(nrow(x$scores), "point"), "on", count_of(ncol(x$scores), "axis\n", "axes\n"))
-  cat("Variance: ", variance_line(x, 4), "\n", sep = "")
+  print_fields(paste("PCA rotated onto", toString(x$span)), c(
+    Size = paste(count_of(nrow(x$scores), "point"), "on", count_of(ncol(x$scores), "axis", "axes")),
+    Variance = variance_line(x, 4)
+  ))
   invisible(x)
 }
 

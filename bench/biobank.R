@@ -1,5 +1,5 @@
 # A masked PCA of 100,000 simulated haplotypes by 200,000 SNPs, every one of them masked by tracts:
-# from a VCF and an msp file to scores, once in memory and once within a small budget.
+# from a VCF and an msp file to scores, once in memory and once under a cap of 1.5 GB.
 #
 #   R_LIBS=build/lib Rscript bench/biobank.R DIR [PEOPLE] [SNPS]
 #
@@ -47,15 +47,18 @@ workloads$biobank <- function(dir, scale) {
 dir <- arguments[[1]]
 if (!dir.exists(dir)) simulate_workload("biobank", dir)
 files <- normalizePath(file.path(dir, c("biobank.vcf.gz", "biobank.msp.tsv")))
-budgets <- c(20000, 1000)
+budgets <- c(20000, 750)
 outputs <- replicate(2, tempfile())
 
 cat("| `maxmem` | Seconds | Peak memory (MB) |\n| --- | --- | --- |\n")
 for (run in 1:2) {
-  figures <- measure(popgeom(saveRDS(
+  fit <- popgeom(saveRDS(
     aspca(.(files[[1]]), .(files[[2]]), "EUR", k = 2, maxmem = .(budgets[[run]]))$scores,
     .(outputs[[run]])
-  )))
+  ))
+  # The cap counts memory that is reserved but unused, of which OpenBLAS takes much for each thread.
+  cap <- c("--data=1500000000", fit$program, fit$arguments)
+  figures <- measure(if (run == 1) fit else command("prlimit", cap, c(OPENBLAS_NUM_THREADS = 1)))
   cat(sprintf("| %d | %.0f | %.0f |\n", budgets[[run]], figures[[1]], figures[[2]]))
 }
 scores <- lapply(outputs, readRDS)

@@ -1,18 +1,6 @@
 /* Passes over the genotypes behind an F2 PCA. */
-#include "glue.h"
+#include "glue_fstats.h"
 #include "pca/f2_loadings.h"
-
-static bool pg_panel_from(pg_job *job, SEXP args, pg_panel *panel) {
-  const pg_source *source = pg_source_from(job, pg_element(args, "source"));
-  if (source == NULL) return false;
-  SEXP lengths = pg_vector(args, "block_lengths", INTSXP, PG_ANY_LENGTH);
-  *panel = (pg_panel){.source = source,
-                      .n_pops = pg_integer(args, "n_pops"),
-                      .n_blocks = Rf_length(lengths),
-                      .slot_pops = pg_integers(args, "slot_pops", source->n_slots),
-                      .block_lengths = INTEGER(lengths)};
-  return pg_panel_check(job, panel);
-}
 
 /* What R's axis_args() describes. */
 static pg_f2_axes axes_from(SEXP args, int32_t n_pops) {

@@ -26,7 +26,7 @@ test_that("negative eigenvalues are clipped, and reported", {
   expect_equal(pca$eigenvalues, values)
   expect_equal(pca$variance, pmax(values, 0)[1:11] / 11)
   expect_equal(squared_distances(named_scores(pca)) - squared_distances(pca$clipped), f2)
-  expect_output(print(pca), paste("Clipped:", sum(values < -1e-12), "negative"))
+  expect_output(print(pca), paste("Clipped: +", sum(values < -1e-12), "negative"))
   expect_equal(sum(summary(pca)$share), 1)
 })
 
