@@ -50,18 +50,21 @@ files <- normalizePath(file.path(dir, c("biobank.vcf.gz", "biobank.msp.tsv")))
 budgets <- c(20000, 750)
 outputs <- replicate(2, tempfile())
 
-cat("| `maxmem` | Seconds | Peak memory (MB) |\n| --- | --- | --- |\n")
+cat("| `maxmem` | Files to scores (s) | Of which the fit (s) | Peak memory (MB) |\n")
+cat("| --- | --- | --- | --- |\n")
 for (run in 1:2) {
-  fit <- popgeom(saveRDS(
-    aspca(.(files[[1]]), .(files[[2]]), "EUR", k = 2, maxmem = .(budgets[[run]]))$scores,
-    .(outputs[[run]])
-  ))
+  analysis <- popgeom({
+    x <- mask_ancestry(.(files[[1]]), .(files[[2]]), "EUR", maxmem = .(budgets[[run]] / 8))
+    seconds <- system.time(fit <- aspca(x, k = 2, maxmem = .(budgets[[run]])))[["elapsed"]]
+    saveRDS(list(scores = fit$scores, seconds = seconds), .(outputs[[run]]))
+  })
   # The cap counts memory that is reserved but unused, of which OpenBLAS takes much for each thread.
-  cap <- c("--data=1500000000", fit$program, fit$arguments)
-  figures <- measure(if (run == 1) fit else command("prlimit", cap, c(OPENBLAS_NUM_THREADS = 1)))
-  cat(sprintf("| %d | %.0f | %.0f |\n", budgets[[run]], figures[[1]], figures[[2]]))
+  cap <- c(if (run == 2) "--data=1500000000", analysis$program, analysis$arguments)
+  figures <- measure(command("prlimit", cap, c(OPENBLAS_NUM_THREADS = 1)))
+  seconds <- readRDS(outputs[[run]])$seconds
+  cat(sprintf("| %d | %.0f | %.0f | %.0f |\n", budgets[[run]], figures[[1]], seconds, figures[[2]]))
 }
-scores <- lapply(outputs, readRDS)
+scores <- lapply(outputs, function(output) readRDS(output)$scores)
 truth <- read.delim(file.path(dir, "truth.tsv"))
 cat("\nIdentical scores:", identical(scores[[1]], scores[[2]]), "\n")
 cat("Correlation with the true coordinates:", round(abs(diag(cor(scores[[1]], truth))), 3), "\n")
