@@ -103,7 +103,8 @@ keep_records <- function(x, from, to) {
     store$offset <- 0
     x$stores[[i]] <- store
   }
-  x$stores <- x$stores[needed]
+  # A file's digest is computed when it is first serialised, and a worker has no need of it.
+  x$stores <- lapply(x$stores[needed], replace, "digest", NA)
   x$records <- x$records - shift
   overlaps <- x$mask$to > from & x$mask$from < to
   mask <- lapply(x$mask, `[`, overlaps)
