@@ -166,7 +166,8 @@ file_of_set <- function(prefix, extensions) {
   found <- files[utils::file_test("-f", files)]
   if (!length(found)) {
     fail("file", c(
-      "Can't find {.file {prefix}} with the ending {.or {.val {paste0('.', extensions)}}}.",
+      "Can't find {.file {prefix}}.",
+      x = "It is no file, nor the prefix of a {.or {.val {paste0('.', extensions)}}} file.",
       i = if (utils::file_test("-f", paste0(prefix, ".pvar.zst")) && "pvar" %in% extensions) {
         "Unpack the {.file .pvar.zst} file with {.code plink2 --zst-decompress}."
       } else if (dir.exists(prefix) || grepl("*", prefix, fixed = TRUE)) {
