@@ -63,7 +63,7 @@ makeContent.popgeom_labels <- function(x) { # nolint: object_name_linter.
   ))
 }
 
-#' Give each label in turn the best of its possible places, until none moves
+#' Place labels, the least crowded first
 #'
 #' @param at,half Each label's point, and half of its width and height.
 #' @param obstacles All points.
@@ -72,73 +72,8 @@ makeContent.popgeom_labels <- function(x) { # nolint: object_name_linter.
 #' @noRd
 place_labels <- function(at, half, obstacles, panel) {
   obstacles <- obstacles[!duplicated(round(obstacles))]
-  options <- Map(label_options, at, half, list(obstacles), panel)
-  centre <- end <- at
-  has_line <- is_placed <- logical(length(at))
-  crowding <- vapply(at, function(point) sum(Mod(obstacles - point) < 8), 0)
-  for (round in seq_len(if (length(at) > 200) 1 else 6)) {
-    before <- centre
-    for (i in order(crowding)) {
-      is_placed[[i]] <- FALSE
-      own <- options[[i]]
-      j <- which(is_placed)
-      cost <- own$cost + 100 * rowSums(boxes_meet(own$centre, half[[i]], centre[j], half[j]))
-      best <- utils::head(order(cost), 60)
-      lines <- j[has_line[j]]
-      cost <- cost[best] +
-        9 * rowSums(lines_meet_boxes(at[[i]], own$end[best], centre[j], half[j])) +
-        9 * colSums(lines_meet_boxes(at[lines], end[lines], own$centre[best], half[[i]])) +
-        3 * rowSums(straddles(at[[i]], own$end[best], at[lines], end[lines]) &
-          t(straddles(at[lines], end[lines], at[[i]], own$end[best])))
-      chosen <- best[[which.min(cost)]]
-      centre[[i]] <- own$centre[[chosen]]
-      end[[i]] <- own$end[[chosen]]
-      has_line[[i]] <- own$has_line[[chosen]]
-      is_placed[[i]] <- TRUE
-    }
-    if (all(centre == before)) break
-  }
-  list(centre = centre, end = end, has_line = has_line)
+  turns <- order(vapply(at, function(point) sum(Mod(obstacles - point) < 8), 0))
+  points <- list(at = at[turns], half = half[turns], obstacles = obstacles, panel = panel)
+  places <- .Call(C_place_labels, core_job(NULL), points)
+  lapply(places, `[`, order(turns))
 }
-
-# A label's places, on rings around its point, and what each would cost without other labels.
-label_options <- function(at, half, obstacles, panel) {
-  direction <- exp(2i * pi * 0:31 / 32)
-  distance <- rep(c(1.2, 2, 3.2, 4.5, 6, 8, 10, 12, 14.5, 17, 20, 24, 29, 35), each = 32)
-  end <- at + distance * direction
-  side <- function(part) pmin(pmax(2 * part, -1), 1)
-  centre <- end + Re(half) * side(Re(direction)) + 1i * Im(half) * side(Im(direction))
-  inner <- panel / 2 - half
-  is_outside <- abs(Re(centre - panel / 2)) > Re(inner) | abs(Im(centre - panel / 2)) > Im(inner)
-  n_covered <- rowSums(boxes_meet(centre, half, obstacles, 0.8 + 0.8i))
-  # A label beside two points needs a line to its own, and room for that line.
-  is_shared <- rowSums(boxes_meet(centre, half, obstacles[Mod(obstacles - at) > 0], 1.6 + 1.6i)) > 0
-  has_line <- distance > 2.5
-  n_crossed <- rowSums(lines_meet_boxes(at, end, obstacles[Mod(obstacles - at) > 2], 0.6 + 0.6i))
-  cost <- distance + 1000 * is_outside + 40 * sqrt(n_covered) + 4 * sqrt(n_crossed) +
-    is_shared * (8 - 3 * has_line)
-  list(centre = centre, end = end, has_line = has_line, cost = cost)
-}
-
-# The three tests below give a matrix: their first shapes by their second.
-boxes_meet <- function(centre, half, other, other_half) {
-  gap <- outer(centre, other, "-")
-  reach <- half + down_columns(rep_len(other_half, length(other)), gap)
-  abs(Re(gap)) < Re(reach) & abs(Im(gap)) < Im(reach)
-}
-
-lines_meet_boxes <- function(from, to, centre, half) {
-  along <- (to - from) / 2
-  extent <- complex(real = abs(Re(along)), imaginary = abs(Im(along)))
-  half <- rep_len(half, length(centre))
-  boxes_meet(from + along, extent, centre, half) &
-    abs(leftness(from, to, centre)) < 2 * Im(outer(extent, half))
-}
-
-# Whether the ends of the second lines lie on opposite sides of the first.
-straddles <- function(from, to, other_from, other_to) {
-  other_from <- rep_len(other_from, length(other_to))
-  leftness(from, to, other_from) * leftness(from, to, other_to) < 0
-}
-
-leftness <- function(from, to, point) Im(outer(Conj(to - from), point) - Conj(to - from) * from)
