@@ -5,7 +5,8 @@
 
 #include <Rinternals.h>
 
-SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP sites, SEXP seed);
+SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP sites, SEXP rarity,
+          SEXP seed);
 
 /* SplitMix64, several times faster than R's generator. */
 static double uniform(uint64_t *state) {
@@ -37,13 +38,16 @@ static void draw_frequencies(SEXP loadings, double drift, uint64_t *state, doubl
  * group     each haplotype's group, from 1
  * copies    2 by PLINK rows: the haplotypes of each row, from 1
  * missing   each row's chance of a missing call
- * sites     each SNP's VCF line up to its genotypes; "" where no line is wanted */
-SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP sites, SEXP seed) {
+ * sites     each SNP's VCF line up to its genotypes; "" where no line is wanted
+ * rarity    what divides every frequency */
+SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP sites, SEXP rarity,
+          SEXP seed) {
   static const uint8_t bed_code[] = {3, 2, 0, 1, 1, 1};
   const R_xlen_t haplotypes = XLENGTH(group), rows = XLENGTH(missing), snps = XLENGTH(sites);
   const R_xlen_t stride = (rows + 3) / 4;
   const int *group_of = INTEGER(group), *copy = INTEGER(copies);
   const double *chance = REAL(missing);
+  const double divisor = Rf_asReal(rarity);
   uint64_t state = (uint64_t)Rf_asInteger(seed) << 32;
 
   R_xlen_t text_size = 0;
@@ -59,7 +63,7 @@ SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP
   for (R_xlen_t j = 0; j < snps; j++, bed += stride) {
     draw_frequencies(loadings, Rf_asReal(drift), &state, frequency);
     for (R_xlen_t h = 0; h < haplotypes; h++)
-      allele[h] = uniform(&state) < frequency[group_of[h] - 1];
+      allele[h] = uniform(&state) * divisor < frequency[group_of[h] - 1];
     for (R_xlen_t i = 0; i < rows; i++) {
       const int count = allele[copy[2 * i] - 1] + allele[copy[2 * i + 1] - 1];
       bed[i / 4] |= (uint8_t)(bed_code[count + 3 * (uniform(&state) < chance[i])] << 2 * (i % 4));

@@ -9,21 +9,26 @@ usage <- "make bench ARGS='[OPTION ...] [CASE ...]'
   --seed=1
   --threads=2
   --repeats=3
+  --shapes=REGEX    of the case `wide`, which times every export on many shapes of data
+  --calls=REGEX     of the case `wide`
 
 Peers are looked for on the PATH, or at $PCAONE, $PLINK2, $SMARTPCA and $ADMIXTOOLS_RSCRIPT (an
 Rscript that has admixtools). $REFERENCE_BLAS lists the directories of a reference BLAS and LAPACK.
 "
 
-for (file in c("simulate.R", "smartpca.R", "measure.R", "cases.R")) {
+for (file in c("simulate.R", "smartpca.R", "measure.R", "cases.R", "wide/report.R")) {
   source(file.path("bench", file))
 }
 
 parse_arguments <- function(arguments) {
-  settings <- list(side = "both", data = "", scale = 1, seed = 1, threads = 2, repeats = 3)
+  settings <- list(
+    side = "both", data = "", scale = 1, seed = 1, threads = 2, repeats = 3, shapes = "", calls = ""
+  )
+  known <- c(names(cases), "wide")
   is_option <- startsWith(arguments, "-")
   keys <- sub("^--([a-z]+)=.*", "\\1", arguments[is_option])
-  if (!all(keys %in% names(settings), arguments[!is_option] %in% names(cases))) {
-    writeLines(c(usage, strwrap(paste("Cases:", toString(names(cases))), 96)))
+  if (!all(keys %in% names(settings), arguments[!is_option] %in% known)) {
+    writeLines(c(usage, strwrap(paste("Cases:", toString(known)), 96)))
     quit(status = !"--help" %in% arguments)
   }
   settings[keys] <- Map(as, sub("^[^=]*=", "", arguments[is_option]), lapply(settings[keys], class))
@@ -31,7 +36,7 @@ parse_arguments <- function(arguments) {
   if (!nzchar(settings$data)) {
     settings$data <- sprintf("build/bench/scale-%g-seed-%g", settings$scale, settings$seed)
   }
-  c(settings, list(cases = if (all(is_option)) names(cases) else arguments[!is_option]))
+  c(settings, list(cases = if (all(is_option)) known else arguments[!is_option]))
 }
 
 input <- function(workload, file = workload) {
@@ -92,7 +97,9 @@ table_row <- function(name, peer, timed) {
 
 settings <- parse_arguments(commandArgs(TRUE))
 dir.create(dirname(record_file), showWarnings = FALSE, recursive = TRUE)
-chosen <- cases[unique(settings$cases)]
+wide_passed <- !"wide" %in% settings$cases || settings$side == "peers" || run_wide()
+chosen <- cases[setdiff(settings$cases, "wide")]
+if (!length(chosen)) quit(status = !wide_passed)
 peers_of <- lapply(chosen, \(case) names(case$targets))
 runs <- c(
   if (settings$side != "peers") lapply(chosen, `[[`, "run"),
@@ -112,4 +119,4 @@ writeLines(c(
   ),
   if (any(grepl("\\*", unlist(rows), fixed = TRUE))) "\\* From an earlier run."
 ))
-quit(status = "failed" %in% timed)
+quit(status = "failed" %in% timed || !wide_passed)

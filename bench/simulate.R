@@ -21,14 +21,14 @@ workloads <- list(
 )
 
 # Renaming the finished directory into place keeps an interrupted run from passing as a workload.
-simulate_workload <- function(name, dir, scale = 1, seed = 1) {
+simulate_workload <- function(name, dir, scale = 1, seed = 1, write = workloads[[name]]) {
   message("Simulating ", dir)
   if (!is.loaded("draw")) load_draw()
   draft <- file.path(paste0(dir, ".draft"), name)
   dir.create(draft, showWarnings = FALSE, recursive = TRUE)
   on.exit(unlink(dirname(draft), recursive = TRUE))
   set.seed(seed)
-  workloads[[name]](draft, scale)
+  write(draft, scale)
   stopifnot(file.rename(draft, dir))
 }
 
@@ -38,9 +38,9 @@ load_draw <- function() {
   dyn.load(file.path(tempdir(), paste0("draw", .Platform$dynlib.ext)))
 }
 
-draw <- function(loadings, drift, group, copies, missing, sites) {
+draw <- function(loadings, drift, group, copies, missing, sites, rarity = 1) {
   seed <- sample.int(.Machine$integer.max, 1)
-  .Call("draw", loadings, drift, group, copies, as.double(missing), sites, seed)
+  .Call("draw", loadings, drift, group, copies, as.double(missing), sites, rarity, seed)
 }
 
 write_tsv <- function(x, path, header = TRUE, ...) {

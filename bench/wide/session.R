@@ -1,0 +1,58 @@
+# Times the calls of one shape, in a process of its own.
+
+# Linux can reset a process's peak memory, and so give the peak of each call.
+has_peaks <- file.exists("/proc/self/clear_refs")
+peak_megabytes <- function() {
+  if (!has_peaks) {
+    return(NA)
+  }
+  as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 976.56
+}
+
+time_call <- function(call, envir) {
+  before <- dir(tempdir(), "^file", full.names = TRUE)
+  on.exit(unlink(setdiff(dir(tempdir(), "^file", full.names = TRUE), before), recursive = TRUE))
+  gc(full = FALSE)
+  if (has_peaks) cat("5", file = "/proc/self/clear_refs")
+  resident <- peak_megabytes()
+  start <- Sys.time()
+  cpu <- system.time(eval(call, envir), gcFirst = FALSE)
+  seconds <- as.numeric(Sys.time() - start, units = "secs")
+  c(seconds = seconds, cpu = sum(cpu[1:2]), megabytes = peak_megabytes() - resident)
+}
+
+# The fastest run and the highest peak. Only quick calls are repeated.
+measure_call <- function(call, envir, repeats) {
+  mget(intersect(all.vars(call), names(inputs)), envir)
+  runs <- NULL
+  while (NROW(runs) < repeats && sum(runs[, "seconds"]) < 0.1) {
+    runs <- rbind(runs, time_call(call, envir))
+  }
+  as.list(c(runs[which.min(runs[, "seconds"]), 1:2], megabytes = max(runs[, "megabytes"])))
+}
+
+# Saves after each call, so that a run that is cut short keeps its figures.
+time_shape <- function(name, dir, settings, record) {
+  shape <- shapes[[name]]
+  options(popgeom.threads = settings$threads)
+  options(shape$options)
+  grDevices::pdf(NULL)
+  path <- function(file) {
+    if (!file.exists(file.path(dir, file))) rlang::abort(file, "absent_input")
+    file.path(dir, file)
+  }
+  envir <- list2env(list(path = path, k = shape$k), parent = globalenv())
+  for (input in names(inputs)) do.call(delayedAssign, list(input, inputs[[input]], envir, envir))
+
+  for (call in calls_of(shape, settings$calls)) {
+    unmeasured <- \(problem) list(seconds = NA, cpu = NA, megabytes = NA, problem = problem)
+    figures <- tryCatch(
+      c(measure_call(call, envir, settings$repeats), problem = ""),
+      absent_input = \(error) unmeasured("not installed"),
+      rlib_error_package_not_found = \(error) unmeasured("not installed"),
+      error = \(error) unmeasured(paste("failed:", gsub("\\s+", " ", conditionMessage(error))))
+    )
+    row <- data.frame(shape = name, call = deparse1(call), figures)
+    data.table::fwrite(row, record, append = TRUE)
+  }
+}
