@@ -11,11 +11,12 @@ COMPILING = MAKEFLAGS="-s -k -j$(JOBS)"
 NEED = $(COMPILING) Rscript scripts/install-missing.R
 
 .PHONY: help demo test lint lint-format lint-r lint-docs lint-c check bench accuracy docs clean
+.PHONY: test-plain test-sanitized test-memory test-arm build-windows coverage
 .PHONY: package copy documented-copy
 .NOTPARALLEL:
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile
 
 demo: package ## Run both analyses on the simulated example, and write their plots to build/
 	Rscript scripts/demo.R build
@@ -23,6 +24,29 @@ demo: package ## Run both analyses on the simulated example, and write their plo
 test: package ## Run the tests (FILTER=regex picks files)
 	@$(NEED) test
 	NOT_CRAN=true Rscript scripts/test.R "$$FILTER"
+
+test-plain: variant-plain ## Test without OpenMP, SIMD, libdeflate, a fast BLAS or optional packages
+	NOT_CRAN=true scripts/variant.sh plain Rscript scripts/test.R "$$FILTER"
+
+test-sanitized: variant-sanitized ## Test a build by clang, under ASan and UBSan
+	NOT_CRAN=true scripts/variant.sh sanitized Rscript scripts/test.R "$$FILTER"
+
+test-memory: package ## Call every C routine under gctorture, and under valgrind
+	@$(NEED) memory
+	Rscript scripts/every-routine.R torture
+	R -d "valgrind -q --error-exitcode=1" --no-echo -f scripts/every-routine.R
+
+test-arm: ## Compile the core for aarch64, and check its kernels under qemu
+	@$(NEED) build arm
+	$(COMPILING) make -C cross TARGET=aarch64-linux-gnu run
+
+build-windows: ## Compile the core with mingw-w64
+	@$(NEED) build windows
+	$(COMPILING) make -C cross TARGET=x86_64-w64-mingw32
+
+coverage: copy ## Report the line coverage of R and C; under 90% fails
+	@$(NEED) build test coverage
+	NOT_CRAN=true $(COMPILING) Rscript scripts/coverage.R $(COPY) $$FILTER
 
 lint: lint-format lint-r lint-docs lint-c ## Check style and C warnings, and that man/ is current
 
@@ -48,7 +72,7 @@ check: copy ## Run R CMD check --as-cran; a note fails it too
 	@$(NEED) build test check
 	cd build && $(COMPILING) R CMD build ../$(COPY)
 	R_CHECK_ENVIRON=scripts/check.Renviron $(COMPILING) \
-	  R CMD check --as-cran --no-manual -o build build/$(TARBALL)
+	  R CMD check --as-cran --no-manual $(ARGS) -o build build/$(TARBALL)
 	grep -x 'Status: OK' build/popgeom.Rcheck/00check.log
 
 bench: package ## Time popgeom beside the installed peers (ARGS=--help lists the options)
@@ -70,6 +94,10 @@ clean: ## Remove build/ and the object files
 package: build/headers.stamp ## Install the package into build/lib
 	@$(NEED) build
 	$(COMPILING) R CMD INSTALL -l build/lib .
+
+variant-%: copy
+	@$(NEED) build test $*
+	$(COMPILING) scripts/variant.sh $* R CMD INSTALL --no-test-load -l build/$* $(COPY)
 
 # The sources without build/, which R CMD build would copy whole before ignoring it.
 copy:

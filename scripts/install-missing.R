@@ -18,6 +18,12 @@ needs <- list(
   check = list(r = suggests[for_vignettes], debian = c("devscripts", "pandoc", "qpdf")),
   docs = list(r = c(roxygen2 = "7.2", pkgbuild = "1.3")),
   lint = list(r = c(lintr = "3.0"), debian = c("clang-format", "clang-tidy", "libomp-dev")),
+  plain = list(debian = c("libblas3", "liblapack3")),
+  sanitized = list(debian = c("clang", "libclang-rt-dev", "libomp-dev")),
+  memory = list(debian = "valgrind"),
+  arm = list(debian = c("gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "qemu-user")),
+  windows = list(debian = "gcc-mingw-w64-x86-64"),
+  coverage = list(r = c(covr = "3.6")),
   bench = list(debian = c("scrm", "tabix", "time"))
 )
 

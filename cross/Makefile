@@ -1,0 +1,33 @@
+# Compiles the core for the system TARGET, with its cross compiler, and links the kernel checks.
+# `make run` runs them under qemu-user. The BLAS adapter is left out, as it needs that system's R.
+TARGET = aarch64-linux-gnu
+OUT = ../build/$(TARGET)
+CC = $(TARGET)-gcc
+AR = $(TARGET)-ar
+# zlib's headers are the same on every system, so the host's serve; no check links to zlib.
+CPPFLAGS = -I../src -I$(OUT) -D_FILE_OFFSET_BITS=64
+CFLAGS = -O2 -fopenmp -Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+
+SOURCES = $(filter-out %/linalg.c,$(wildcard ../src/*/*.c))
+HEADERS = $(wildcard ../src/*/*.h) $(OUT)/zlib.h $(OUT)/zconf.h
+
+$(OUT)/check-kernels.exe: check-kernels.c $(OUT)/core.a
+	$(CC) $(CPPFLAGS) $(CFLAGS) $^ -lm -o $@
+
+run: $(OUT)/check-kernels.exe
+	qemu-$(firstword $(subst -, ,$(TARGET))) -L /usr/$(TARGET) $<
+
+$(OUT)/core.a: $(SOURCES:../src/%.c=$(OUT)/%.o)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(OUT)/%.o: ../src/%.c $(HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+$(OUT)/%.h: /usr/include/%.h
+	@mkdir -p $(@D)
+	cp $< $@
+
+.PHONY: run
+.SECONDARY:
