@@ -34,7 +34,7 @@ test-sanitized: variant-sanitized ## Test a build by clang, under ASan and UBSan
 test-memory: package ## Call every C routine under gctorture, and under valgrind
 	@$(NEED) memory
 	Rscript scripts/every-routine.R torture
-	R -d "valgrind -q --error-exitcode=1" --no-echo -f scripts/every-routine.R
+	OMP_WAIT_POLICY=passive R -d "valgrind -q --error-exitcode=1" --no-echo -f scripts/every-routine.R
 
 test-arm: ## Compile the core for aarch64, and check its kernels under qemu
 	@$(NEED) build arm

@@ -7,6 +7,8 @@ AR = $(TARGET)-ar
 # zlib's headers are the same on every system, so the host's serve; no check links to zlib.
 CPPFLAGS = -I../src -I$(OUT) -D_FILE_OFFSET_BITS=64
 CFLAGS = -O2 -fopenmp -Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+# The isnan() of mingw-w64 converts to float in a branch that it does not take.
+CFLAGS += $(if $(findstring mingw,$(TARGET)),-Wno-float-conversion)
 
 SOURCES = $(filter-out %/linalg.c,$(wildcard ../src/*/*.c))
 HEADERS = $(wildcard ../src/*/*.h) $(OUT)/zlib.h $(OUT)/zconf.h

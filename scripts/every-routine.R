@@ -1,0 +1,95 @@
+# Rscript scripts/every-routine.R [torture]
+#
+# Calls every C routine on tiny inputs, and fails if one is left out. With `torture`, it does so
+# again with a garbage collection at each allocation of a routine, and compares the results.
+
+namespace <- asNamespace("popgeom")
+state <- new.env()
+
+# Stands between the package's functions and .Call(), since R code is too slow under torture.
+watched <- new.env(parent = namespace)
+watched$.Call <- function(routine, settings, args) {
+  state$reached <- union(state$reached, routine$name)
+  list(settings, args)
+  gctorture(state$torture)
+  on.exit(gctorture(FALSE))
+  base::.Call(routine, settings, args)
+}
+for (name in ls(namespace)) {
+  value <- namespace[[name]]
+  if (is.function(value) && ".Call" %in% all.names(body(value))) {
+    environment(value) <- watched
+    unlockBinding(name, namespace)
+    assign(name, value, namespace)
+  }
+}
+
+library(popgeom)
+source("tests/testthat/helper-core.R")
+source("tests/testthat/helper-file-sets.R")
+source("tests/testthat/helper-ancestry.R")
+set.seed(1)
+pops <- rep(c("A", "B", "C", "D"), each = 3)
+counts <- random_counts(pops, 70, missing = 0.02, drift = 0.3)
+
+genotype_results <- function() {
+  x <- as_genotypes(counts, pops, data.frame(chr = 1, pos = 1:70, a1 = "A", a2 = "G"))
+  paths <- c(
+    write_file_set(counts[, 1:9], "packedancestrymap"),
+    write_genotypes(x[, 1:9], tempfile(fileext = ".vcf.gz")),
+    call_file("x.bgl", "I id ann ann", "M rs1 A G", "M rs2 C C")
+  )
+  lapply(c(lapply(paths, read_genotypes), list(merge_genotypes(x[1:2, ], x[3:4, ]))), as.matrix)
+}
+
+ancestry_results <- function() {
+  paths <- c(
+    call_file("x.msp.tsv", msp_header(), "7 1 5 0 1 2 0 1", "7 5 9 1 2 2 1 1"),
+    call_file("ann_A.bed", "7 1 9 AFR 0 1"),
+    call_file(
+      "x.anc.vcf", "##fileformat=VCFv4.2", "##ANCESTRY=<EUR=0,AFR=1>",
+      "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT ann", "7 5 . A G . . . GT:AN1:AN2 0|1:0:1"
+    )
+  )
+  other_haplotype <- call_file("ann_B.bed", "7 1 9 EUR 0 1", folder = dirname(paths[2]))
+  calls <- lapply(list(paths[1], c(paths[2], other_haplotype), paths[3]), read_ancestry)
+  alleles <- as_genotypes(rbind(ann = c(0, 2)), snps = data.frame(chr = 7, pos = c(2, 7)))
+  alleles$rows$phased <- TRUE
+  c(lapply(calls, as.data.frame), list(as.matrix(mask_ancestry(alleles, calls[[1]], "AFR"))))
+}
+
+pca_results <- function(x) {
+  fit <- aspca(x, k = 2, max_r2 = 0.9, se = TRUE, blgsize = 1000, tolerance = 0.1)
+  classic <- aspca(x, k = 1, method = "pcamask", tolerance = 0.1)
+  list(as.data.frame(fit), predict(fit, x[1:2, ]), classic$scores)
+}
+
+fstats_results <- function(x) {
+  dir <- tempfile()
+  for (time in 1:2) extract_f2(x, dir, blgsize = 1000, overwrite = TRUE, verbose = FALSE)
+  blocks <- f2_from_precomp(dir, verbose = FALSE)
+  pca <- f2_pca(x[-(1:2), ], blgsize = 1000, maxmiss = 1)
+  list(
+    f2(blocks), f4(x, "A", "B", "C", "D", blgsize = 1000, verbose = FALSE),
+    f2_pca(pca$f2)$scores, f4_angle(f2_pca(blocks), "A", "B", "C", "D")$se,
+    snp_loadings(pca, k = 2), predict(pca, x[1:3, ])
+  )
+}
+
+all_results <- function(torture) {
+  state$torture <- torture
+  x <- read_genotypes(write_file_set(counts))
+  damaged <- tryCatch(read_genotypes(call_file("x.vcf", "##fileformat=VCFv4.2")), error = class)
+  saved <- unserialize(serialize(x, NULL))
+  suppressMessages(list(
+    damaged, genotype_results(), ancestry_results(), pca_results(x), fstats_results(saved)
+  ))
+}
+
+expected <- all_results(torture = FALSE)
+routines <- names(getDLLRegisteredRoutines("popgeom")$.Call)
+if (!all(routines %in% state$reached)) {
+  stop("Not reached: ", toString(setdiff(routines, state$reached)))
+}
+if ("torture" %in% commandArgs(TRUE)) stopifnot(identical(all_results(torture = TRUE), expected))
+cat("Called all", length(routines), "routines\n")
