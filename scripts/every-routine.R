@@ -5,12 +5,23 @@
 
 namespace <- asNamespace("popgeom")
 state <- new.env()
+invisible(compiler::enableJIT(0)) # the compiler is R code too
+
+untortured <- function(callback) {
+  force(callback)
+  function(...) {
+    gctorture(FALSE)
+    callback(...)
+    gctorture(state$torture)
+  }
+}
 
 # Stands between the package's functions and .Call(), since R code is too slow under torture.
 watched <- new.env(parent = namespace)
 watched$.Call <- function(routine, settings, args) {
   state$reached <- union(state$reached, routine$name)
-  list(settings, args)
+  force(args)
+  settings[c("progress", "fail")] <- lapply(settings[c("progress", "fail")], untortured)
   gctorture(state$torture)
   on.exit(gctorture(FALSE))
   base::.Call(routine, settings, args)

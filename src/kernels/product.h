@@ -16,7 +16,7 @@ typedef struct {
 } pg_bits;
 
 static inline int64_t pg_bits_stride(const pg_bits *bits) {
-  return PG_ROUND_UP(bits->n_outputs, PG_PRODUCT_PADDING);
+  return PG_ROUND_UP((int64_t)bits->n_outputs, PG_PRODUCT_PADDING);
 }
 
 /* The words that a matrix of this shape, or its transpose, needs. */

@@ -7,6 +7,9 @@ local_cluster <- function(n = 2, envir = parent.frame()) {
     c(R_LIBS = libraries, OMP_NUM_THREADS = "1"),
     parallel::makePSOCKcluster(n, master = "localhost")
   )
-  withr::defer(for (i in seq_len(n)) try(parallel::stopCluster(cluster[i]), silent = TRUE), envir)
+  stop_worker <- function(i) {
+    tryCatch(parallel::stopCluster(cluster[i]), error = function(error) close(cluster[[i]]$con))
+  }
+  withr::defer(lapply(seq_len(n), stop_worker), envir)
   cluster
 }

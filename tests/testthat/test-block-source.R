@@ -75,6 +75,7 @@ test_that("TGENO is read across its windows, in any order", {
 })
 
 test_that("a file that changed after it was opened is refused, even at the same size and time", {
+  withr::local_seed(1)
   prefix <- write_file_set(random_counts(rep("A", 8), 20))
   bed <- paste0(prefix, ".bed")
   Sys.setFileTime(bed, "2020-01-01")
