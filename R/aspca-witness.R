@@ -16,7 +16,7 @@ take_witness <- function(x, rows) {
 #'   from 0 to 1; and `is_same`, whether the two have the very same calls.
 #' @noRd
 find_in_fit <- function(fit, survey, shared, scores) {
-  snps <- which(shared$x %in% fit$witness$snps)
+  snps <- which((tabulate(fit$witness$snps, ncol(fit$genotypes)) > 0)[shared$x])
   witness <- select_genotypes(fit$witness$genotypes, snps = match(shared$x[snps], fit$witness$snps))
   fitted <- which(fit$weights > 0)
   nearest <- likely_points(fit, fitted, survey$points, scores)

@@ -28,22 +28,25 @@ with_genetic_map <- function(trim, snps, calls) {
   chromosomes <- unique(calls$strands$chr)
   maps <- list(tidy_map(list(chr = snps$chr, pos = snps$pos, cm = centimorgans(snps))), calls$map)
   points <- lapply(maps, function(map) {
+    # factor() would make a string of each SNP's number.
     chr <- match(map$chr, chromosome_key(chromosomes))
-    rows <- split(seq_along(chr), factor(chr, seq_along(chromosomes)))
-    lapply(rows, function(rows) list(pos = map$pos[rows], cm = cummax(map$cm[rows])))
+    chr <- structure(chr, levels = as.character(seq_along(chromosomes)), class = "factor")
+    cm <- lapply(split(as.double(map$cm), chr), cummax)
+    is_mapped <- vapply(cm, function(cm) length(cm) > 1 && cm[[length(cm)]] > cm[[1]], NA)
+    list(pos = split(as.double(map$pos), chr), cm = cm, is_mapped = is_mapped)
   })
-  is_mapped <- function(points) length(unique(points$cm)) > 1
-  points <- Map(function(own, other) if (is_mapped(own)) own else other, points[[1]], points[[2]])
-  unmapped <- intersect(which(!vapply(points, is_mapped, NA)), called_chromosomes(snps, calls))
+  lacking <- !points[[1]]$is_mapped
+  points <- Map(replace, points[[1]], list(lacking), lapply(points[[2]], `[`, lacking))
+  unmapped <- which(!points$is_mapped)
+  if (length(unmapped)) unmapped <- intersect(unmapped, called_chromosomes(snps, calls))
   if (length(unmapped)) {
     fail("data", c(
       "Can't trim in cM: there is no genetic map for {.val {chromosomes[unmapped]}}.",
       i = "Give the genotypes a map, or trim in base pairs, as in {.code trim = \"1 Mb\"}."
     ))
   }
-  pos <- lapply(points, `[[`, "pos")
   c(trim, list(
-    offsets = c(0L, cumsum(lengths(pos))), pos = as.double(unlist(pos, use.names = FALSE)),
-    cm = as.double(unlist(lapply(points, `[[`, "cm"), use.names = FALSE))
+    offsets = c(0L, cumsum(lengths(points$pos, use.names = FALSE))),
+    pos = unlist(points$pos, use.names = FALSE), cm = unlist(points$cm, use.names = FALSE)
   ))
 }

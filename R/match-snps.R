@@ -47,9 +47,11 @@ has_positions <- function(snps) any(!is.na(snps$chr) & snps$pos > 0, na.rm = TRU
 
 # The usual case of a projection, and much quicker to see. Some SNP must show the strand.
 is_same_panel <- function(x, y) {
-  columns <- c("pos", "chr", "a1", "a2")
-  identical(as.list(x)[columns], as.list(y)[columns]) &&
-    any(x$a1 %in% c("A", "T") & x$a2 %in% c("C", "G"))
+  # identical() is slow on strings, so it is left for columns with an NA.
+  is_same <- function(name) isTRUE(all(x[[name]] == y[[name]])) || identical(x[[name]], y[[name]])
+  shows_strand <- function(snps) any(x$a1[snps] %in% c("A", "T") & x$a2[snps] %in% c("C", "G"))
+  identical(x$pos, y$pos) && all(vapply(c("chr", "a1", "a2"), is_same, NA)) &&
+    (shows_strand(1:1000) || shows_strand(TRUE))
 }
 
 # One number per site; NA for a SNP that is not placed.

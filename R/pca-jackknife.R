@@ -22,25 +22,24 @@ mean_deviations <- function(sums, n_snps) {
 
 # The scaled deviations of the cells in `rows` and `columns`: blocks by cells, rows varying fastest.
 block_deviations <- function(blocks, rows, columns) {
+  cell_deviations(blocks, c(outer(rows, (columns - 1L) * nrow(blocks), "+")))
+}
+
+cell_deviations <- function(blocks, cells) {
   lengths <- lengths_of_blocks(blocks)
-  loo <- leave_one_out(blocks, lengths, c(outer(rows, (columns - 1L) * nrow(blocks), "+")))
+  loo <- leave_one_out(blocks, lengths, cells)
   deviations <- loo - down_columns(jackknife(loo, lengths)$est, loo)
   if (anyNA(deviations)) deviations[is.na(deviations)] <- 0
   jackknife_scales(lengths) * deviations
 }
 
-# Each pair's mean over the blocks that it has. Going block by block spares a copy of the array.
+# Each pair's mean over the blocks that it has.
 block_means <- function(blocks) {
-  lengths <- lengths_of_blocks(blocks)
-  sums <- weights <- 0
-  for (block in seq_along(lengths)) {
-    values <- blocks[, , block]
-    is_known <- if (anyNA(values)) !is.na(values) else TRUE
-    if (!all(is_known)) values[!is_known] <- 0
-    sums <- sums + lengths[[block]] * values
-    weights <- weights + lengths[[block]] * is_known
-  }
-  array(sums / weights, dim(blocks)[1:2], dimnames(blocks)[1:2])
+  args <- list(
+    values = if (is.double(blocks)) blocks else as.double(blocks),
+    weights = as.double(lengths_of_blocks(blocks))
+  )
+  array(.Call(C_block_means, core_job(NULL), args), dim(blocks)[1:2], dimnames(blocks)[1:2])
 }
 
 # As score_shifts(), for the first ten PCs. A replicate is turned to fit the estimate within each of
@@ -122,29 +121,41 @@ propagated_errors <- function(pca, space, products, slopes, k = Inf) {
   if (!is.null(space[["genotypes"]])) {
     return(direct_errors(space, products, slopes))
   }
-  quartets <- unlist(products)
-  is_used <- tabulate(quartets, length(space$pops)) > 0
-  used <- which(is_used)
+  n_pops <- length(space$pops)
+  is_needed <- needed_pairs(products, n_pops)
+  cells <- which(is_needed)
   deviations <- if (is.finite(k)) {
-    truncated_deviations(pca, used, k)
+    truncated_deviations(pca, arrayInd(cells, dim(is_needed)), k)
   } else {
-    block_deviations(space$blocks, used, used)
+    cell_deviations(space$blocks, cells)
   }
   .Call(C_propagate, core_job("Estimating errors"), list(
-    deviations = deviations, n_pops = length(used), slopes = slopes,
-    quartets = (cumsum(is_used) - 1L)[quartets]
+    deviations = deviations, n_pops = n_pops, columns = cumsum(is_needed) - 1L, slopes = slopes,
+    quartets = as.integer(unlist(products)) - 1L
   ))
 }
 
-# The scaled deviations of F2 on the first `k` PCs among the populations `used`: blocks by pairs.
-truncated_deviations <- function(fit, used, k) {
+# Populations by populations: in the lower triangle, whether one of the products takes their F2.
+needed_pairs <- function(products, n_pops) {
+  is_needed <- matrix(FALSE, n_pops, n_pops)
+  for (quartets in products) {
+    for (left in 1:2) for (right in 3:4) is_needed[quartets[, c(left, right), drop = FALSE]] <- TRUE
+  }
+  (is_needed | t(is_needed)) & lower.tri(is_needed, diag = TRUE)
+}
+
+# The scaled deviations of F2 on the first `k` PCs: blocks by the rows of `pairs`.
+truncated_deviations <- function(fit, pairs, k) {
+  used <- unique(c(pairs))
+  pairs[] <- match(pairs, used)
   pcs <- seq_len(min(k, sum(fit$variance > 0)))
   shifts <- score_shifts(fit, aligned = rep(1, length(pcs)))$shifts[used, , , drop = FALSE]
   scores <- fit$scores[used, pcs, drop = FALSE]
+  turned <- pairs[, 2:1, drop = FALSE]
   one_block <- function(block) {
     products <- tcrossprod(matrix(shifts[, block, ], length(used)), scores)
-    half <- diag(products) - products
-    c(2 * (half + t(half)))
+    own <- diag(products)
+    2 * ((own[pairs[, 1]] - products[pairs]) + (own[pairs[, 2]] - products[turned]))
   }
-  t(matrix(vapply(seq_len(ncol(shifts)), one_block, numeric(length(used)^2)), ncol = ncol(shifts)))
+  t(matrix(vapply(seq_len(ncol(shifts)), one_block, numeric(nrow(pairs))), ncol = ncol(shifts)))
 }

@@ -166,15 +166,21 @@ export_snps <- function(snps, unknown_allele) {
   known <- function(text, otherwise, unknown = "") {
     replace(without_spaces(text), data.table::`%chin%`(text, c(NA, unknown)), otherwise)
   }
+  # Chromosomes and alleles have few spellings.
+  known_labels <- function(text, ...) {
+    labels <- unique(text)
+    known(labels, ...)[data.table::chmatch(text, labels)]
+  }
   pos <- replace(as.double(snps$pos), is.na(snps$pos), 0)
   if (any(pos < 0 | pos >= 1e15 | pos != round(pos))) {
     fail("data", "The positions of {.arg x} must be whole numbers, and not negative.")
   }
-  alleles <- lapply(snps[c("a1", "a2")], known, unknown_allele, c("", "0", "."))
+  alleles <- lapply(snps[c("a1", "a2")], known_labels, unknown_allele, c("", "0", "."))
   nameless <- alleles$a1 == unknown_allele & alleles$a2 == unknown_allele
   list(
-    chr = known(snps$chr, "0"), id = known(snps$id, "."), cm = replace(snps$cm, is.na(snps$cm), 0),
-    pos = pos, a1 = replace(alleles$a1, nameless, "2"), a2 = replace(alleles$a2, nameless, "1")
+    chr = known_labels(snps$chr, "0"), id = known(snps$id, "."),
+    cm = replace(snps$cm, is.na(snps$cm), 0), pos = pos,
+    a1 = replace(alleles$a1, nameless, "2"), a2 = replace(alleles$a2, nameless, "1")
   )
 }
 

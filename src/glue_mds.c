@@ -16,6 +16,16 @@ PG_ROUTINE(symmetrise) {
   return result;
 }
 
+PG_ROUTINE(block_means) {
+  SEXP values = pg_vector(args, "values", REALSXP, PG_ANY_LENGTH);
+  SEXP weights = pg_vector(args, "weights", REALSXP, PG_ANY_LENGTH);
+  const int32_t n_blocks = Rf_length(weights);
+  SEXP means = PROTECT(Rf_allocVector(REALSXP, Rf_xlength(values) / PG_MAX(n_blocks, 1)));
+  pg_block_means(job, REAL_RO(values), Rf_xlength(means), REAL_RO(weights), n_blocks, REAL(means));
+  UNPROTECT(1);
+  return means;
+}
+
 PG_ROUTINE(mds) {
   const int32_t n = pg_integer(args, "n");
   pg_mds mds;
@@ -32,11 +42,13 @@ PG_ROUTINE(mds) {
 PG_ROUTINE(propagate) {
   SEXP deviations = pg_vector(args, "deviations", REALSXP, PG_ANY_LENGTH);
   SEXP slopes = pg_vector(args, "slopes", REALSXP, PG_ANY_LENGTH);
-  const pg_propagation input = {.n_pops = pg_integer(args, "n_pops"),
+  const int32_t n_pops = pg_integer(args, "n_pops");
+  const pg_propagation input = {.n_pops = n_pops,
                                 .n_blocks = Rf_nrows(deviations),
                                 .n_products = Rf_ncols(slopes),
                                 .n_rows = Rf_nrows(slopes),
                                 .deviations = REAL(deviations),
+                                .columns = pg_integers(args, "columns", (int64_t)n_pops * n_pops),
                                 .quartets = pg_integers(args, "quartets", 4 * Rf_xlength(slopes)),
                                 .slopes = REAL(slopes)};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"se", "first", ""}));

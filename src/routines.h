@@ -1,5 +1,6 @@
 /* Every .Call routine. The includer defines PG_DECLARE. */
 PG_DECLARE(ask_shard)
+PG_DECLARE(block_means)
 PG_DECLARE(close_shard)
 PG_DECLARE(compare_points)
 PG_DECLARE(count_observed)

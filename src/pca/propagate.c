@@ -9,7 +9,8 @@ enum { ROWS_PER_TASK = 64, ROWS_PER_ROUND = 1 << 16 };
 
 /* One triangle serves for both, which halves what the cache must hold. */
 PG_INLINE const double *pair_deviations(const pg_propagation *input, int64_t i, int64_t j) {
-  return input->deviations + (PG_MIN(i, j) * input->n_pops + PG_MAX(i, j)) * input->n_blocks;
+  const int64_t column = input->columns[PG_MIN(i, j) * input->n_pops + PG_MAX(i, j)];
+  return input->deviations + column * input->n_blocks;
 }
 
 PG_INLINE void propagate_row_body(const pg_propagation *input, int64_t row, double *restrict total,
