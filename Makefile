@@ -75,7 +75,7 @@ check: copy ## Run R CMD check --as-cran; a note fails it too
 	  R CMD check --as-cran --no-manual $(ARGS) -o build build/$(TARBALL)
 	grep -x 'Status: OK' build/popgeom.Rcheck/00check.log
 
-bench: package ## Time popgeom beside the installed peers (ARGS=--help lists the options)
+bench: package ## Time popgeom beside its peers, and every export alone (ARGS=--help lists options)
 	@$(NEED) bench
 	Rscript bench/run.R $(ARGS)
 

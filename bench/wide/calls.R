@@ -12,10 +12,14 @@ inputs <- alist(
   masked = mask_ancestry(phased, calls, "EUR"), counts = as.matrix(object[1:100, ]),
   snps = with(snp_table(object), data.frame(CHR = chr, cm = cm / 100, POS = pos)),
   calls = read_ancestry(msp), tracts = as.data.frame(calls), admixed = unique(tracts$id),
-  array = f2_from_geno(bed, auto_only = FALSE), loo = est_to_loo(array),
-  directory = `[[`(list(dir <- tempfile(), extract_f2(bed, dir)), 1),
-  pca = f2_pca(bed, auto_only = FALSE), rotated = rotate_pca(pca, a, b),
-  fit = aspca(masked, k = k, auto_only = FALSE),
+  array = f2_from_geno(bed), loo = est_to_loo(array),
+  part = as_genotypes(`rownames<-`(counts[1:8, ], letters[1:8]), rep("New", 8), snp_table(object)),
+  directory = {
+    extract_f2(bed, file.path(tempdir(), "f2"))
+    file.path(tempdir(), "f2")
+  },
+  pca = f2_pca(bed), rotated = rotate_pca(pca, a, b),
+  fit = aspca(masked, k = k),
   leakage = check_leakage(phased, calls, "EUR", a), table = f4(array, few)
 )
 
@@ -35,21 +39,18 @@ labelled <- c("bed", "eigenstrat", "packed", "tgeno", "object", "phased", "maske
 unlabelled <- c("vcf", "bcf", "pgen")
 
 groups <- list(
-  statistics = c(
-    alist(
-      read_genotypes(bed), f2_from_geno(bed, auto_only = FALSE), fst(bed, auto_only = FALSE),
-      f2_from_geno(bed, maxmiss = 1, auto_only = FALSE), f3(bed, a, b, rest, auto_only = FALSE),
-      f4(bed, a, b, c, rest, auto_only = FALSE), f2_pca(bed, auto_only = FALSE), f2(array),
-      aspca(bed, k = 2, auto_only = FALSE), plink_to_afs(bed, pops = few), predict(pca, bed),
-      snp_loadings(pca, k = 2), write_genotypes(bed, tempfile()), print(object)
-    )
+  statistics = alist(
+    read_genotypes(bed), f2_from_geno(bed), f2_from_geno(bed, maxmiss = 1), fst(bed), f2(array),
+    f3(bed, a, b, rest), f4(bed, a, b, c, rest), f2_pca(bed), predict(pca, bed), aspca(bed, k = 2),
+    snp_loadings(pca, k = 2), plink_to_afs(bed, pops = few), write_genotypes(bed, tempfile()),
+    print(object)
   ),
   masking = alist(
     read_genotypes(vcf), read_ancestry(msp), as_ancestry(tracts), as.data.frame(calls),
     mask_ancestry(phased, calls, "EUR"), mask_ancestry(phased, calls, "EUR", trim = "0.1 cM"),
-    aspca(masked, k = k, auto_only = FALSE), predict(fit, masked), snp_loadings(fit),
-    aspca(masked, k = 2, method = "pcamask", auto_only = FALSE),
-    f2_from_geno(masked, auto_only = FALSE), check_leakage(phased, calls, "EUR", a), print(calls)
+    aspca(masked, k = k), predict(fit, masked), snp_loadings(fit),
+    aspca(masked, k = 2, method = "pcamask"), f2_from_geno(masked),
+    check_leakage(phased, calls, "EUR", a), print(calls)
   ),
   geometry = c(
     and_plot(
@@ -101,9 +102,6 @@ groups <- list(
     )
   )
 )
-inputs$part <- quote(as_genotypes(
-  `rownames<-`(counts[1:8, ], letters[1:8]), rep("New", 8), snp_table(object)
-))
 
 calls_of <- function(shape, pattern) {
   calls <- unique(unlist(groups[shape$calls], use.names = FALSE))
