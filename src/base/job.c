@@ -10,6 +10,9 @@
 #ifdef _OPENMP
 #include <omp.h>
 #endif
+#ifdef PG_ASAN
+#include <sanitizer/asan_interface.h>
+#endif
 
 enum { CACHE_LINE = 64 };
 
@@ -68,6 +71,10 @@ void *pg_alloc(pg_job *job, int64_t count, size_t size) {
   resource->allocation = allocation;
   resource->bytes = (size_t)count * size;
   pg_prefer_huge_pages(memory, resource->bytes);
+#ifdef PG_ASAN /* or short overruns would hide in what alignment leaves over */
+  char *end = (char *)memory + resource->bytes;
+  ASAN_POISON_MEMORY_REGION(end, (size_t)(allocation + overhead + resource->bytes - end));
+#endif
   PG_OMP(critical(pg_job)) {
     resource->older = job->resources;
     if (resource->older != NULL) resource->older->newer = resource;

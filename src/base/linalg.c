@@ -11,12 +11,6 @@ void pg_gemm(pg_transpose op_a, pg_transpose op_b, int32_t rows, int32_t cols, i
   (&ta, &tb, &rows, &cols, &inner, &alpha, a, &lda, b, &ldb, &beta, c, &ldc FCONE FCONE);
 }
 
-void pg_syrk(pg_transpose op, int32_t n, int32_t inner, double alpha, const double *a, int32_t lda,
-             double beta, double *c, int32_t ldc) {
-  const char trans = (char)op;
-  F77_CALL(dsyrk)("L", &trans, &n, &inner, &alpha, a, &lda, &beta, c, &ldc FCONE FCONE);
-}
-
 static void swap(double *a, double *b, int64_t n) {
   for (int64_t i = 0; i < n; i++) {
     const double first = a[i];

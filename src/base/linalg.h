@@ -12,10 +12,6 @@ void pg_gemm(pg_transpose op_a, pg_transpose op_b, int32_t rows, int32_t cols, i
              double alpha, const double *a, int32_t lda, const double *b, int32_t ldb, double beta,
              double *c, int32_t ldc);
 
-/* The lower triangle of c = alpha op(a) op(a)' + beta c, where c is n x n. */
-void pg_syrk(pg_transpose op, int32_t n, int32_t inner, double alpha, const double *a, int32_t lda,
-             double beta, double *c, int32_t ldc);
-
 /* Replaces a symmetric n x n matrix (its lower triangle) by its eigenvectors, largest value first.
  */
 bool pg_eigen(pg_job *job, int32_t n, double *matrix, double *values);

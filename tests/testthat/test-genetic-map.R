@@ -1,0 +1,10 @@
+test_that("a map that falls, or lacks its columns, is refused", {
+  withr::local_seed(1)
+  prefix <- write_file_set(random_counts(rep("A", 4), 3))
+  map <- data.frame(chr = 1, pos = c(100, 300), cm = c(2, 4))
+  expect_equal(snp_table(read_genotypes(prefix, map = map))$cm, 2:4)
+  map$cm <- c(4, 2)
+  expect_error(read_genotypes(prefix, map = map), "do not rise", class = "popgeom_error_data")
+  path <- lines_in_file("left,right", "1,2")
+  expect_error(read_genotypes(prefix, map = path), "Can't find", class = "popgeom_error_format")
+})
