@@ -10,7 +10,13 @@ permissions:
 
 jobs:
   # Debian 12 has the oldest supported R and ggplot2, and fixes the versions of the linters.
-  ci:
+  debian:
+    strategy:
+      fail-fast: false
+      matrix:
+        command:
+          - .ci/run
+          - make -k test-plain test-sanitized test-memory test-arm build-windows coverage
     runs-on: ubuntu-latest
     container: debian:12
     env:
@@ -18,7 +24,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates r-base-dev
       - uses: actions/checkout@v4
-      - run: .ci/run
+      - run: ${{ matrix.command }}
 
   r-cmd-check:
     strategy:
