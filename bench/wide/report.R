@@ -50,13 +50,13 @@ report_costs <- function(figures) {
 }
 
 report_scaling <- function(figures) {
-  tenths <- c(SNPs = "tenth_snps", people = "tenth_people")
-  if (all(c("large", tenths) %in% figures$shape)) {
-    seconds <- spread(figures, figures$seconds, c("large", tenths))
-    ratios <- stats::na.omit(seconds[, "large"] / seconds[, tenths, drop = FALSE])
+  tenfold <- c(SNPs = "large", people = "crowd")
+  if (all(c("medium", tenfold) %in% figures$shape)) {
+    seconds <- spread(figures, figures$seconds, c("medium", tenfold))
+    ratios <- stats::na.omit(seconds[, tenfold, drop = FALSE] / seconds[, "medium"])
     cells <- ifelse(ratios > 12, sprintf("**%.1f**", ratios), sprintf("%.1f", ratios))
-    colnames(cells) <- paste("10 times the", names(tenths))
-    write_table("Growth of time up to the large shape; the target is at most 12", cells)
+    colnames(cells) <- paste("10 times the", names(tenfold))
+    write_table("Growth of time from the medium shape; the target is at most 12", cells)
   }
 }
 
@@ -70,7 +70,7 @@ run_wide <- function() {
   figures <- utils::read.csv(record, colClasses = c(problem = "character"))
   figures <- figures[!duplicated(figures[c("shape", "call")], fromLast = TRUE), ]
   current <- vapply(unlist(groups), deparse1, "")
-  figures <- figures[figures$call %in% current, ]
+  figures <- figures[figures$call %in% current & figures$shape %in% names(shapes), ]
   figures <- figures[order(match(figures$shape, names(shapes)), match(figures$call, current)), ]
   report_costs(figures)
   report_scaling(figures)
