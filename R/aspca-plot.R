@@ -154,7 +154,8 @@ row_ellipses <- function(fit, pcs, shown) {
       colour = "grey35", linewidth = 0.2, alpha = min(0.7, max(0.12, 2.5 / sqrt(sum(shown))))
     ),
     if (unknown > 0) {
-      ggplot2::labs(caption = sprintf("Too uncertain for an ellipse: %s.", count_of(unknown, "row")))
+      caption <- sprintf("Too uncertain for an ellipse: %s.", count_of(unknown, "row"))
+      ggplot2::labs(caption = caption)
     }
   )
 }
