@@ -168,9 +168,8 @@ export_snps <- function(snps, unknown_allele) {
   }
   # Chromosomes and alleles have few spellings.
   known_labels <- function(text, ...) {
-    first <- data.table::chmatch(text, text)
-    distinct <- which(first == seq_along(text))
-    replace(text, distinct, known(text[distinct], ...))[first]
+    labels <- unique(text)
+    known(labels, ...)[data.table::chmatch(text, labels)]
   }
   pos <- replace(as.double(snps$pos), is.na(snps$pos), 0)
   if (any(pos < 0 | pos >= 1e15 | pos != round(pos))) {
