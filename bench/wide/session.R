@@ -25,7 +25,7 @@ time_call <- function(call, envir) {
 measure_call <- function(call, envir, repeats) {
   mget(intersect(all.vars(call), names(inputs)), envir)
   runs <- NULL
-  while (NROW(runs) < repeats && sum(runs[, "seconds"]) < 0.1) {
+  while (NROW(runs) < repeats && sum(runs[, "seconds"]) < 0.3) {
     runs <- rbind(runs, time_call(call, envir))
   }
   as.list(c(runs[which.min(runs[, "seconds"]), 1:2], megabytes = max(runs[, "megabytes"])))
