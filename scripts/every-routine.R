@@ -92,8 +92,10 @@ all_results <- function(torture) {
   x <- read_genotypes(write_file_set(counts))
   damaged <- tryCatch(read_genotypes(call_file("x.vcf", "##fileformat=VCFv4.2")), error = class)
   saved <- unserialize(serialize(x, NULL))
+  labels <- namespace$place_labels(c(5 + 5i, 6 + 5i), c(2 + 1i, 2 + 1i), 5:6 + 5i, 20 + 20i)
   suppressMessages(list(
-    damaged, genotype_results(), ancestry_results(), pca_results(x), fstats_results(saved)
+    damaged, labels, genotype_results(), ancestry_results(), pca_results(x),
+    fstats_results(saved)
   ))
 }
 
