@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "io/snp-file.h"
+#include "io/snp_file.h"
 
 static void parse(const char *path, bool id_first) {
   pg_job job = {.threads = 1};

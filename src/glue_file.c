@@ -3,7 +3,7 @@
 
 #include "glue_file.h"
 #include "io/byte_stream.h"
-#include "io/store-file.h"
+#include "io/store_file.h"
 
 #include <R_ext/Altrep.h>
 

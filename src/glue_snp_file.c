@@ -4,7 +4,7 @@
 
 #include "glue_file.h"
 #include "glue_snp_file.h"
-#include "io/snp-file.h"
+#include "io/snp_file.h"
 
 #include <R_ext/Altrep.h>
 

@@ -118,7 +118,7 @@ static bool for_each_row(pg_job *job, row_task task, const void *input, int64_t 
                          int32_t n_values, const pg_estimates *results) {
   const int32_t threads = pg_threads(job, n_rows / ROWS_PER_TASK);
   const int64_t stride = 3 * (int64_t)n_values + 64;
-  double *scratch = PG_NEW(job, double, threads *stride);
+  double *scratch = PG_NEW(job, double, (threads * stride));
   if (scratch == NULL) return false;
   for (int64_t first = 0; first < n_rows; first += ROWS_PER_ROUND) {
     const int64_t end = PG_MIN(n_rows, first + ROWS_PER_ROUND);

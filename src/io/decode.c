@@ -3,7 +3,7 @@
  * words are put in order; and the result is transposed back. */
 #include "io/decode.h"
 
-#include "io/bit-tile.h"
+#include "io/bit_tile.h"
 #include "io/byte_buffer.h"
 
 /* A strip is the slots of one tile. Shuffling a strip, in or out, costs about this many pieces. */

@@ -1,6 +1,6 @@
 #include "io/tgeno.h"
 
-#include "io/bit-tile.h"
+#include "io/bit_tile.h"
 
 enum { TILE_BYTES = sizeof(pg_lanes), TILE_SNPS = 4 * TILE_BYTES };
 

@@ -3,7 +3,7 @@
 #ifndef PG_TGENO_H
 #define PG_TGENO_H
 
-#include "io/store-file.h"
+#include "io/store_file.h"
 
 typedef struct {
   const pg_store_file *file;

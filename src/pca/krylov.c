@@ -144,10 +144,10 @@ bool pg_krylov_solve(const pg_data *data, pg_krylov *solution) {
       .width = (int32_t)width,
       .capacity = (int32_t)capacity,
       .basis = PG_NEW(job, double, n *(capacity + width)),
-      .projected = PG_NEW(job, double, capacity *capacity),
-      .rotation = PG_NEW(job, double, capacity *capacity),
+      .projected = PG_NEW(job, double, (capacity * capacity)),
+      .rotation = PG_NEW(job, double, (capacity * capacity)),
       .values = PG_NEW(job, double, capacity),
-      .overlaps = PG_NEW(job, double, capacity *width),
+      .overlaps = PG_NEW(job, double, (capacity * width)),
       .spare = PG_NEW(job, double, n *KEPT_BLOCKS *width),
       .row_scale = PG_NEW(job, double, n),
   };

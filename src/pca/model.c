@@ -75,7 +75,7 @@ bool pg_model_newton_steps(const pg_model *model, const double *scores, double *
   pg_job *job = model->data->job;
   const int64_t n = model->data->n_rows, k = model->k, size = (k + 1) * pg_padded(k) + 16;
   const int32_t threads = pg_threads(job, n / 256);
-  double *squares = PG_NEW(job, double, threads *size);
+  double *squares = PG_NEW(job, double, (threads * size));
   if (squares == NULL) return false;
   PG_OMP(parallel for num_threads(threads))
   for (int64_t row = 0; row < n; row++) {

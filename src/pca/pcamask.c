@@ -21,7 +21,7 @@ bool pg_fit_pcamask(const pg_data *data, pg_fit *fit, double *costs, double *rat
   pg_job *job = data->job;
   const int64_t k = fit->k, n_scores = data->n_rows * k;
   double *direction = PG_NEW(job, double, n_scores), *trial = PG_NEW(job, double, n_scores);
-  double *moments = PG_NEW(job, double, k *k), cost = INFINITY, rate = 0;
+  double *moments = PG_NEW(job, double, (k * k)), cost = INFINITY, rate = 0;
   pg_model model;
   if (!pg_model_init(&model, data, fit->k, PG_RULE_GRADIENT)) return false;
 

@@ -42,7 +42,7 @@ PG_DISPATCH(propagate_row, (input, row, total, se, first_se), const pg_propagati
 bool pg_propagate(pg_job *job, const pg_propagation *input, double *se, double *first_se) {
   const int32_t threads = pg_threads(job, input->n_rows / ROWS_PER_TASK);
   const int64_t stride = PG_ROUND_UP((int64_t)input->n_blocks, 16) + 16;
-  double *totals = PG_NEW(job, double, stride *threads);
+  double *totals = PG_NEW(job, double, (stride * threads));
   if (totals == NULL) return false;
   for (int64_t first = 0; first < input->n_rows; first += ROWS_PER_ROUND) {
     const int64_t end = PG_MIN(input->n_rows, first + ROWS_PER_ROUND);

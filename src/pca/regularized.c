@@ -154,7 +154,7 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
   };
   problem self = {.fit = fit,
                   .n_scores = n_scores,
-                  .map = PG_NEW(job, double, k *k),
+                  .map = PG_NEW(job, double, (k * k)),
                   .newton_steps = PG_NEW(job, double, n_scores)};
   pg_point point;
   if (!pg_point_init(job, &point, n_scores + 1) ||

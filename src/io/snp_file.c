@@ -1,4 +1,4 @@
-#include "io/snp-file.h"
+#include "io/snp_file.h"
 
 #include <math.h>
 #include <string.h>

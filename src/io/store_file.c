@@ -1,4 +1,4 @@
-#include "io/store-file.h"
+#include "io/store_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
