@@ -54,8 +54,9 @@ lint-format:
 	@$(NEED) lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
+# lintr knows a method of an imported generic only if that package is installed.
 lint-r:
-	@$(NEED) lint
+	@$(NEED) build lint
 	Rscript -e 'lints <- lintr::lint_dir(exclusions = list("build", "renv"))' \
 	  -e 'print(lints); quit(status = length(lints) > 0)'
 
