@@ -71,8 +71,6 @@ score_plot <- function(fit, pcs, ellipses) {
 # Dark enough for text, and too dull to be taken for a row in front.
 quiet_colours <- c("#44505C", "#8A6F4D", "#5C7A6B", "#86607A", "#54749B", "#7A7A3D")
 
-cycled <- function(values, names) stats::setNames(rep_len(values, length(names)), names)
-
 reference_layers <- function(references, first_axis, quiet) {
   # Colours cycle along the first axis, so that neighbours differ.
   centre <- tapply(references[[first_axis]], droplevels(references$pop), stats::median)

@@ -37,17 +37,19 @@ group_scales <- function(groups, name = NULL, guide = NULL) {
       keywidth = key, keyheight = key, ...
     )
   }
-  cycled <- function(values) stats::setNames(rep_len(values, length(groups)), groups)
   list(
     ggplot2::scale_colour_manual(
-      name = name, values = cycled(plot_colours), breaks = groups, na.value = "grey60",
+      name = name, values = cycled(plot_colours, groups), breaks = groups, na.value = "grey60",
       guide = legend(override.aes = list(alpha = 1, size = 1.7))
     ),
     ggplot2::scale_shape_manual(
-      name = name, values = cycled(plot_shapes), breaks = groups, na.value = 16, guide = legend()
+      name = name, values = cycled(plot_shapes, groups), breaks = groups, na.value = 16,
+      guide = legend()
     )
   )
 }
+
+cycled <- function(values, names) stats::setNames(rep_len(values, length(names)), names)
 
 percent <- function(share) sprintf("%.1f%%", 100 * share)
 
