@@ -120,23 +120,6 @@ is_position <- function(x) {
 
 as_permille <- function(posterior) as.integer(pmin(1000, posterior * 1000 + 1e-4))
 
-# as.character() would write the id 100000 as "1e+05".
-as_text <- function(x) {
-  if (!is.numeric(x)) {
-    return(as.character(x))
-  }
-  values <- unique(x[!is.na(x)])
-  sprintf("%.15g", as.double(values))[match(x, values)]
-}
-
-one_spelling <- function(chr) {
-  labels <- unique(chr)
-  # Programs that hold a chromosome's number as a float write 21.0.
-  spellings <- sub("^([0-9]+)[.,]0$", "\\1", labels)
-  keys <- chromosome_key(spellings)
-  spellings[match(keys, keys)][match(chr, labels)]
-}
-
 # A number per strand that sorts by sample, haplotype and chromosome, each as first seen.
 strand_keys <- function(strands) {
   chromosomes <- unique(strands$chr)
@@ -194,6 +177,3 @@ is_unplaced <- function(calls) anyNA(calls$strands$chr)
 strand_offsets <- function(calls) c(0L, cumsum(calls$strands$size))
 
 tract_strands <- function(calls) rep.int(seq_along(calls$strands$size), calls$strands$size)
-
-# TRUE where a value differs from the one before it; NA beside an NA.
-changes <- function(x) c(TRUE, x[-1] != x[-length(x)])[seq_along(x)]

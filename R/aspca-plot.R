@@ -26,7 +26,7 @@
 #' autoplot(fit, "fraction")
 #' @export
 autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses = FALSE, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   type <- check_choice(type, c("scores", "scree", "loadings", "fraction", "cost"))
   check_flag(ellipses)
   k <- ncol(object$scores)
@@ -50,7 +50,7 @@ in_front <- function(fit) fit$masked | fit$weights == 0
 plot_frame <- function(fit) {
   frame <- as.data.frame(fit)
   pop <- ifelse(is.na(frame$pop), "unlabelled", frame$pop)
-  frame$pop <- factor(pop, unique(pop))
+  frame$pop <- in_order(pop)
   frame
 }
 
@@ -103,7 +103,7 @@ reference_labels <- function(references, columns, front, most = 100) {
     return(NULL)
   }
   others <- rbind(references, front)
-  others <- others[round(seq(1, nrow(others), length.out = min(nrow(others), 400))), ]
+  others <- others[evenly_spaced(seq_len(nrow(others)), 400), ]
   along <- function(column) c(tapply(references[[column]], pop, stats::median), others[[column]])
   labels <- tibble::tibble(
     x = along(columns[[1]]), y = along(columns[[2]]),
@@ -160,7 +160,7 @@ row_ellipses <- function(fit, pcs, shown) {
 
 fraction_plot <- function(fit, pcs) {
   frame <- plot_frame(fit)[rep(seq_len(nrow(fit$rows)), length(pcs)), names(fit$rows)]
-  frame$pc <- rep(factor(pc_titles(fit, pcs), unique(pc_titles(fit, pcs))), each = nrow(fit$rows))
+  frame$pc <- rep(in_order(pc_titles(fit, pcs)), each = nrow(fit$rows))
   frame$score <- c(fit$scores[, pcs])
   front <- rep(in_front(fit) | !any(in_front(fit)), length(pcs))
   ggplot2::ggplot(frame, ggplot2::aes(.data$fraction, .data$score)) +
@@ -168,7 +168,7 @@ fraction_plot <- function(fit, pcs) {
     ggplot2::geom_point(data = frame[!front, ], colour = "#99999950", shape = 16, size = 1) +
     front_layers(frame[front, ], sized = FALSE) +
     ggplot2::facet_wrap(ggplot2::vars(.data$pc), scales = "free_y") +
-    ggplot2::scale_x_continuous("SNPs observed", labels = function(x) paste0(100 * x, "%")) +
+    ggplot2::scale_x_continuous("SNPs observed", labels = percent_ticks) +
     ggplot2::labs(y = "Score") +
     theme_popgeom()
 }

@@ -26,12 +26,6 @@ pca_genotypes <- function(x, ancestry, keep, pops, rows, threads, ...) {
   split_haplotypes(x)
 }
 
-check_names <- function(x, arg = caller_arg(x)) {
-  if (!(is.character(x) || is.factor(x)) || anyNA(x)) {
-    fail("argument", "{.arg {arg}} must be names, not {.obj_type_friendly {x}}.")
-  }
-}
-
 choose_samples <- function(x, panel, exclude) {
   labels <- x$rows
   if (!is.null(exclude)) {

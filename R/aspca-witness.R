@@ -3,8 +3,7 @@
 
 # A copy of the fitted rows at a sample of SNPs, so that a saved fit needs no file for this.
 take_witness <- function(x, rows) {
-  n_snps <- min(ncol(x), 4000, max(500, 2e7 %/% length(rows)))
-  snps <- round(seq(1, ncol(x), length.out = n_snps))
+  snps <- evenly_spaced(seq_len(ncol(x)), min(4000, max(500, 2e7 %/% length(rows))))
   list(snps = snps, genotypes = join_rows(list(select_genotypes(x, rows, snps))))
 }
 

@@ -57,3 +57,19 @@ check_file <- function(path) {
     ))
   }
 }
+
+check_names <- function(x, arg = caller_arg(x)) {
+  if (!(is.character(x) || is.factor(x)) || anyNA(x)) {
+    fail("argument", "{.arg {arg}} must be names, not {.obj_type_friendly {x}}.")
+  }
+}
+
+check_no_dots <- function(...) {
+  if (...length()) {
+    names <- rlang::names2(rlang::enexprs(...))
+    fail("argument", c(
+      "Unknown argument{?s}: {.arg {replace(names, !nzchar(names), '...')}}.",
+      i = "Check the spelling. Several values of one argument go in {.code c()}."
+    ))
+  }
+}

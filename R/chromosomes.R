@@ -7,6 +7,8 @@ chromosome_key <- function(chr) {
   keys[match(chr, labels)]
 }
 
+non_autosomes <- c("X", "Y", "XY", "PAR1", "PAR2", "MT", "Z", "W")
+
 # Keys for matching two data sets, where one may name X and Y and the other number them, as PLINK
 # and EIGENSTRAT do for humans. A set that has chromosomes 23 or 24 as well keeps the names.
 x_as_23 <- function(chr) {
@@ -16,4 +18,12 @@ x_as_23 <- function(chr) {
     return(keys)
   }
   replace(replace(keys, keys %in% "X", "23"), keys %in% "Y", "24")
+}
+
+one_spelling <- function(chr) {
+  labels <- unique(chr)
+  # Programs that hold a chromosome's number as a float write 21.0.
+  spellings <- sub("^([0-9]+)[.,]0$", "\\1", labels)
+  keys <- chromosome_key(spellings)
+  spellings[match(keys, keys)][match(chr, labels)]
 }

@@ -10,23 +10,14 @@ fail <- function(kind, message, envir = caller_env()) {
   cli::cli_abort(
     message,
     class = c(paste0("popgeom_error_", kind), "popgeom_error"),
-    call = user_call(), .envir = envir
+    call = sys.call(user_frame()), .envir = envir
   )
 }
 
 # In the order of pg_status.
 error_kinds <- c("memory", "file", "format", "limit", "data")
 
-# The outermost call into the package: the one that the user typed.
-user_call <- function() {
-  for (frame in seq_len(sys.nframe())) {
-    if (identical(environment(sys.function(frame)), environment(user_call))) {
-      return(sys.call(frame))
-    }
-  }
-}
-
-# For messages and print methods: "1,234 SNPs".
-count_of <- function(n, noun, plural = paste0(noun, "s")) {
-  paste(formatC(n, format = "d", big.mark = ","), ifelse(n == 1, noun, plural))
+# The number of the outermost frame in the package: that of the call that the user typed.
+user_frame <- function() {
+  Find(function(frame) identical(environment(sys.function(frame)), topenv()), seq_len(sys.nframe()))
 }

@@ -23,7 +23,7 @@ snp_loadings <- function(pca, ...) UseMethod("snp_loadings")
 #' @rdname snp_loadings
 #' @export
 snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_k(k, single = TRUE)
   panel <- fitted_panel(pca, threads)
   snps <- sort(pca$estimator$snps)

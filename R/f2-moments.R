@@ -48,7 +48,7 @@ calls_in_fit <- function(fit, new, matched) {
   if (!any(fit$genotypes$rows$pop %in% fit$rows$pop & fit$genotypes$rows$id %in% new_ids)) {
     return(shares)
   }
-  snps <- unique(round(seq(1, length(matched$x), length.out = 1000)))
+  snps <- evenly_spaced(seq_along(matched$x), 1000)
   old <- sample_calls(fit$genotypes, fit$rows$pop, new_ids, matched$x[snps])
   now <- sample_calls(new$genotypes, new$pops, new_ids, matched$y[snps])
   swapped <- matched$swapped[snps]

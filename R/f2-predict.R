@@ -43,7 +43,7 @@
 #' @export
 predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., individuals = FALSE,
                                    threads = NULL) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_flag(individuals)
   if (is.null(newdata)) {
     return(as.data.frame(object))

@@ -72,7 +72,7 @@ f3_circles <- function(space, pcs, pop2, pop3) {
 #' @inheritParams autoplot.popgeom_f2_pca
 #' @export
 autoplot.popgeom_f3_circle <- function(object, threshold = 3, labels = NULL, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_number(threshold, min = 0)
   figure <- f3_figure(object, "pop1", c("pop2", "pop3"))
   space <- attr(object, "space")
@@ -188,15 +188,12 @@ f3_projection <- function(pca, outgroup, target, pcs = 1:2) {
   )), "f3_projection", space, pcs = pcs)
 }
 
-# An estimate of F2 that is not positive gives no length and no direction.
-positive <- function(f2) replace(f2, which(f2 <= 0), NA)
-
 #' @rdname f3_projection
 #' @param object A result of `f3_projection()`.
 #' @inheritParams autoplot.popgeom_f2_pca
 #' @export
 autoplot.popgeom_f3_projection <- function(object, labels = NULL, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_plottable(object, c("foot_x", "foot_y"))
   figure <- f3_figure(object, "pop3", c("pop1", "pop2"))
   space <- attr(object, "space")

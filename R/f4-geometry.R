@@ -71,7 +71,7 @@ degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 
 #' @export
 autoplot.popgeom_f4_angle <- function(object, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_plottable(object, c(paste0("pop", 1:4), "k", "angle"))
   pops <- pop_columns(object)
   name <- member_names(pops)
@@ -175,7 +175,7 @@ f4_ratio <- function(pca, ref1, ref2, target, source1, source2) {
 #' @param ... Unused.
 #' @export
 autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   roles <- c("ref1", "ref2", "target", "source1", "source2")
   check_plottable(object, c(roles, "alpha", "distance"), has_space = TRUE)
   object <- object[!is.na(object$alpha), ]

@@ -89,7 +89,7 @@ direct_estimates <- function(plan, statistic, boot) {
     estimates <- jackknife_sums(sums, plan$options$threads)
     if (boot) bootstrap_direct(plan, sums, estimates, draws) else estimates
   })
-  lapply(join_by_name(batches, c), `[`, order(ranked))
+  lapply(join_by_name(batches), `[`, order(ranked))
 }
 
 # admixtools weighs each block by its full length, which masked data do not fill.

@@ -11,7 +11,7 @@
 #' @param join Makes one result from a list of the workers' results.
 #' @noRd
 sweep_panel <- function(panel, routine, args = list(), snps = NULL, lengths = NULL,
-                        join = join_by_name) {
+                        join = function(parts) join_by_name(parts, cbind)) {
   x <- panel$genotypes
   if (!is.null(snps) && (length(snps) != ncol(x) || is.unsorted(snps, strictly = TRUE))) {
     x$snps <- x$snps["pos"] # no routine reads the table, and its text is slow to subset
@@ -40,9 +40,6 @@ sweep_shard <- function(part, routine, args, threads) {
   shard <- list(source = block_source(part$genotypes), block_lengths = part$lengths)
   routine(c(args, shard), threads)
 }
-
-# From a list of lists with the same names, one such list.
-join_by_name <- function(parts, bind = cbind) do.call(Map, c(list(bind), parts))
 
 sweep_ploidy <- function(args, threads) {
   .Call(C_never_heterozygous, core_job("Finding ploidy", threads), args)

@@ -4,7 +4,7 @@ map_positions <- function(snps, map) {
     map <- map_columns(map, "`map`")
   } else {
     check_class(map, "character", "a data frame or the path of a genetic map")
-    map <- do.call(Map, c(c, lapply(map, read_map)))
+    map <- join_by_name(lapply(map, read_map))
   }
   usable <- which(!is.na(map$pos) & !is.na(map$cm))
   points <- split(usable, x_as_23(map$chr[usable]))

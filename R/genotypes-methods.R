@@ -99,7 +99,7 @@ print.popgeom_genotypes <- function(x, ...) {
   rows <- x$rows
   unit <- if (nrow(rows) && !anyNA(rows$haplotype)) "haplotype" else "sample"
   n_chromosomes <- sum(!is.na(unique(x$snps$chr)))
-  sizes <- table(factor(rows$pop, unique(rows$pop)))
+  sizes <- table(in_order(rows$pop))
   pops <- paste0(names(sizes), " (", sizes, ")")
   left_out <- exclusions(x)
   kinds <- c(sample = "sample", haplotype = "haplotype", snp = "SNP")

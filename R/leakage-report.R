@@ -5,7 +5,7 @@ print.popgeom_leakage <- function(x, ...) {
   if (has_leakage_columns(x)) {
     design <- attr(x, "design")
     basis <- paste0("Leakage into ", kept_tracts(design), ", with the outgroup ", design$outgroup)
-    groups <- split(x, factor(x$pop, unique(x$pop)))
+    groups <- split(x, in_order(x$pop))
     verdicts <- unlist(lapply(groups, leakage_verdict))
     if (length(verdicts)) writeLines(c(strwrap(basis), strwrap(verdicts, exdent = 2), ""))
   }
@@ -71,6 +71,7 @@ describe_leak <- function(leaks, rows) {
 #'   with its 95% interval.
 #' @export
 autoplot.popgeom_leakage <- function(object, ...) {
+  check_no_dots(...)
   if (!has_leakage_columns(object) || all(is.na(object$leaked))) {
     fail("data", "Can't plot: {.arg object} has no estimate of a leaked share.")
   }
@@ -107,6 +108,6 @@ leakage_series <- function(x, design) {
   shown <- rbind(trims, thresholds)
   shown$step <- factor(c(trims$trim, steps), unique(c(design$trims, sort(steps))))
   shown$series <- factor(rep(1:2, c(nrow(trims), length(steps))), 1:2, c("Trim", "Least posterior"))
-  shown$pop <- factor(shown$pop, unique(shown$pop))
+  shown$pop <- in_order(shown$pop)
   shown
 }

@@ -9,7 +9,7 @@ stack_layers <- function(layers) {
     replace(layer$mask, "row", list(layer$mask$row + before))
   }, layers, cumsum(sizes) - sizes)
   x <- layers[[1]]
-  x$mask <- do.call(Map, c(list(c), masks))
+  x$mask <- join_by_name(masks)
   x$rows <- do.call(rbind, lapply(layers, `[[`, "rows"))
   x$rows$pop <- layer_labels(rep(seq_along(layers) - 1, sizes), x$rows$pop)
   x
@@ -19,7 +19,7 @@ stack_layers <- function(layers) {
 visible_calls <- function(x) {
   records <- sort(x$records)
   hidden <- findInterval(x$mask$to - 1L, records) - findInterval(x$mask$from - 1L, records)
-  pop <- factor(x$rows$pop, unique(x$rows$pop))
+  pop <- in_order(x$rows$pop)
   c(table(pop) * as.double(ncol(x)) - tapply(as.double(hidden), pop[x$mask$row], sum, default = 0))
 }
 

@@ -78,7 +78,7 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   size <- n_tracts(calls)
   rm(calls)
   release_tracts(size)
-  x$mask <- join_masks(x$mask, Reduce(function(a, b) Map(c, a, b), hidden))
+  x$mask <- join_masks(x$mask, if (length(hidden) > 1) join_by_name(hidden) else hidden[[1]])
   x$rows$masked <- x$rows$masked | called
   if (!is.null(side_by_side)) {
     prefix <- ifelse(is.na(x$rows$pop), "", paste0(x$rows$pop, "_"))

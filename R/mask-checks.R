@@ -66,9 +66,7 @@ check_maskable <- function(x, calls, called, allow_partial) {
 }
 
 # Sex chromosomes and mitochondria often have no calls, or calls for one haplotype.
-is_usually_called <- function(chr) {
-  !chromosome_key(chr) %in% c("X", "Y", "XY", "PAR1", "PAR2", "MT", "Z", "W")
-}
+is_usually_called <- function(chr) !chromosome_key(chr) %in% non_autosomes
 
 check_span <- function(snps, calls, chr) {
   filled <- which(calls$strands$size > 0)

@@ -86,7 +86,7 @@ pair_fit <- function(own, other, axes, x) {
 # Each chromosome's agreement over its noise, from SNPs-by-samples matrices. Errors are shared
 # along a sample and across a SNP, so the noise is the largest of those sums and of single cells.
 chromosome_z <- function(agreement, information, chr) {
-  chr <- factor(chr, unique(chr))
+  chr <- in_order(chr)
   total <- function(values) rowSums(rowsum(values, chr))
   slope <- total(agreement) / total(information)
   residuals <- agreement - slope[chr] * information
@@ -95,8 +95,6 @@ chromosome_z <- function(agreement, information, chr) {
   )
   (total(agreement) / sqrt(variance))[table(chr) >= 30]
 }
-
-evenly_spaced <- function(x, n) x[round(seq(1, length(x), length.out = min(n, length(x))))]
 
 # The references' mean allele `frequency` and the `loadings` of their leading PCs, by SNP.
 reference_axes <- function(references) {

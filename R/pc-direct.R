@@ -42,5 +42,5 @@ direct_errors <- function(space, products, slopes) {
     terms <- lapply(seq_along(parts), function(i) slopes[rows, i] * parts[[i]]$deviations)
     list(se = sqrt(rowSums(Reduce(`+`, terms)^2)), first = parts[[1]]$se)
   })
-  do.call(Map, c(list(c), runs))
+  join_by_name(runs)
 }

@@ -167,3 +167,6 @@ check_plottable <- function(frame, columns, has_space = FALSE) {
     fail("argument", "The frame has lost its fit. Plot it before joining or reshaping it.")
   }
 }
+
+# An estimate of F2 that is not positive gives no length and no direction.
+positive <- function(f2) replace(f2, which(f2 <= 0), NA)

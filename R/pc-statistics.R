@@ -92,16 +92,9 @@ split_statistics <- function(pca, pops, k, ...) {
   ), "pc_statistics")
 }
 
-# The first element of each vector, then the second of each, and so on.
-interleave <- function(vectors) c(do.call(rbind, as.list(vectors)))
-
-each_times <- function(columns, times) {
-  if (times > 1) lapply(columns, rep, each = times) else columns
-}
-
 #' @export
 autoplot.popgeom_pc_statistics <- function(object, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_plottable(object, c("pop1", "pop2", "k", "est", "approx"))
   name <- family_name(pop_columns(object))
   object$pcs <- k_labels(object$k)
@@ -185,7 +178,7 @@ pc_error <- function(pca) {
 
 #' @export
 autoplot.popgeom_pc_error <- function(object, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_plottable(object, c("k", "f2_error", "centred_error"))
   errors <- tibble::tibble(
     k = rep(object$k, 2), error = c(object$f2_error, object$centred_error),

@@ -37,21 +37,6 @@ pc_signs <- function(scores, names) {
   }, numeric(1))
 }
 
-# As rep(values, each = nrow(x)), which is several times slower.
-down_columns <- function(values, x) rep.int(values, rep.int(nrow(x), length(values)))
-
-scale_columns <- function(x, factors) x * down_columns(factors, x)
-
-centre_columns <- function(x) x - down_columns(colMeans(x), x)
-
-# Runs of `x`, short enough that a matrix of one by `width` takes about 16 MB.
-runs_of <- function(x, width) {
-  size <- max(1024, 2^21 %/% width)
-  lapply(seq(1, by = size, length.out = ceiling(length(x) / size)), function(first) {
-    x[first:min(first + size - 1, length(x))]
-  })
-}
-
 axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
 
 # The plane of a plot. Returns it as integers.
@@ -121,10 +106,6 @@ plot.popgeom_pca <- function(x, ...) {
 
 #' @export
 plot.popgeom_geometry <- plot.popgeom_pca
-
-print_fields <- function(title, fields) {
-  writeLines(c(title, paste(format(paste0(names(fields), ":")), fields)))
-}
 
 # For print methods: "PC1 41.3%, PC2 20.0%, ...".
 variance_line <- function(pca, n_pcs = 5) {

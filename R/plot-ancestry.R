@@ -17,6 +17,7 @@
 #' @export
 autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL,
                                       min_posterior = 0, ...) {
+  check_no_dots(...)
   check_number(min_posterior, min = 0, max = 1)
   if (min_posterior > 0) check_posteriors(object)
   ids <- unique(object$strands$id)
@@ -57,7 +58,7 @@ autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL
 
 #' @rdname autoplot.popgeom_ancestry
 #' @export
-plot.popgeom_ancestry <- function(x, ...) print(autoplot.popgeom_ancestry(x, ...))
+plot.popgeom_ancestry <- function(x, ...) plot.popgeom_pca(x, ...)
 
 # The tracts to draw, with neighbours of one ancestry joined so that no seams show.
 tract_bars <- function(calls, samples, chromosomes, min_posterior) {

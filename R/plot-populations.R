@@ -100,8 +100,6 @@ varying_columns <- function(pops) vapply(pops, function(pop) any(pop != pop[1]),
 
 pop_columns <- function(frame) as.list(frame)[intersect(paste0("pop", 1:4), names(frame))]
 
-in_order <- function(x) factor(x, unique(x))
-
 # One panel for each value of the column `panel`, named even when it is alone.
 panel_facets <- function(panel) {
   if (nlevels(panel) > 16) {
@@ -133,7 +131,7 @@ panel_facets <- function(panel) {
 #' @export
 autoplot.popgeom_f2_pca <- function(object, type = c("scores", "scree"), pcs = 1:2, colour = NULL,
                                     labels = NULL, ellipses = FALSE, projected = NULL, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   if (check_choice(type, c("scores", "scree")) == "scree") {
     return(scree_plot(object))
   }

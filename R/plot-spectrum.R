@@ -11,7 +11,7 @@
 #' autoplot(pc_spectrum(pca, "Comet", "Harbor", pca$rows$pop), type = "box", k = 6)
 #' @export
 autoplot.popgeom_pc_spectrum <- function(object, type = NULL, k = 10, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_k(k, single = TRUE)
   check_plottable(object, c("pop1", "pop2", "est", "pc", "contribution", "cumulative"))
   shown <- object[object$pc <= k, ]
@@ -62,7 +62,7 @@ spectrum_heatmap <- function(shown) {
 
 #' @export
 autoplot.popgeom_pcs_needed <- function(object, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_plottable(object, c("pop1", "pop2", "k"))
   n_pcs <- max(object$k, 2, na.rm = TRUE)
   share <- cumsum(tabulate(object$k, n_pcs)) / nrow(object)
@@ -78,7 +78,7 @@ autoplot.popgeom_pcs_needed <- function(object, ...) {
 
 #' @export
 autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
-  rlang::check_dots_empty()
+  check_no_dots(...)
   check_plottable(object, c("pop1", "pop2", "est", "pc_x", "pc_y", "best", "leading"), TRUE)
   if (nrow(object) > 1 || is.na(object$est)) {
     fail("argument", "The plot shows one statistic with a value. Keep one row: {.code x[1, ]}.")

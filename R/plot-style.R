@@ -51,8 +51,6 @@ group_scales <- function(groups, name = NULL, guide = NULL) {
 
 cycled <- function(values, names) stats::setNames(rep_len(values, length(names)), names)
 
-percent <- function(share) sprintf("%.1f%%", 100 * share)
-
 percent_ticks <- function(share) paste0(100 * share, "%")
 
 # "PC1 (41.3%)"

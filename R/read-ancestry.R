@@ -73,12 +73,7 @@
 #' @export
 read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samples = NULL,
                           snps = NULL, fill_gaps = FALSE, threads = NULL) {
-  if (...length()) {
-    fail("argument", c(
-      "Can't use the further arguments {.arg {...names()}}.",
-      i = "Check their spelling, and give several files as one vector."
-    ))
-  }
+  check_no_dots(...)
   check_flag(posteriors)
   check_flag(fill_gaps)
   files <- describe_call_files(call_paths(path, posteriors))
@@ -107,8 +102,6 @@ ancestry_from <- function(ancestry, posteriors = FALSE, threads = NULL) {
   check_class(ancestry, c("popgeom_ancestry", "data.frame"), "paths, calls or a table of tracts")
   as_ancestry(ancestry)
 }
-
-quoted_path <- function(path) paste0("'", path, "'")
 
 snp_places <- function(snps) {
   if (is.character(snps) || inherits(snps, "popgeom_genotypes")) {

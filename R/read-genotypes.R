@@ -122,13 +122,6 @@ genotypes_from <- function(x, pops = NULL, ..., format = NULL, id_col = NULL, po
   label_samples(x, pops, id_col, pop_col)
 }
 
-check_no_dots <- function(...) {
-  if (...length()) {
-    names <- rlang::names2(rlang::enexprs(...))
-    fail("argument", "Unknown argument{?s}: {.arg {replace(names, !nzchar(names), '...')}}.")
-  }
-}
-
 drop_negative_positions <- function(x) {
   if (min(0, x$snps$pos, na.rm = TRUE) == 0) {
     return(x)
@@ -245,7 +238,7 @@ bind_chromosomes <- function(parts, files) {
     records[[i]] <- parts[[i]]$records + sum(vapply(stores, `[[`, 0L, "n_records"))
     stores <- c(stores, lapply(parts[[i]]$stores, replace, "slot_map", list(slot_map)))
   }
-  snps <- new_snps(do.call(Map, c(c, lapply(parts, `[[`, "snps"))))
+  snps <- new_snps(join_by_name(lapply(parts, `[[`, "snps")))
   check_no_overlap(snps, vapply(parts, ncol, 0L), files)
   x <- new_genotypes(rows, snps, stores, unlist(records))
   do.call(add_exclusions, c(list(x), lapply(parts, exclusions)))

@@ -41,10 +41,8 @@ own_cache <- function(cache) {
   cache$address <- rlang::obj_address(cache)
   cache$process <- Sys.getpid()
   reg.finalizer(cache, delete_cache)
-  in_package <- function(frame) identical(environment(sys.function(frame)), topenv())
-  user_frame <- sys.frame(Find(in_package, seq_len(sys.nframe())))
   on_failure <- rlang::expr(if (identical(returnValue(!!cache), !!cache)) (!!delete_cache)(!!cache))
-  do.call(on.exit, list(on_failure, add = TRUE), envir = user_frame)
+  do.call(on.exit, list(on_failure, add = TRUE), envir = sys.frame(user_frame()))
   cache
 }
 

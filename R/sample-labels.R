@@ -30,11 +30,7 @@ report_near_twins <- function(pops) {
 
 drop_ignored <- function(x) drop_rows(x, x$rows$pop %in% "Ignore", "labelled Ignore")
 
-# Numbers in full, so that the id 100000 is not "1e+05".
-label_text <- function(values) {
-  text <- if (is.numeric(values)) sprintf("%.15g", values) else trim_cells(as.character(values))
-  empty_as_na(replace(text, is.na(values), NA))
-}
+label_text <- function(values) empty_as_na(trim_cells(as_text(values)))
 
 empty_as_na <- function(text) replace(text, !nzchar(text), NA)
 
@@ -58,7 +54,7 @@ label_table <- function(pops) {
     check_table_size(pops)
     table <- read_table(unname(pops), header = FALSE)
     cells <- unname(lapply(table, empty_as_na))
-    return(list(cells = cells, name = paste0("'", pops, "'"), uneven = attr(table, "uneven")))
+    return(list(cells = cells, name = quoted_path(pops), uneven = attr(table, "uneven")))
   }
   if (!is.atomic(pops) || is.null(names(pops))) {
     fail("argument", c(

@@ -67,8 +67,7 @@ has_other_lengths <- function(ends) {
 
 # By chromosome. Says which are not autosomes, as the caller is about to drop them.
 find_autosomes <- function(map) {
-  others <- c("X", "Y", "XY", "PAR1", "PAR2", "MT", "Z", "W")
-  is_autosome <- !map$keys %in% c(others, if (has_human_numbering(map)) human_codes)
+  is_autosome <- !map$keys %in% c(non_autosomes, if (has_human_numbering(map)) human_codes)
   if (!all(is_autosome)) {
     dropped <- map$labels[!is_autosome]
     n <- count_of(sum(!is_autosome[map$chromosomes]), "SNP")
