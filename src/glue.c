@@ -31,7 +31,31 @@ SEXP pg_set(SEXP list, const char *name, SEXP value) {
 
 double *pg_new_doubles(SEXP list, const char *name, int64_t length) {
   double *values = REAL(pg_set(list, name, Rf_allocVector(REALSXP, length)));
+  pg_prefer_huge_pages(values, (size_t)length * sizeof *values);
   return length == 0 ? values : memset(values, 0, (size_t)length * sizeof *values);
+}
+
+int32_t *pg_new_flags(SEXP list, const char *name, int64_t length) {
+  int32_t *flags = LOGICAL(pg_set(list, name, Rf_allocVector(LGLSXP, length)));
+  return length == 0 ? flags : memset(flags, 0, (size_t)length * sizeof *flags);
+}
+
+int32_t *pg_new_integers(SEXP list, const char *name, int64_t length) {
+  return INTEGER(pg_set(list, name, Rf_allocVector(INTSXP, length)));
+}
+
+double *pg_new_matrix(SEXP list, const char *name, int64_t rows, int64_t columns) {
+  double *values = REAL(pg_set(list, name, Rf_allocMatrix(REALSXP, (int)rows, (int)columns)));
+  pg_prefer_huge_pages(values, (size_t)(rows * columns) * sizeof *values);
+  return values;
+}
+
+SEXP pg_vector_of(SEXPTYPE type, const void *values, int64_t n) {
+  SEXP vector = Rf_allocVector(type, n);
+  if (n > 0 && type == RAWSXP) memcpy(RAW(vector), values, (size_t)n);
+  if (n > 0 && type == INTSXP) memcpy(INTEGER(vector), values, (size_t)n * sizeof(int32_t));
+  if (n > 0 && type == REALSXP) memcpy(REAL(vector), values, (size_t)n * sizeof(double));
+  return vector;
 }
 
 SEXP pg_vector(SEXP list, const char *name, SEXPTYPE type, int64_t length) {

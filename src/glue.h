@@ -40,8 +40,14 @@ const char *pg_path(SEXP list, const char *name);
 /* Stores a new value in a list made by Rf_mkNamed(), which protects it, and returns it. */
 SEXP pg_set(SEXP list, const char *name, SEXP value);
 
-/* Likewise, a new vector of zeros. */
+/* Likewise, new vectors: of zeros, of FALSE, and two that are left for the caller to fill. */
 double *pg_new_doubles(SEXP list, const char *name, int64_t length);
+int32_t *pg_new_flags(SEXP list, const char *name, int64_t length);
+int32_t *pg_new_integers(SEXP list, const char *name, int64_t length);
+double *pg_new_matrix(SEXP list, const char *name, int64_t rows, int64_t columns);
+
+/* A raw, integer or double vector with a copy of these `n` values. */
+SEXP pg_vector_of(SEXPTYPE type, const void *values, int64_t n);
 
 /* The checked source that R's block_source() describes, or NULL with the job failed. */
 const pg_source *pg_source_from(pg_job *job, SEXP description);

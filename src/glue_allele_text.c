@@ -18,8 +18,7 @@ PG_ROUTINE(read_allele_text) {
   if (!pg_allele_text_read(job, &text)) return R_NilValue;
 
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"bytes", "id", "a1", "a2", ""}));
-  SEXP bytes = pg_set(result, "bytes", Rf_allocVector(RAWSXP, text.records.size));
-  if (text.n_snps > 0) memcpy(RAW(bytes), text.records.bytes, (size_t)text.records.size);
+  pg_set(result, "bytes", pg_vector_of(RAWSXP, text.records.bytes, text.records.size));
   SEXP ids = pg_set(result, "id", Rf_allocVector(STRSXP, text.n_snps));
   SEXP a1 = pg_set(result, "a1", Rf_allocVector(STRSXP, text.n_snps));
   SEXP a2 = pg_set(result, "a2", Rf_allocVector(STRSXP, text.n_snps));

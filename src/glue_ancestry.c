@@ -6,10 +6,6 @@
 
 enum { FILES_PER_THREAD = 3, ROWS_PER_THREAD = 4096 };
 
-static int32_t *new_integers(SEXP list, const char *name, int64_t length) {
-  return INTEGER(pg_set(list, name, Rf_allocVector(INTSXP, length)));
-}
-
 static pg_calls_layout layout_from(SEXP layout) {
   return (pg_calls_layout){
       .path = pg_path(layout, "path"),
@@ -27,9 +23,9 @@ static SEXP runs_of(pg_job *job, pg_calls *calls) {
   SEXP result = PROTECT(
       Rf_mkNamed(VECSXP, (const char *[]){"n_rows", "labels", "first_rows", "numbers", "sizes",
                                           "first", "last", "code", "permille", ""}));
-  *new_integers(result, "n_rows", 1) = (int32_t)calls->n_rows;
+  *pg_new_integers(result, "n_rows", 1) = (int32_t)calls->n_rows;
   SEXP labels = pg_set(result, "labels", Rf_allocVector(STRSXP, calls->n_groups));
-  int32_t *first_rows = new_integers(result, "first_rows", calls->n_groups);
+  int32_t *first_rows = pg_new_integers(result, "first_rows", calls->n_groups);
   for (int64_t i = 0; i < calls->n_groups; i++) {
     SET_STRING_ELT(labels, i, Rf_mkCharCE(calls->groups[i].label, CE_UTF8));
     first_rows[i] = calls->groups[i].first_row + 1;
@@ -39,12 +35,12 @@ static SEXP runs_of(pg_job *job, pg_calls *calls) {
   if (Rf_xlength(numbers) > 0)
     memcpy(REAL(numbers), calls->numbers, (size_t)Rf_xlength(numbers) * sizeof(double));
   const pg_runs runs = {
-      .sizes = new_integers(result, "sizes", pg_calls_strands(calls)),
-      .first = new_integers(result, "first", calls->n_changes),
-      .last = new_integers(result, "last", calls->n_changes),
-      .code = new_integers(result, "code", calls->n_changes),
+      .sizes = pg_new_integers(result, "sizes", pg_calls_strands(calls)),
+      .first = pg_new_integers(result, "first", calls->n_changes),
+      .last = pg_new_integers(result, "last", calls->n_changes),
+      .code = pg_new_integers(result, "code", calls->n_changes),
       .permille =
-          calls->layout.n_classes ? new_integers(result, "permille", calls->n_changes) : NULL,
+          calls->layout.n_classes ? pg_new_integers(result, "permille", calls->n_changes) : NULL,
   };
   pg_calls_runs(job, calls, &runs);
   UNPROTECT(1);
@@ -145,9 +141,9 @@ PG_ROUTINE(hidden_ranges) {
   pg_progress(job, 0.5);
 
   SEXP mask = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"row", "from", "to", ""}));
-  int32_t *row = new_integers(mask, "row", offsets[n_rows]);
-  int32_t *from = new_integers(mask, "from", offsets[n_rows]);
-  int32_t *to = new_integers(mask, "to", offsets[n_rows]);
+  int32_t *row = pg_new_integers(mask, "row", offsets[n_rows]);
+  int32_t *from = pg_new_integers(mask, "from", offsets[n_rows]);
+  int32_t *to = pg_new_integers(mask, "to", offsets[n_rows]);
   PG_OMP(parallel for schedule(static) num_threads(pg_threads(job, n_rows / ROWS_PER_THREAD)))
   for (int32_t i = 0; i < n_rows; i++) {
     pg_hidden_ranges(&tracts, &sites, strands + i * n_chromosomes, from + offsets[i],

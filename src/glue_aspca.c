@@ -46,10 +46,6 @@ static bool run_method(const pg_data *data, pg_fit *fit, SEXP args, SEXP result)
   return pg_fit_pcamask(data, fit, costs, pg_new_doubles(result, "rates", fit->max_sweeps));
 }
 
-static void set_doubles(SEXP result, const char *name, const double *values, int64_t length) {
-  if (length > 0) pg_copy(pg_new_doubles(result, name, length), values, length);
-}
-
 PG_ROUTINE(masked_pca) {
   const int32_t n_rows = pg_integer(args, "n_rows"), k = pg_integer(args, "k");
   asker shards = {pg_vector(args, "ask", CLOSXP, PG_ANY_LENGTH), n_rows};
@@ -72,15 +68,16 @@ PG_ROUTINE(masked_pca) {
       .k = k,
       .max_sweeps = pg_integer(args, "max_sweeps"),
       .tolerance = pg_double(args, "tolerance"),
-      .scores = REAL(pg_set(result, "scores", Rf_allocMatrix(REALSXP, k, n_rows))),
+      .scores = pg_new_matrix(result, "scores", k, n_rows),
       .strength = pg_new_doubles(result, "strength", k),
       .movement = PG_NEW(job, double, k),
   };
   if (pg_axes_init(job, &fit.axes, k) && run_method(&data, &fit, args, result)) {
-    set_doubles(result, "centre", fit.axes.centre, k);
-    set_doubles(result, "to_loadings", fit.axes.to_loadings, (int64_t)k * fit.axes.rank);
-    set_doubles(result, "squares", fit.axes.squares, fit.axes.rank);
-    set_doubles(result, "certainty", fit.axes.certainty, fit.axes.rank);
+    pg_set(result, "centre", pg_vector_of(REALSXP, fit.axes.centre, k));
+    pg_set(result, "to_loadings",
+           pg_vector_of(REALSXP, fit.axes.to_loadings, (int64_t)k * fit.axes.rank));
+    pg_set(result, "squares", pg_vector_of(REALSXP, fit.axes.squares, fit.axes.rank));
+    pg_set(result, "certainty", pg_vector_of(REALSXP, fit.axes.certainty, fit.axes.rank));
     pg_set(result, "noise", Rf_ScalarReal(fit.noise));
     pg_set(result, "sweeps", Rf_ScalarInteger(fit.sweeps));
     pg_set(result, "converged", Rf_ScalarLogical(fit.converged));

@@ -9,13 +9,6 @@
 
 enum { READ_BYTES = 1 << 20, MAX_TEXT_BYTES = 1 << 30 };
 
-SEXP pg_vector_of(SEXPTYPE type, const void *values, int64_t n) {
-  SEXP vector = Rf_allocVector(type, n);
-  if (n > 0 && type == RAWSXP) memcpy(RAW(vector), values, (size_t)n);
-  if (n > 0 && type == REALSXP) memcpy(REAL(vector), values, (size_t)n * sizeof(double));
-  return vector;
-}
-
 /* Unlike R's gzfile(), this notices a compressed file that is cut short. */
 PG_ROUTINE(read_bytes) {
   const char *path = pg_path(args, "path");

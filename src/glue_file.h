@@ -7,7 +7,4 @@
 
 void pg_register_deferred_numbers(DllInfo *dll);
 
-/* A raw or double vector with a copy of these `n` values. */
-SEXP pg_vector_of(SEXPTYPE type, const void *values, int64_t n);
-
 #endif

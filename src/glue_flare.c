@@ -1,14 +1,6 @@
 #include "glue.h"
 #include "io/flare.h"
 
-static int32_t *new_integers(SEXP list, const char *name, int64_t n) {
-  return INTEGER(pg_set(list, name, Rf_allocVector(INTSXP, n)));
-}
-
-static double *new_doubles(SEXP list, const char *name, int64_t n) {
-  return REAL(pg_set(list, name, Rf_allocVector(REALSXP, n)));
-}
-
 PG_ROUTINE(read_flare) {
   pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
   pg_flare_calls calls = {0};
@@ -24,10 +16,11 @@ PG_ROUTINE(read_flare) {
     SET_STRING_ELT(chromosomes, i, Rf_mkCharCE(name, CE_UTF8));
   const pg_flare_run *runs = (const pg_flare_run *)calls.runs.bytes;
   const int64_t n = calls.runs.size / (int64_t)sizeof *runs;
-  int32_t *slot = new_integers(result, "slot", n), *stretch = new_integers(result, "stretch", n);
-  int32_t *code = new_integers(result, "code", n);
-  double *start = new_doubles(result, "start", n), *end = new_doubles(result, "end", n);
-  double *posterior = new_doubles(result, "posterior", n);
+  int32_t *slot = pg_new_integers(result, "slot", n),
+          *stretch = pg_new_integers(result, "stretch", n);
+  int32_t *code = pg_new_integers(result, "code", n);
+  double *start = pg_new_doubles(result, "start", n), *end = pg_new_doubles(result, "end", n);
+  double *posterior = pg_new_doubles(result, "posterior", n);
   for (int64_t i = 0; i < n; i++) {
     slot[i] = runs[i].slot;
     stretch[i] = runs[i].stretch + 1;

@@ -17,12 +17,6 @@ bool pg_panel_from(pg_job *job, SEXP args, pg_panel *panel) {
   return pg_panel_check(job, panel);
 }
 
-static double *new_matrix(SEXP list, const char *name, int64_t rows, int32_t columns) {
-  double *values = REAL(pg_set(list, name, Rf_allocMatrix(REALSXP, (int32_t)rows, columns)));
-  pg_prefer_huge_pages(values, (size_t)(rows * columns) * sizeof *values);
-  return values;
-}
-
 PG_ROUTINE(never_heterozygous) {
   pg_panel panel;
   if (!pg_panel_from(job, args, &panel)) return R_NilValue;
@@ -49,7 +43,7 @@ PG_ROUTINE(test_snps) {
                               .outgroup = pg_integer(args, "outgroup")};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"flaws", "has_two", ""}));
   uint8_t *flaws = RAW(pg_set(result, "flaws", Rf_allocVector(RAWSXP, panel.source->n_snps)));
-  int32_t *has_two = LOGICAL(pg_set(result, "has_two", Rf_allocVector(LGLSXP, panel.n_pops)));
+  int32_t *has_two = pg_new_flags(result, "has_two", panel.n_pops);
   pg_test_snps(job, &panel, &tests, flaws, has_two);
   UNPROTECT(1);
   return result;
@@ -59,8 +53,8 @@ PG_ROUTINE(tabulate_alleles) {
   pg_panel panel;
   if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"afs", "counts", ""}));
-  double *frequencies = new_matrix(result, "afs", panel.source->n_snps, panel.n_pops);
-  double *counts = new_matrix(result, "counts", panel.source->n_snps, panel.n_pops);
+  double *frequencies = pg_new_matrix(result, "afs", panel.source->n_snps, panel.n_pops);
+  double *counts = pg_new_matrix(result, "counts", panel.source->n_snps, panel.n_pops);
   pg_tabulate_alleles(job, &panel, NA_REAL, frequencies, counts);
   UNPROTECT(1);
   return result;
@@ -80,12 +74,12 @@ PG_ROUTINE(sum_pairs) {
                     .unknown = NA_REAL};
   SEXP result = PROTECT(
       Rf_mkNamed(VECSXP, (const char *[]){"values", "n_snps", "numerators", "denominators", ""}));
-  pairs.values = new_matrix(result, "values", n_pairs, panel.n_blocks);
+  pairs.values = pg_new_matrix(result, "values", n_pairs, panel.n_blocks);
   if (pg_flag(args, "with_counts")) {
-    pairs.n_snps = new_matrix(result, "n_snps", n_pairs, panel.n_blocks);
+    pairs.n_snps = pg_new_matrix(result, "n_snps", n_pairs, panel.n_blocks);
     if (pairs.statistic == PG_PAIR_FST) {
-      pairs.numerators = new_matrix(result, "numerators", n_pairs, panel.n_blocks);
-      pairs.denominators = new_matrix(result, "denominators", n_pairs, panel.n_blocks);
+      pairs.numerators = pg_new_matrix(result, "numerators", n_pairs, panel.n_blocks);
+      pairs.denominators = pg_new_matrix(result, "denominators", n_pairs, panel.n_blocks);
     }
   }
   pg_sum_pairs(job, &panel, &pairs);
@@ -108,9 +102,9 @@ PG_ROUTINE(sum_direct) {
                       .row_sides = pg_integers(args, "row_sides", 2 * n_rows)};
   SEXP result =
       PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"numerators", "denominators", "n_snps", ""}));
-  direct.numerators = new_matrix(result, "numerators", n_rows, panel.n_blocks);
-  direct.denominators = new_matrix(result, "denominators", n_rows, panel.n_blocks);
-  direct.n_snps = new_matrix(result, "n_snps", n_rows, panel.n_blocks);
+  direct.numerators = pg_new_matrix(result, "numerators", n_rows, panel.n_blocks);
+  direct.denominators = pg_new_matrix(result, "denominators", n_rows, panel.n_blocks);
+  direct.n_snps = pg_new_matrix(result, "n_snps", n_rows, panel.n_blocks);
   pg_sum_direct(job, &panel, &direct);
   UNPROTECT(1);
   return result;

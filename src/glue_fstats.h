@@ -1,7 +1,7 @@
 #ifndef PG_GLUE_FSTATS_H
 #define PG_GLUE_FSTATS_H
 
-#include "fstats/sweep.h"
+#include "fstats/panel.h"
 #include "glue.h"
 
 /* Fills `panel` from what R's sweep_shard() describes. False with the job failed. */

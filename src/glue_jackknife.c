@@ -1,6 +1,4 @@
 /* Blocks, and estimates from values by block. Indices of rows and columns count from 0. */
-#include <string.h>
-
 #include "fstats/blocks.h"
 #include "fstats/jackknife.h"
 #include "glue.h"
@@ -25,8 +23,8 @@ PG_ROUTINE(survey_map) {
   const int32_t n = pg_integer(args, "n_chromosomes");
   const double *pos = pg_doubles(args, "pos", n_snps), *cm = pg_doubles(args, "cm", n_snps);
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"pos", "cm", "sorted", ""}));
-  double *pos_range = REAL(pg_set(result, "pos", Rf_allocMatrix(REALSXP, n, 2)));
-  double *cm_range = REAL(pg_set(result, "cm", Rf_allocMatrix(REALSXP, n, 2)));
+  double *pos_range = pg_new_matrix(result, "pos", n, 2);
+  double *cm_range = pg_new_matrix(result, "cm", n, 2);
   pg_find_ranges(pos, chromosomes, n_snps, n, pos_range, pos_range + n);
   pg_find_ranges(cm, chromosomes, n_snps, n, cm_range, cm_range + n);
   pg_set(result, "sorted", Rf_ScalarLogical(pg_in_map_order(chromosomes, pos, cm, n_snps)));
@@ -42,9 +40,7 @@ PG_ROUTINE(cut_blocks) {
   const int32_t n_blocks = pg_cut_blocks(INTEGER(snps), Rf_length(snps), INTEGER(chromosomes),
                                          pg_doubles(args, "coordinates", Rf_xlength(chromosomes)),
                                          pg_doubles(args, "widths", PG_ANY_LENGTH), lengths);
-  SEXP result = Rf_allocVector(INTSXP, n_blocks);
-  if (n_blocks > 0) memcpy(INTEGER(result), lengths, (size_t)n_blocks * sizeof *lengths);
-  return result;
+  return pg_vector_of(INTSXP, lengths, n_blocks);
 }
 
 PG_ROUTINE(leave_one_out) {

@@ -17,7 +17,7 @@ PG_ROUTINE(place_labels) {
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"centre", "end", "has_line", ""}));
   pg_set(result, "centre", Rf_allocVector(CPLXSXP, n));
   pg_set(result, "end", Rf_allocVector(CPLXSXP, n));
-  int32_t *has_line = LOGICAL(pg_set(result, "has_line", Rf_allocVector(LGLSXP, n)));
+  int32_t *has_line = pg_new_flags(result, "has_line", n);
   pg_place_labels(job, &labels, points_of(result, "centre", n), points_of(result, "end", n),
                   has_line);
   UNPROTECT(1);

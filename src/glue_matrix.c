@@ -57,9 +57,7 @@ PG_ROUTINE(pack_matrix) {
   if (pg_failed(job)) return R_NilValue;
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"bytes", "unphased", "fetched", ""}));
   uint8_t *bytes = RAW(pg_set(result, "bytes", Rf_allocVector(RAWSXP, stride * n_snps)));
-  int32_t *unphased = LOGICAL(pg_set(result, "unphased", Rf_allocVector(LGLSXP, n_phases)));
-  for (int64_t i = 0; i < n_phases; i++)
-    unphased[i] = FALSE;
+  int32_t *unphased = pg_new_flags(result, "unphased", n_phases);
   SEXP call = PROTECT(Rf_lang2(pg_vector(args, "fetch", CLOSXP, PG_ANY_LENGTH), R_NilValue));
   const int32_t *values = NULL;
   for (int64_t snp = 0, n_left = 0; snp < n_snps; snp++, values += n, n_left -= n) {

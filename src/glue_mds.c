@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "glue.h"
 #include "pca/mds.h"
 #include "pca/propagate.h"
@@ -8,7 +6,7 @@ PG_ROUTINE(symmetrise) {
   (void)job;
   const int32_t n = pg_integer(args, "n");
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"f2", "clash", ""}));
-  double *f2 = REAL(pg_set(result, "f2", Rf_allocMatrix(REALSXP, n, n)));
+  double *f2 = pg_new_matrix(result, "f2", n, n);
   const int64_t clash = pg_symmetrise(n, pg_doubles(args, "cells", (int64_t)n * n),
                                       pg_double(args, "tolerance"), NA_REAL, f2);
   pg_set(result, "clash", Rf_ScalarReal((double)clash + 1));
@@ -31,10 +29,9 @@ PG_ROUTINE(mds) {
   pg_mds mds;
   if (!pg_mds_fit(job, n, pg_doubles(args, "f2", (int64_t)n * n), &mds)) return R_NilValue;
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"values", "scores", "clipped", ""}));
-  memcpy(REAL(pg_set(result, "values", Rf_allocVector(REALSXP, n))), mds.values,
-         sizeof(double) * (size_t)n);
-  pg_mds_scores(&mds, REAL(pg_set(result, "scores", Rf_allocMatrix(REALSXP, n, n - 1))));
-  pg_mds_clipped(&mds, REAL(pg_set(result, "clipped", Rf_allocMatrix(REALSXP, n, mds.n_negative))));
+  pg_set(result, "values", pg_vector_of(REALSXP, mds.values, n));
+  pg_mds_scores(&mds, pg_new_matrix(result, "scores", n, n - 1));
+  pg_mds_clipped(&mds, pg_new_matrix(result, "clipped", n, mds.n_negative));
   UNPROTECT(1);
   return result;
 }

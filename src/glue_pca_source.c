@@ -1,6 +1,4 @@
 /* The rows of a PCA, and the passes over them that fit nothing. */
-#include <string.h>
-
 #include "glue_pca_source.h"
 #include "pca/prune.h"
 #include "pca/tally.h"
@@ -24,14 +22,12 @@ PG_ROUTINE(tally) {
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   const pg_tally tally = {
       .slot_calls = pg_new_doubles(result, "slot_calls", source->n_slots),
-      .is_heterozygous =
-          LOGICAL(pg_set(result, "is_heterozygous", Rf_allocVector(LGLSXP, source->n_slots))),
+      .is_heterozygous = pg_new_flags(result, "is_heterozygous", source->n_slots),
       .rows = pg_new_doubles(result, "rows", source->n_snps),
       .calls = pg_new_doubles(result, "calls", source->n_snps),
       .alleles = pg_new_doubles(result, "alleles", source->n_snps),
       .heterozygotes = pg_new_doubles(result, "heterozygotes", source->n_snps),
   };
-  memset(tally.is_heterozygous, 0, (size_t)source->n_slots * sizeof(int32_t));
   pg_take_tally(job, source, &rows, pg_doubles(args, "row_weight", rows.n_rows), &tally);
   UNPROTECT(1);
   return result;

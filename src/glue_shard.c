@@ -63,7 +63,7 @@ PG_ROUTINE(open_shard) {
   if (shard_from(&self->job, args, &self->rows, shard)) {
     shard->row_weight = pg_doubles(args, "row_weight", shard->n_rows);
     shard->snp_variance = pg_doubles(args, "snp_variance", shard->n_snps);
-    shard->latest = PG_NEW(&self->job, double, shard->n_snps *(self->k + 1));
+    shard->latest = PG_NEW(&self->job, double, (shard->n_snps * (self->k + 1)));
   }
   pass_failure(job, self);
   UNPROTECT(1);

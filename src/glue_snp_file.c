@@ -2,7 +2,6 @@
  * so those columns are ALTREP vectors that make their strings when first asked. */
 #include <string.h>
 
-#include "glue_file.h"
 #include "glue_snp_file.h"
 #include "io/snp_file.h"
 

@@ -1,4 +1,3 @@
-#include "glue_file.h"
 #include "glue_snp_file.h"
 #include "io/vcf_calls.h"
 #include "io/vcf_genotypes.h"
@@ -35,7 +34,7 @@ static void set_sites(SEXP result, const pg_vcf_sites *sites) {
 }
 
 static void set_flags(SEXP result, const char *name, const uint8_t *seen, int32_t n, uint8_t bit) {
-  int *flags = LOGICAL(pg_set(result, name, Rf_allocVector(LGLSXP, n)));
+  int *flags = pg_new_flags(result, name, n);
   for (int32_t i = 0; i < n; i++)
     flags[i] = (seen[i] & bit) != 0;
 }

@@ -2,7 +2,7 @@
 #ifndef PG_DIRECT_H
 #define PG_DIRECT_H
 
-#include "fstats/sweep.h"
+#include "fstats/panel.h"
 
 /* In the order of R's direct_statistics. */
 typedef enum {

@@ -2,7 +2,7 @@
 #ifndef PG_PAIRS_H
 #define PG_PAIRS_H
 
-#include "fstats/sweep.h"
+#include "fstats/panel.h"
 
 /* In the order of R's pair_statistics. */
 typedef enum { PG_PAIR_F2, PG_PAIR_PRODUCT, PG_PAIR_FST } pg_pair_statistic;

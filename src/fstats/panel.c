@@ -1,4 +1,4 @@
-#include "fstats/sweep.h"
+#include "fstats/panel.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ bool pg_panel_check(pg_job *job, const pg_panel *panel) {
   for (int32_t slot = 0; slot < panel->source->n_slots; slot++)
     sound &= panel->slot_pops[slot] < panel->n_pops;
   if (sound && n_snps == panel->source->n_snps) return true;
-  return pg_fail(job, PG_ERROR_DATA, "The genotypes object is damaged. Read the genotypes again.");
+  return pg_fail_damaged(job);
 }
 
 /* Lists each population's segments, leaving room for one per slot until they are known. */

@@ -2,7 +2,7 @@
 #ifndef PG_SURVEY_H
 #define PG_SURVEY_H
 
-#include "fstats/sweep.h"
+#include "fstats/panel.h"
 
 /* Clears the bit of each slot that differs from the next slot somewhere, both being called.
  * It stops reading once no bit is left. */

@@ -175,8 +175,7 @@ static bool write_records(const writer *self, const pg_source *source, worker *w
 bool pg_export_source(pg_job *job, const pg_source *source, const pg_export *plan) {
   const int32_t n = plan->n_samples;
   if (n < 1 || (source->n_slots != n && source->n_slots != 2 * (int64_t)n))
-    return pg_fail(job, PG_ERROR_DATA,
-                   "The genotypes object is damaged. Read the genotypes again.");
+    return pg_fail_damaged(job);
   const bool is_bed = plan->format == PG_EXPORT_BED;
   const int64_t snp_bytes = SITE_BYTES + (is_bed ? n / 2 : 4 * (int64_t)n);
   const int32_t snps_per_task = (int32_t)PG_CEIL_DIV(TASK_BYTES, snp_bytes);

@@ -44,6 +44,10 @@ static bool store_is_sound(const pg_store *store, int32_t n_slots) {
          all_below(store->slots, n_slots, store->n_slots);
 }
 
+bool pg_fail_damaged(pg_job *job) {
+  return pg_fail(job, PG_ERROR_DATA, "The genotypes object is damaged. Read the genotypes again.");
+}
+
 bool pg_source_check(pg_job *job, const pg_source *source) {
   bool sound = source->n_slots >= 0 && source->n_slots <= MAX_SLOTS &&
                all_below(source->mask.slots, source->mask.n_toggles, source->n_slots);
@@ -54,7 +58,7 @@ bool pg_source_check(pg_job *job, const pg_source *source) {
   }
   if (sound && n_records <= INT32_MAX && all_below(source->records, source->n_snps, n_records))
     return true;
-  return pg_fail(job, PG_ERROR_DATA, "The genotypes object is damaged. Read the genotypes again.");
+  return pg_fail_damaged(job);
 }
 
 pg_cursor *pg_cursor_open(pg_job *job, const pg_source *source, int32_t capacity) {

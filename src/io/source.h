@@ -58,6 +58,9 @@ int64_t pg_record_bytes(const pg_store *store);
 /* Verifies that every index and size of the source is in range. */
 bool pg_source_check(pg_job *job, const pg_source *source);
 
+/* Fails the job for a genotypes object whose parts do not fit together, and returns false. */
+bool pg_fail_damaged(pg_job *job);
+
 /* A cursor that reads up to `capacity` SNPs at a time, or NULL with the job failed. */
 pg_cursor *pg_cursor_open(pg_job *job, const pg_source *source, int32_t capacity);
 

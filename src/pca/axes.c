@@ -65,7 +65,7 @@ static double quadratic_form(int64_t k, const double *matrix, const double *vect
 }
 
 bool pg_matrix_power(pg_job *job, int32_t k, double *matrix, double floor, double power) {
-  double *vectors = PG_NEW(job, double, (int64_t)k *(k + 1)), *values = vectors;
+  double *vectors = PG_NEW(job, double, ((int64_t)k * (k + 1))), *values = vectors;
   if (vectors == NULL) return false;
   values += (int64_t)k * k;
   pg_copy(vectors, matrix, (int64_t)k * k);

@@ -2,7 +2,7 @@
 #ifndef PG_F2_LOADINGS_H
 #define PG_F2_LOADINGS_H
 
-#include "fstats/sweep.h"
+#include "fstats/panel.h"
 
 typedef struct {
   bool corrected;            /* for sample size */

@@ -143,12 +143,12 @@ bool pg_krylov_solve(const pg_data *data, pg_krylov *solution) {
       .n = (int32_t)n,
       .width = (int32_t)width,
       .capacity = (int32_t)capacity,
-      .basis = PG_NEW(job, double, n *(capacity + width)),
+      .basis = PG_NEW(job, double, (n * (capacity + width))),
       .projected = PG_NEW(job, double, (capacity * capacity)),
       .rotation = PG_NEW(job, double, (capacity * capacity)),
       .values = PG_NEW(job, double, capacity),
       .overlaps = PG_NEW(job, double, (capacity * width)),
-      .spare = PG_NEW(job, double, n *KEPT_BLOCKS *width),
+      .spare = PG_NEW(job, double, (n * KEPT_BLOCKS * width)),
       .row_scale = PG_NEW(job, double, n),
   };
   if (!pg_model_init(&state.model, data, state.width, PG_RULE_COVARIANCE)) return false;

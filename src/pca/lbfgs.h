@@ -9,21 +9,21 @@ enum { PG_LBFGS_MEMORY = 6 };
 
 typedef struct {
   double *position, *gradient, *em_step;
-} pg_point;
+} pg_iterate;
 
 typedef struct {
   int64_t n;
   int32_t length;
-  pg_point changes[PG_LBFGS_MEMORY]; /* newest first */
+  pg_iterate changes[PG_LBFGS_MEMORY]; /* newest first */
   double *remainder;
 } pg_lbfgs;
 
-bool pg_point_init(pg_job *job, pg_point *point, int64_t n);
+bool pg_iterate_init(pg_job *job, pg_iterate *point, int64_t n);
 bool pg_lbfgs_init(pg_job *job, pg_lbfgs *history, int64_t n);
-void pg_lbfgs_remember(pg_lbfgs *history, const pg_point *from, const pg_point *to);
+void pg_lbfgs_remember(pg_lbfgs *history, const pg_iterate *from, const pg_iterate *to);
 
 /* The step to take from a point. stretch() may improve the EM step in place, by a linear map. */
-void pg_lbfgs_step(const pg_lbfgs *history, const pg_point *point,
+void pg_lbfgs_step(const pg_lbfgs *history, const pg_iterate *point,
                    void (*stretch)(const void *context, double *step), const void *context,
                    double *step);
 

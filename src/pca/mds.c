@@ -40,7 +40,7 @@ static void double_centre(int64_t n, const double *f2, double *means, double *ce
 
 bool pg_mds_fit(pg_job *job, int32_t n, const double *f2, pg_mds *mds) {
   *mds = (pg_mds){
-      .n = n, .values = PG_NEW(job, double, n), .vectors = PG_NEW(job, double, (int64_t)n *n)};
+      .n = n, .values = PG_NEW(job, double, n), .vectors = PG_NEW(job, double, ((int64_t)n * n))};
   double *means = PG_NEW(job, double, n);
   if (pg_failed(job)) return false;
   double_centre(n, f2, means, mds->vectors);

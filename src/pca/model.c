@@ -12,8 +12,8 @@ bool pg_model_init(pg_model *model, const pg_data *data, int32_t k, pg_rule rule
       .call_width = pg_call_width(rule, k),
       .request = PG_NEW(job, double, PG_ASK_SCORES + n * k),
       .gradient = PG_NEW(job, double, pg_answer_length(rule, n, k)),
-      .mean_moments = PG_NEW(job, double, (int64_t)k *k),
-      .moments = PG_NEW(job, double, (int64_t)k *k),
+      .mean_moments = PG_NEW(job, double, ((int64_t)k * k)),
+      .moments = PG_NEW(job, double, ((int64_t)k * k)),
   };
   if (model->request == NULL || model->gradient == NULL) return false;
   model->request[PG_ASK_RULE] = rule;

@@ -38,7 +38,7 @@ static void stretch(const void *context, double *step) {
 
 /* Fills in the point's gradient and EM step, and minus its log-likelihood. The step includes a
  * rescaling that gives the loadings their prior's variance (parameter expansion). */
-static bool evaluate(problem *self, const pg_point *point, double *cost) {
+static bool evaluate(problem *self, const pg_iterate *point, double *cost) {
   pg_model *model = &self->model;
   const pg_data *data = model->data;
   const int64_t k = model->k, n = self->n_scores;
@@ -77,14 +77,14 @@ static void limit_step(const problem *self, const double *position, double *step
   if (length > LONGEST_STEP) pg_scaled(step, LONGEST_STEP / length, step, n + 1);
 }
 
-static bool maximise(problem *self, pg_point here) {
+static bool maximise(problem *self, pg_iterate here) {
   pg_fit *fit = self->fit;
   const pg_data *data = self->model.data;
   const int64_t n = self->n_scores + 1;
   pg_lbfgs history;
-  pg_point there;
+  pg_iterate there;
   double cost = 0, new_cost = 0, *step = PG_NEW(data->job, double, n);
-  if (!pg_lbfgs_init(data->job, &history, n) || !pg_point_init(data->job, &there, n) ||
+  if (!pg_lbfgs_init(data->job, &history, n) || !pg_iterate_init(data->job, &there, n) ||
       !evaluate(self, &here, &cost))
     return false;
   while (true) {
@@ -107,7 +107,7 @@ static bool maximise(problem *self, pg_point here) {
       length = fmax(0.1, descent / (descent + new_cost - cost) / 2);
     }
     pg_lbfgs_remember(&history, &here, &there);
-    const pg_point spent = here;
+    const pg_iterate spent = here;
     here = there;
     there = spent;
     cost = new_cost;
@@ -156,8 +156,8 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
                   .n_scores = n_scores,
                   .map = PG_NEW(job, double, (k * k)),
                   .newton_steps = PG_NEW(job, double, n_scores)};
-  pg_point point;
-  if (!pg_point_init(job, &point, n_scores + 1) ||
+  pg_iterate point;
+  if (!pg_iterate_init(job, &point, n_scores + 1) ||
       !pg_model_init(&self.model, data, fit->k, PG_RULE_POSTERIOR) ||
       !pg_krylov_solve(data, &start))
     return false;
