@@ -16,4 +16,9 @@ void pg_gemm(pg_transpose op_a, pg_transpose op_b, int32_t rows, int32_t cols, i
  */
 bool pg_eigen(pg_job *job, int32_t n, double *matrix, double *values);
 
+/* The same for a tridiagonal matrix, which wakes no thread. It overwrites the `diagonal` and the n
+ * places `beside` it, and fills n x n `vectors`. */
+bool pg_tridiagonal_eigen(pg_job *job, int32_t n, double *diagonal, double *beside, double *vectors,
+                          double *values);
+
 #endif

@@ -86,7 +86,9 @@ PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const panel *part, int32_t firs
 PG_TARGET_AVX512 PG_INLINE void add_nibbles(const panel *part, const uint32_t *words,
                                             int32_t n_words, float *partial, int32_t columns) {
   const __m512 *table = (const __m512 *)part->tables;
-  __m512 sums[NIBBLE_COLUMNS * NIBBLE_VECTORS] = {0};
+  __m512 sums[NIBBLE_COLUMNS * NIBBLE_VECTORS] = {0}, one = _mm512_set1_ps(1);
+  /* On AMD, additions share a port with the lookups, and multiply-adds have one to themselves. */
+  __asm__("" : "+v"(one));
   for (int32_t word = 0; word < n_words; word++, words += part->stride) {
     __m512i nibbles[NIBBLE_VECTORS];
 #pragma GCC unroll 4
@@ -96,8 +98,11 @@ PG_TARGET_AVX512 PG_INLINE void add_nibbles(const panel *part, const uint32_t *w
     }
     for (int32_t nibble = 0; nibble < 8; nibble++, table += columns) {
 #pragma GCC unroll 24
-      for (int32_t i = 0; i < columns * NIBBLE_VECTORS; i++)
-        sums[i] += _mm512_permutexvar_ps(nibbles[i % NIBBLE_VECTORS], table[i / NIBBLE_VECTORS]);
+      for (int32_t i = 0; i < columns * NIBBLE_VECTORS; i++) {
+        const __m512 found =
+            _mm512_permutexvar_ps(nibbles[i % NIBBLE_VECTORS], table[i / NIBBLE_VECTORS]);
+        sums[i] = _mm512_fmadd_ps(found, one, sums[i]);
+      }
 #pragma GCC unroll 4
       for (int32_t vector = 0; vector < NIBBLE_VECTORS; vector++)
         nibbles[vector] = _mm512_srli_epi32(nibbles[vector], 4);

@@ -1,6 +1,7 @@
 #include "pca/axes.h"
 
 #include "base/linalg.h"
+#include "pca/eigen.h"
 #include "pca/small.h"
 
 /* A PC this much smaller than the first is the rounding of single precision. */
@@ -69,7 +70,7 @@ bool pg_matrix_power(pg_job *job, int32_t k, double *matrix, double floor, doubl
   if (vectors == NULL) return false;
   values += (int64_t)k * k;
   pg_copy(vectors, matrix, (int64_t)k * k);
-  if (!pg_eigen(job, k, vectors, values)) return false;
+  if (!pg_leading_eigen(job, k, vectors, k, values)) return false;
   for (int64_t pc = 0; pc < k; pc++)
     pg_scaled(vectors + pc * k, pow(fmax(values[pc], floor), power / 2), vectors + pc * k, k);
   pg_gemm(PG_AS_IS, PG_TRANSPOSED, k, k, k, 1, vectors, k, vectors, k, 0, matrix, k);
@@ -101,7 +102,7 @@ bool pg_axes_find(pg_axes *axes, const pg_model *model, const double *scores) {
   if (!pg_matrix_power(job, k, root, 0, 0.5)) return false;
   multiply(PG_AS_IS, k, scatter, root, axes->to_scores);
   multiply(PG_TRANSPOSED, k, root, axes->to_scores, vectors);
-  if (!pg_eigen(job, k, vectors, axes->squares)) return false;
+  if (!pg_leading_eigen(job, k, vectors, k, axes->squares)) return false;
   multiply(PG_AS_IS, k, root, vectors, axes->to_scores);
   multiply(PG_AS_IS, k, scatter, axes->to_scores, axes->to_loadings);
   for (axes->rank = 0; axes->rank < k; axes->rank++) {

@@ -1,10 +1,10 @@
 #include "pca/krylov.h"
 
-#include "base/linalg.h"
+#include "pca/eigen.h"
 #include "pca/random.h"
 #include "pca/small.h"
 
-enum { EXTRA_VECTORS = 2, BASIS_BLOCKS = 10, KEPT_BLOCKS = 3 };
+enum { EXTRA_VECTORS = 2, BASIS_BLOCKS = 10, KEPT_BLOCKS = 3, ROWS_IN_CACHE = 128 };
 
 /* Matrices with n rows are column-major here. */
 typedef struct {
@@ -35,12 +35,12 @@ static bool multiply(const lanczos *state, const double *block, int64_t columns,
 }
 
 /* BLAS would wake its own threads, which then spin beside those of the next sweep. */
-PG_INLINE void remove_basis_body(const lanczos *state, double *block, int64_t columns,
-                                 double *overlaps) {
+PG_INLINE void project_out_body(const lanczos *state, double *block, int64_t first, int64_t end,
+                                double *overlaps) {
   const int64_t n = state->n;
   for (int64_t earlier = 0; earlier < state->size; earlier++) {
     const double *vector = state->basis + earlier * n;
-    for (int64_t column = 0; column < columns; column++) {
+    for (int64_t column = first; column < end; column++) {
       const double overlap = pg_long_dot(vector, block + column * n, n);
       pg_add(block + column * n, -overlap, vector, n);
       overlaps[column * state->capacity + earlier] = overlap;
@@ -48,8 +48,17 @@ PG_INLINE void remove_basis_body(const lanczos *state, double *block, int64_t co
   }
 }
 
-PG_DISPATCH(remove_basis, (state, block, columns, overlaps), const lanczos *state, double *block,
-            int64_t columns, double *overlaps)
+PG_DISPATCH(project_out, (state, block, first, end, overlaps), const lanczos *state, double *block,
+            int64_t first, int64_t end, double *overlaps)
+
+static void remove_basis(const lanczos *state, double *block, int64_t columns, double *overlaps) {
+  const pg_job *job = state->data->job;
+  const int32_t threads = pg_threads(job, PG_MIN(columns, columns * state->n * state->size >> 17));
+  PG_OMP(parallel for num_threads(threads))
+  for (int64_t part = 0; part < threads; part++)
+    project_out(job->simd, state, block, columns * part / threads, columns * (part + 1) / threads,
+                overlaps);
+}
 
 /* Gram-Schmidt within the block. A column that vanishes is drawn anew; true if none did. */
 static bool orthonormalise(lanczos *state, double *block, int64_t columns) {
@@ -71,7 +80,7 @@ static bool orthonormalise(lanczos *state, double *block, int64_t columns) {
 
 static void finish_block(lanczos *state, double *block, int32_t columns) {
   for (int32_t clean_passes = orthonormalise(state, block, columns); clean_passes < 2;) {
-    remove_basis(state->data->job->simd, state, block, columns, state->overlaps);
+    remove_basis(state, block, columns, state->overlaps);
     clean_passes = orthonormalise(state, block, columns) ? clean_passes + 1 : 0;
   }
 }
@@ -84,7 +93,9 @@ static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_
     for (int64_t row = column; row < size; row++)
       state->rotation[column * size + row] = state->projected[row * state->capacity + column];
   }
-  if (!pg_eigen(state->data->job, size, state->rotation, state->values)) return false;
+  const int32_t n_vectors = PG_MIN(size, size < state->capacity ? k : KEPT_BLOCKS * state->width);
+  if (!pg_leading_eigen(state->data->job, size, state->rotation, n_vectors, state->values))
+    return false;
   *worst = 0;
   for (int64_t pc = 0; pc < k; pc++) {
     double *residual = state->spare;
@@ -98,10 +109,31 @@ static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_
   return true;
 }
 
+PG_INLINE void rotate_rows_body(const lanczos *state, int64_t first, int64_t columns) {
+  const int64_t n = state->n, height = PG_MIN(ROWS_IN_CACHE, n - first);
+  for (int64_t column = 0; column < columns; column++) {
+    double *vector = state->spare + column * n + first;
+    pg_zero(vector, height);
+    for (int64_t i = 0; i < state->size; i++)
+      pg_add(vector, state->rotation[column * state->size + i], state->basis + i * n + first,
+             height);
+  }
+}
+
+PG_DISPATCH(rotate_rows, (state, first, columns), const lanczos *state, int64_t first,
+            int64_t columns)
+
+/* Leaves the leading Ritz vectors in `spare`. */
+static void find_ritz_vectors(const lanczos *state, int32_t columns) {
+  const pg_job *job = state->data->job;
+  PG_OMP(parallel for num_threads(pg_threads(job, state->n / ROWS_IN_CACHE)))
+  for (int64_t first = 0; first < state->n; first += ROWS_IN_CACHE)
+    rotate_rows(job->simd, state, first, columns);
+}
+
 static void restart(lanczos *state) {
   const int32_t n = state->n, size = state->size, kept = KEPT_BLOCKS * state->width;
-  pg_gemm(PG_AS_IS, PG_AS_IS, n, kept, size, 1, state->basis, n, state->rotation, size, 0,
-          state->spare, n);
+  find_ritz_vectors(state, kept);
   pg_copy(state->basis, state->spare, (int64_t)n * kept);
   pg_copy(state->basis + (int64_t)n * kept, state->basis + (int64_t)n * size,
           (int64_t)n * state->width);
@@ -121,7 +153,7 @@ static bool iterate(lanczos *state) {
     if (!multiply(state, block, columns, product)) return false;
     double *new_columns = state->projected + (int64_t)state->size * state->capacity;
     state->size += columns;
-    remove_basis(state->data->job->simd, state, product, columns, new_columns);
+    remove_basis(state, product, columns, new_columns);
     /* A slow problem is checked only when the basis is full. */
     if (solution->sweeps > BASIS_BLOCKS && solution->sweeps < solution->max_sweeps &&
         state->size < state->capacity)
@@ -155,8 +187,9 @@ bool pg_krylov_solve(const pg_data *data, pg_krylov *solution) {
   for (int64_t row = 0; row < n; row++)
     state.row_scale[row] = sqrt(data->row_weight[row] / data->coverage[row]);
   if (!iterate(&state)) return false;
-  pg_gemm(PG_TRANSPOSED, PG_TRANSPOSED, solution->k, state.n, state.size, 1, state.rotation,
-          state.size, state.basis, state.n, 0, solution->vectors, solution->k);
+  find_ritz_vectors(&state, solution->k);
+  for (int64_t at = 0; at < n * k; at++)
+    solution->vectors[at] = state.spare[at % k * n + at / k];
   pg_copy(solution->values, state.values, k);
   pg_free(job, state.basis);
   pg_free(job, state.spare);
