@@ -32,19 +32,22 @@ static void set_strength(const pg_fit *fit, const pg_model *model) {
     fit->strength[pc] = (base + excess[pc]) / (axes->weight[pc] * fmax(trace / n, 1e-9));
 }
 
-void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change) {
+bool pg_fit_awaits(const pg_fit *fit, const pg_data *data, int32_t pc) {
+  if (fit->assessments < PATIENT_SWEEPS) return pc < 2 || fit->strength[pc] > data->noise_ceiling;
+  return fit->strength[pc] > data->noise_ceiling * WEAK_STRENGTH;
+}
+
+double pg_fit_assess(pg_fit *fit, pg_model *model, const double *change) {
   set_strength(fit, model);
   pg_axes_movement(&fit->axes, model->data, change, fit->movement);
-  const bool is_patient = fit->assessments < PATIENT_SWEEPS;
-  const double ceiling = model->data->noise_ceiling * (is_patient ? 1 : WEAK_STRENGTH);
   double worst = 0;
   for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
-    if (fit->strength[pc] > ceiling || (is_patient && pc < 2))
-      worst = fmax(worst, fit->movement[pc]);
+    if (pg_fit_awaits(fit, model->data, pc)) worst = fmax(worst, fit->movement[pc]);
   }
   fit->converged = ++fit->assessments >= LEAST_ASSESSMENTS && worst <= fit->tolerance;
   const double done = fmax((double)fit->sweeps / fit->max_sweeps, log(worst) / log(fit->tolerance));
   model->progress = fmax(model->progress, 0.5 + 0.5 * fmin(done, 1));
+  return worst;
 }
 
 bool pg_fit_finish(pg_fit *fit, const pg_model *model) {

@@ -27,8 +27,12 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
  * the cost reached and the learning rate tried in each sweep. */
 bool pg_fit_pcamask(const pg_data *data, pg_fit *fit, double *costs, double *rates);
 
-/* Measures how far `change` moves each PC, and from that sets `converged` and the progress. */
-void pg_fit_assess(pg_fit *fit, pg_model *model, const double *change);
+/* Whether the fit waits for this PC to settle, by the strengths of the last assessment. */
+bool pg_fit_awaits(const pg_fit *fit, const pg_data *data, int32_t pc);
+
+/* Measures how far `change` moves each PC, and from that sets `converged` and the progress.
+ * Returns the largest movement of a PC that is awaited. */
+double pg_fit_assess(pg_fit *fit, pg_model *model, const double *change);
 
 /* Turns the scores of `fit`, with the moments of the model's last sweep, into PCs. */
 bool pg_fit_finish(pg_fit *fit, const pg_model *model);

@@ -4,7 +4,8 @@
 #include "pca/random.h"
 #include "pca/small.h"
 
-enum { EXTRA_VECTORS = 2, BASIS_BLOCKS = 10, KEPT_BLOCKS = 3, ROWS_IN_CACHE = 128 };
+enum { EXTRA_VECTORS = 2, BASIS_BLOCKS = 10, KEPT_BLOCKS = 3, SWEEPS_TO_EMERGE = 8 };
+enum { ROWS_IN_CACHE = 128 };
 
 /* Matrices with n rows are column-major here. */
 typedef struct {
@@ -85,6 +86,22 @@ static void finish_block(lanczos *state, double *block, int32_t columns) {
   }
 }
 
+static double noise_after(const lanczos *state, int32_t k) {
+  double rest = state->n - 1;
+  for (int32_t pc = 0; pc < k; pc++)
+    rest -= state->values[pc];
+  const double last = state->values[k - 1];
+  return k < state->n - 1 ? fmin(rest / (state->n - 1 - k), last) : last / 2;
+}
+
+/* An eigenvalue above the ceiling would have shown by now: against the edge of the noise, each
+ * sweep nearly doubles its part in the basis. The first two PCs are always waited for. */
+static bool is_noise(const lanczos *state, int64_t pc, double residual) {
+  const pg_krylov *solution = state->solution;
+  return solution->is_start && solution->sweeps >= SWEEPS_TO_EMERGE && pc >= 2 &&
+         state->values[pc] + residual < state->data->noise_ceiling * solution->noise;
+}
+
 /* A Ritz vector's residual is what its share of the last block's product leaves the basis by. */
 static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_t columns,
                             double *worst) {
@@ -96,6 +113,7 @@ static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_
   const int32_t n_vectors = PG_MIN(size, size < state->capacity ? k : KEPT_BLOCKS * state->width);
   if (!pg_leading_eigen(state->data->job, size, state->rotation, n_vectors, state->values))
     return false;
+  state->solution->noise = noise_after(state, k);
   *worst = 0;
   for (int64_t pc = 0; pc < k; pc++) {
     double *residual = state->spare;
@@ -103,8 +121,9 @@ static bool find_ritz_pairs(const lanczos *state, const double *leftover, int32_
     for (int64_t column = 0; column < columns; column++)
       pg_add(residual, state->rotation[(pc + 1) * size - columns + column], leftover + column * n,
              n);
-    const double scale = fmax(state->values[pc], 1e-2 * state->values[0]);
-    if (size < n) *worst = fmax(*worst, sqrt(pg_dot(residual, residual, n)) / scale);
+    const double length = sqrt(pg_dot(residual, residual, n));
+    if (size < n && !is_noise(state, pc, length))
+      *worst = fmax(*worst, length / fmax(state->values[pc], 1e-2 * state->values[0]));
   }
   return true;
 }
@@ -146,17 +165,18 @@ static void restart(lanczos *state) {
 static bool iterate(lanczos *state) {
   pg_krylov *solution = state->solution;
   const int64_t n = state->n;
+  double worst = 0;
   for (solution->sweeps = 1;; solution->sweeps++) {
     const int32_t columns = PG_MIN(state->width, state->n - state->size);
-    double *block = state->basis + state->size * n, *product = block + columns * n, worst = 0;
+    double *block = state->basis + state->size * n, *product = block + columns * n;
     finish_block(state, block, columns);
     if (!multiply(state, block, columns, product)) return false;
     double *new_columns = state->projected + (int64_t)state->size * state->capacity;
     state->size += columns;
     remove_basis(state, product, columns, new_columns);
-    /* A slow problem is checked only when the basis is full. */
-    if (solution->sweeps > BASIS_BLOCKS && solution->sweeps < solution->max_sweeps &&
-        state->size < state->capacity)
+    /* Far from the goal, a slow problem is checked only when the basis is full. */
+    if (solution->sweeps > BASIS_BLOCKS && worst > 30 * solution->tolerance &&
+        solution->sweeps < solution->max_sweeps && state->size < state->capacity)
       continue;
     if (!find_ritz_pairs(state, product, columns, &worst)) return false;
     if (worst <= solution->tolerance || solution->sweeps >= solution->max_sweeps) return true;

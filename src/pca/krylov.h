@@ -8,11 +8,13 @@
 typedef struct {
   int32_t k, max_sweeps;
   double tolerance;   /* of a residual, relative to its eigenvalue */
+  bool is_start;      /* if so, eigenvectors within the noise need not settle */
   const double *keys; /* one per row: the start follows them, not the order of the rows */
 
   /* Rows are scaled so that noise is equal in all, and eigenvalues so that their mean is 1. */
   double *vectors; /* n_rows x k, row-major */
   double *values;
+  double noise; /* the mean of the eigenvalues after the first k */
   int32_t sweeps;
 } pg_krylov;
 

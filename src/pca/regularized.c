@@ -11,6 +11,9 @@ static const double LEAST_NOISE = 1e-4, LEAST_CERTAINTY = 0.2, LONGEST_STEP = 0.
 /* A rise of the cost by this much per unit of variance is within the rounding of the products. */
 static const double ROUNDING = 1e-6;
 
+static const double NEARLY_SETTLED = 0.01;
+enum { SPELL = 4 };
+
 /* A point is the scores, followed by the log of the noise. */
 typedef struct {
   pg_fit *fit;
@@ -77,6 +80,19 @@ static void limit_step(const problem *self, const double *position, double *step
   if (length > LONGEST_STEP) pg_scaled(step, LONGEST_STEP / length, step, n + 1);
 }
 
+/* PCs within the noise wander for ever, and keep shaking the others. So once those have nearly
+ * settled, the noise is held still: in spells, as a weak PC can emerge only while it is free. */
+static void hold_noise(const problem *self, double *step) {
+  const pg_fit *fit = self->fit;
+  const pg_data *data = self->model.data;
+  const int64_t k = fit->k;
+  for (int32_t pc = 0; pc < fit->axes.rank; pc++) {
+    if (pg_fit_awaits(fit, data, pc)) continue;
+    for (double *row = step; row < step + self->n_scores; row += k)
+      pg_add(row, -pg_dot(row, fit->axes.to_scores + pc * k, k), fit->axes.to_loadings + pc * k, k);
+  }
+}
+
 static bool maximise(problem *self, pg_iterate here) {
   pg_fit *fit = self->fit;
   const pg_data *data = self->model.data;
@@ -92,7 +108,8 @@ static bool maximise(problem *self, pg_iterate here) {
         !set_map(self, self->model.mean_moments, LEAST_CERTAINTY, -1))
       return false;
     pg_lbfgs_step(&history, &here, stretch, self, step);
-    pg_fit_assess(fit, &self->model, step);
+    const double movement = pg_fit_assess(fit, &self->model, step);
+    if (movement < NEARLY_SETTLED && fit->assessments / SPELL % 2 == 1) hold_noise(self, step);
     if (fit->converged || fit->sweeps >= fit->max_sweeps) break;
     limit_step(self, here.position, step);
     /* A step that overshoots is cut to the minimum of a parabola; after that, EM's own is safe. */
@@ -117,16 +134,6 @@ static bool maximise(problem *self, pg_iterate here) {
   return true;
 }
 
-/* The mean of the eigenvalues after the first k. */
-static double noise_after(const pg_krylov *start, int32_t n_rows) {
-  double rest = n_rows - 1;
-  for (int32_t pc = 0; pc < start->k; pc++)
-    rest -= start->values[pc];
-  const double last = start->values[start->k - 1];
-  return fmax(LEAST_NOISE,
-              start->k < n_rows - 1 ? fmin(rest / (n_rows - 1 - start->k), last) : last / 2);
-}
-
 /* Scores whose PCs have the start's eigenvalues, less `noise`. */
 static void scale_start(const pg_data *data, const pg_krylov *start, double noise, double *scores) {
   const int64_t k = start->k;
@@ -148,6 +155,7 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
       .max_sweeps = missing > 0 ? PG_MIN(fit->max_sweeps / 2, 60) : fit->max_sweeps - 1,
       .tolerance =
           fmin(fmax(1e-4 * fit->tolerance, 0.2 * missing), 0.02 * fmin(1, data->noise_ceiling - 1)),
+      .is_start = missing > 0,
       .keys = keys,
       .vectors = fit->scores,
       .values = PG_NEW(job, double, k),
@@ -163,7 +171,7 @@ bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, do
     return false;
   self.model.progress = 0.5;
   fit->sweeps = start.sweeps;
-  fit->noise = noise_after(&start, data->n_rows);
+  fit->noise = fmax(LEAST_NOISE, start.noise);
   if (missing > 0) {
     scale_start(data, &start, fit->noise, point.position);
     pg_centre_rows(data, k, point.position, fit->axes.centre);
