@@ -1,5 +1,7 @@
 #include "pca/model.h"
 
+#include "pca/batch.h"
+
 /* Keeps singular systems solvable: sums of single-precision products are no more exact. */
 static const double ROUNDING = 1e-7;
 
@@ -36,7 +38,7 @@ void pg_row_gradient(int64_t k, const double *scores, const double *curvature, d
 }
 
 bool pg_model_sweep(pg_model *model, const double *scores) {
-  const int64_t n = model->data->n_rows, k = model->k, stride = pg_padded(k + 1);
+  const int64_t n = model->data->n_rows, k = model->k;
   pg_copy(model->request + PG_ASK_SCORES, scores, n * k);
   if (!pg_model_ask(model)) return false;
   for (int64_t row = 0; row < n; row++)
@@ -45,10 +47,10 @@ bool pg_model_sweep(pg_model *model, const double *scores) {
   const double *totals = model->curvature + n * model->call_width;
   model->explained = totals[PG_TOTAL_EXPLAINED];
   model->log_determinant = totals[PG_TOTAL_LOG_DETERMINANT];
-  for (int64_t pc = 0; pc < k; pc++) {
-    const double *row = totals + PG_TOTAL_SQUARES + (pc + 1) * stride + 1;
-    pg_copy(model->mean_moments + pc * k, row, k);
-    pg_copy(model->moments + pc * k, row + (k + 1) * stride, k);
+  for (int64_t at = 0; at < k * k; at++) {
+    const double *square = totals + PG_TOTAL_SQUARES + pg_pair(at / k + 1, at % k + 1);
+    model->mean_moments[at] = square[0];
+    model->moments[at] = square[pg_pairs(k + 1)];
   }
   return true;
 }
@@ -57,35 +59,52 @@ static double ridge_of(const pg_model *model, int64_t pc) {
   return ROUNDING * model->moments[pc * model->k + pc] + 1e-100;
 }
 
-void pg_row_inverse(const pg_model *model, int64_t row, double *square) {
-  const int64_t k = model->k, stride = pg_padded(k);
-  const double *curvature = model->curvature + row * model->call_width;
+/* For a batch of rows from `first` on. */
+PG_INLINE void solve_rows_body(const pg_model *model, int64_t first, int64_t n_vectors,
+                               double *vectors, pg_batch *matrix) {
+  const int64_t k = model->k, n = PG_MIN(PG_BATCH, model->data->n_rows - first);
+  pg_batch *vector = matrix + pg_pairs(k), *solution = vector + k;
   double floor = INFINITY;
   for (int64_t pc = 0; pc < k; pc++) {
-    for (int64_t other = 0; other <= pc; other++)
-      square[pc * stride + other] = square[other * stride + pc] =
-          curvature[pg_pairs(pc + 1) + other + 1];
-    square[pc * stride + pc] += ridge_of(model, pc);
+    for (int64_t lane = 0; lane < PG_BATCH; lane++) {
+      const double *curvature =
+          model->curvature + (first + PG_MIN(lane, n - 1)) * model->call_width;
+      pg_set_lane(matrix + pg_pairs(pc), lane, curvature + pg_pair(pc + 1, 1), pc + 1);
+      matrix[pg_pair(pc, pc)][lane] += ridge_of(model, pc);
+    }
     floor = fmin(floor, ridge_of(model, pc));
   }
-  pg_invert(square, k, floor, square + k * stride);
+  pg_batch_invert(matrix, k, floor, vector, solution);
+  for (int64_t i = 0; i < n_vectors; i++) {
+    for (int64_t lane = 0; lane < n; lane++)
+      pg_set_lane(vector, lane, vectors + ((first + lane) * n_vectors + i) * k, k);
+    pg_batch_times(solution, matrix, vector, k);
+    pg_scaled(*solution, -1, *solution, k * PG_BATCH);
+    for (int64_t lane = 0; lane < n; lane++)
+      pg_get_lane(vectors + ((first + lane) * n_vectors + i) * k, solution, lane, k);
+  }
+}
+
+PG_DISPATCH(solve_rows, (model, first, n_vectors, vectors, matrix), const pg_model *model,
+            int64_t first, int64_t n_vectors, double *vectors, pg_batch *matrix)
+
+bool pg_model_solve(const pg_model *model, int64_t n_vectors, double *vectors) {
+  pg_job *job = model->data->job;
+  const int64_t n = model->data->n_rows, size = pg_pairs(model->k) + 2 * (int64_t)model->k;
+  const int32_t threads = pg_threads(job, n * size >> 14);
+  pg_batch *scratch = PG_NEW(job, pg_batch, (threads * size));
+  if (scratch == NULL) return false;
+  PG_OMP(parallel for num_threads(threads))
+  for (int64_t first = 0; first < n; first += PG_BATCH)
+    solve_rows(job->simd, model, first, n_vectors, vectors, scratch + pg_thread_id() * size);
+  pg_free(job, scratch);
+  return true;
 }
 
 bool pg_model_newton_steps(const pg_model *model, const double *scores, double *steps) {
-  pg_job *job = model->data->job;
-  const int64_t n = model->data->n_rows, k = model->k, size = (k + 1) * pg_padded(k) + 16;
-  const int32_t threads = pg_threads(job, n / 256);
-  double *squares = PG_NEW(job, double, (threads * size));
-  if (squares == NULL) return false;
-  PG_OMP(parallel for num_threads(threads))
-  for (int64_t row = 0; row < n; row++) {
-    double *square = squares + pg_thread_id() * size, *step = square + k * pg_padded(k);
-    pg_row_inverse(model, row, square);
-    for (int64_t pc = 0, at = row * k; pc < k; pc++, at++)
-      steps[at] = ridge_of(model, pc) * scores[at] - model->gradient[at];
-    pg_square_times(step, square, steps + row * k, k);
-    pg_copy(steps + row * k, step, k);
+  for (int64_t row = 0, at = 0; row < model->data->n_rows; row++) {
+    for (int64_t pc = 0; pc < model->k; pc++, at++)
+      steps[at] = model->gradient[at] - ridge_of(model, pc) * scores[at];
   }
-  pg_free(job, squares);
-  return true;
+  return pg_model_solve(model, 1, steps);
 }

@@ -45,7 +45,7 @@ bool pg_model_newton_steps(const pg_model *model, const double *scores, double *
 /* Turns a row's X s into its gradient, in place. */
 void pg_row_gradient(int64_t k, const double *scores, const double *curvature, double *sums);
 
-/* Minus the inverse of a row's curvature, as a square, followed by a padded row of scratch. */
-void pg_row_inverse(const pg_model *model, int64_t row, double *square);
+/* Multiplies each row's `n_vectors` vectors of k by the inverse of its curvature, in place. */
+bool pg_model_solve(const pg_model *model, int64_t n_vectors, double *vectors);
 
 #endif

@@ -64,24 +64,21 @@ static void add_block(void *context, int32_t end) {
   pg_zero(self->model.curvature, n * width);
 }
 
-/* covariance = inverse covariance inverse, with `inverse` a square and `scratch` as large. */
-static void sandwich(double *covariance, const double *inverse, int64_t k, double *scratch) {
-  const int64_t stride = pg_padded(k);
-  for (int64_t pc = 0; pc < k; pc++)
-    pg_square_times(scratch + pc * stride, inverse, covariance + pc * k, k);
-  pg_zero(covariance, k * k);
+static void transpose(double *square, int64_t k) {
   for (int64_t pc = 0; pc < k; pc++) {
-    for (int64_t other = 0; other < k; other++)
-      pg_add(covariance + pc * k, inverse[pc * stride + other], scratch + other * stride, k);
+    for (int64_t other = 0; other < pc; other++) {
+      const double cell = square[pc * k + other];
+      square[pc * k + other] = square[other * k + pc];
+      square[other * k + pc] = cell;
+    }
   }
 }
 
 static bool find_covariance(const pg_model *whole, const pg_projection *projection) {
   const pg_data *data = whole->data;
-  const int64_t n = data->n_rows, k = projection->k, size = (k + 1) * pg_padded(k);
+  const int64_t n = data->n_rows, k = projection->k;
   jackknife self = {
       .whole = whole, .projection = projection, .information = PG_NEW(data->job, double, n)};
-  double *inverse = PG_NEW(data->job, double, 2 * size);
   if (!pg_model_init(&self.model, data, projection->k, PG_RULE_FIXED)) return false;
   for (int64_t row = 0; row < n; row++)
     self.information[row] = trace_of(whole->curvature + row * whole->call_width, k);
@@ -91,12 +88,13 @@ static bool find_covariance(const pg_model *whole, const pg_projection *projecti
   self.model.progress = sweep->progress_from = sweep->progress_to;
   sweep->progress_to = 1;
   if (!pg_model_sweep(&self.model, projection->scores)) return false;
+  /* The inverse of the curvature goes on either side. */
+  if (!pg_model_solve(whole, k, projection->covariance)) return false;
   for (int64_t row = 0; row < n; row++) {
-    pg_row_inverse(whole, row, inverse);
-    sandwich(projection->covariance + row * k * k, inverse, k, inverse + size);
+    transpose(projection->covariance + row * k * k, k);
     if (projection->blocks[row] > 0) projection->blocks[row] = 1 / projection->blocks[row];
   }
-  return true;
+  return pg_model_solve(whole, k, projection->covariance);
 }
 
 static bool ask_shard(void *shard, const double *request, double *answer) {

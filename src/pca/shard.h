@@ -27,7 +27,7 @@ enum {
 
 /* The array of an answer has three parts: X s, which is n_rows x k; each row's sum over its called
  * slots of (s_j0, s_j) times its transpose, packed, or for PG_RULE_COVARIANCE of s_j0 s_j; and
- * these totals. The last is two squares: the sum of that product over all SNPs, and of its
+ * these totals. The last is two packed matrices: the sum of that product over all SNPs, and of its
  * expectation. */
 enum { PG_TOTAL_EXPLAINED, PG_TOTAL_LOG_DETERMINANT, PG_TOTAL_SQUARES };
 
@@ -36,7 +36,7 @@ static inline int64_t pg_call_width(pg_rule rule, int64_t k) {
 }
 
 static inline int64_t pg_answer_length(pg_rule rule, int64_t n_rows, int64_t k) {
-  return n_rows * (k + pg_call_width(rule, k)) + PG_TOTAL_SQUARES + 2 * (k + 1) * pg_padded(k + 1);
+  return n_rows * (k + pg_call_width(rule, k)) + PG_TOTAL_SQUARES + 2 * pg_pairs(k + 1);
 }
 
 typedef struct {

@@ -8,6 +8,9 @@
 /* A gap costs about as much as this many bits of a plane. */
 enum { BITS_PER_GAP = 64 };
 
+/* Runs are visited side by side, which wastes least if they are of a length. */
+enum { LONGEST_RUN = 32 };
+
 /* Short reads are transposed while they are still in cache. */
 enum { READ_SNPS = 128 };
 
@@ -172,7 +175,8 @@ static void number_runs(pg_tiler *tiler) {
   pg_tile *tile = &tiler->tile;
   int32_t run = 0;
   for (int32_t snp = 0; snp <= tile->n_snps; snp++) {
-    if (!tile->is_dense && tiler->run_of[snp] == 0 && snp > 0 && snp < tile->n_snps) continue;
+    const bool goes_on = !tile->is_dense && tiler->run_of[snp] == 0 && snp < tile->n_snps;
+    if (goes_on && snp > 0 && snp - tile->run_starts[run - 1] < LONGEST_RUN) continue;
     tile->run_starts[run] = (uint16_t)snp;
     tiler->run_of[snp] = (uint16_t)run++;
   }
