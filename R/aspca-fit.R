@@ -6,23 +6,24 @@
 #' @noRd
 fit_masked_pca <- function(survey, settings) {
   points <- survey$points
-  snps <- snp_moments(survey$snps, settings$scale)
-  if (!any(snps$weight > 0)) {
+  snps <- survey$snps
+  sums <- survey$sums
+  if (sums$varying == 0) {
     fail("data", c(
       "Can't run a PCA: no SNP differs among the {count_of(nrow(points), 'row')} that observe it.",
       i = "Check that the samples are not all identical, and that their masks overlap."
     ))
   }
   # A SNP that fewer than two points observe says nothing about their distances.
-  n_snps <- sum(survey$snps$rows > 1)
+  n_snps <- as.integer(sums$shared)
   coverage <- points$ploidy * points$fraction * ncol(survey$x) / n_snps
   # Points per SNP, where SNPs of unequal variance count as fewer.
-  aspect <- nrow(points) * sum(snps$variance^2) / sum(snps$variance)^2
+  aspect <- nrow(points) * sums$squared_variance / sums$variance^2
   args <- list(
     n_rows = nrow(points), aspect = aspect, ceiling = 1 + 1.2 * (noise_edge(aspect) - 1),
     row_weight = points$weight[survey$order], coverage = coverage[survey$order],
-    total_variance = sum(snps$variance), total_squares = sum(snps$squares),
-    k = as.integer(min(settings$k, nrow(points) - 1, sum(snps$weight > 0))),
+    total_variance = sums$variance, total_squares = sums$squares,
+    k = as.integer(min(settings$k, nrow(points) - 1, sums$varying)),
     max_sweeps = as.integer(settings$max_sweeps), tolerance = as.double(settings$tolerance),
     keys = point_keys(points)[survey$order], missing = 1 - mean(points$fraction),
     pcamask = settings$method == "pcamask"
@@ -42,11 +43,10 @@ fit_masked_pca <- function(survey, settings) {
   signs <- pc_signs(scores * mass^(1 / 3), point_keys(points))
   to_loadings <- scale_columns(matrix(core$to_loadings, args$k)[, pcs$index, drop = FALSE], signs)
   n <- nrow(points)
-  rows_per_call <- survey$snps$rows / pmax(survey$snps$calls, 1e-300)
   list(
     scores = scale_columns(scores, signs),
     variance = colSums(scores^2 * mass) / sum(mass) * n / (n - 1),
-    total_variance = sum(snps$variance * rows_per_call) / n_snps,
+    total_variance = sums$frequency_variance / n_snps,
     loadings = pca_loadings(shards, cbind(c(1, core$centre), rbind(0, to_loadings)), core$rejected),
     snp_weight = snps$weight, n_snps = n_snps, shrinkage = pcs$shrinkage,
     own_shrinkage = pcs$own_shrinkage,

@@ -52,33 +52,36 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   survey <- survey_genotypes(x, list(individuals = individuals, threads = threads))
   points <- survey$points
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)
+  group <- if (by_population) match(points$pop, unique(points$pop)) else seq_len(nrow(points))
   blocks <- if (se) row_blocks(x$snps, blgsize)
-  projected <- project_points(object, survey, threads, if (!by_population) blocks, shared)
-  seen <- find_in_fit(object, survey, shared, projected$scores)
-  in_fit <- seen$share
-  leverage <- fit_leverage(object)[seen$point, , drop = FALSE] * (in_fit > 0)
-
+  projected <- project_points(object, survey, threads, blocks, shared, group)
+  if (correct) {
+    alone <- if (by_population) project_points(object, survey, threads, NULL, shared) else projected
+    seen <- find_in_fit(object, survey, shared, alone$scores, threads)
+    seen$is_same <- seen$is_same & !by_population
+    projected <- undo_shrinkage(projected, object, seen, points$ploidy * points$fraction, group)
+  }
   if (by_population) {
-    group <- match(points$pop, unique(points$pop))
-    projected <- project_points(object, survey, threads, blocks, shared, group)
-    calls <- points$ploidy * points$fraction
-    in_fit <- c(rowsum(in_fit * calls, group) / pmax(rowsum(calls, group), 1e-300))
-    leverage <- rowsum(leverage, group) / tabulate(group)
     points <- tibble::tibble(
       id = unique(points$pop), haplotype = NA_integer_, pop = unique(points$pop),
       fraction = c(rowsum(points$fraction, group)) / tabulate(group)
     )
   }
-  if (correct) {
-    shrinkage <- outer(1 - in_fit, object$shrinkage) + outer(in_fit, object$own_shrinkage)
-    projected$scores <- projected$scores / shrinkage
-    same <- which(seen$is_same & !by_population)
-    projected$scores[same, ] <- object$scores[seen$point[same], ]
-    projected$covariance <- corrected_covariance(projected$covariance, object, leverage * in_fit)
-  }
   labels <- points[c("id", "haplotype", "pop", "fraction")]
   frame <- score_frame(labels, projected$scores, projected$covariance)
   add_exclusions(structure(frame, covariance = projected$covariance), exclusions(x))
+}
+
+# `seen`, from find_in_fit(), and `calls` are by point; `projected` is by `group`.
+undo_shrinkage <- function(projected, fit, seen, calls, group) {
+  in_fit <- c(rowsum(seen$share * calls, group) / pmax(rowsum(calls, group), 1e-300))
+  leverage <- fit_leverage(fit)[seen$point, , drop = FALSE] * (seen$share > 0)
+  leverage <- unname(rowsum(leverage, group)) / tabulate(group) * in_fit
+  shrinkage <- outer(1 - in_fit, fit$shrinkage) + outer(in_fit, fit$own_shrinkage)
+  scores <- projected$scores / shrinkage
+  same <- which(seen$is_same)
+  scores[same, ] <- fit$scores[seen$point[same], ]
+  list(scores = scores, covariance = corrected_covariance(projected$covariance, fit, leverage))
 }
 
 #' Least-squares scores on a fit's axes, with no correction

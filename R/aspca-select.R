@@ -81,12 +81,17 @@ drop_sparse <- function(x, settings) {
 }
 
 filter_snps <- function(survey, settings) {
-  counts <- survey$snps
-  minor <- pmin(counts$alleles, counts$calls - counts$alleles)
-  is_rare <- minor < settings$minmaf * pmax(counts$calls, 1) - 1e-9
-  is_sparse <- nrow(survey$points) - counts$rows > settings$maxmiss * nrow(survey$points) + 1e-9
-  x <- drop_snps(survey$x, is_sparse, "missing in more rows than maxmiss")
-  x <- drop_snps(x, is_rare[!is_sparse], "minor allele frequency below minmaf")
+  x <- survey$x
+  n <- nrow(survey$points)
+  is_sparse <- FALSE
+  if (settings$maxmiss < 1) {
+    is_sparse <- n - survey$snps$rows > settings$maxmiss * n + 1e-9
+    x <- drop_snps(x, is_sparse, "missing in more rows than maxmiss")
+  }
+  if (settings$minmaf > 0) {
+    is_rare <- abs(survey$snps$mean[!is_sparse] - 0.5) > 0.5 - settings$minmaf + 1e-12
+    x <- drop_snps(x, is_rare, "minor allele frequency below minmaf")
+  }
   if (settings$max_r2 < 1 && ncol(x) > 0) {
     x <- drop_snps(x, is_linked(x, settings), "in LD above max_r2")
   }

@@ -38,29 +38,33 @@ pca_source <- function(x, layout) {
   c(block_source(x), layout[c("n_pairs", "ploidy")])
 }
 
-# The sums of pg_tally, from each shard of the SNPs.
+# In the order of PG_SUM_SHARED and those after it.
+tally_sums <- c("shared", "varying", "squares", "variance", "squared_variance", "frequency_variance")
+
+# What pg_tally holds, from each shard of the SNPs.
 tally_genotypes <- function(x, layout, weight, settings) {
   parts <- split_genotypes(x, snp_shards(ncol(x), settings$cluster), settings$cluster)
-  counts <- on_shards(settings$cluster, parts, tally_shard, layout, weight, settings$threads)
+  args <- list(row_weight = weight, scale = isTRUE(settings$scale))
+  counts <- on_shards(settings$cluster, parts, tally_shard, layout, args, settings$threads)
   join <- function(name, combine) Reduce(combine, lapply(counts, `[[`, name))
-  by_snp <- rlang::set_names(c("rows", "calls", "alleles", "heterozygotes"))
+  by_snp <- rlang::set_names(c("rows", "mean", "weight", "variance"))
   list(
     slot_calls = join("slot_calls", `+`), is_heterozygous = join("is_heterozygous", `|`),
-    snps = lapply(by_snp, join, c)
+    snps = lapply(by_snp, join, c), sums = stats::setNames(as.list(join("sums", `+`)), tally_sums)
   )
 }
 
-tally_shard <- function(x, layout, weight, threads) {
-  args <- list(source = pca_source(x, layout), row_weight = weight)
+tally_shard <- function(x, layout, args, threads) {
+  args$source <- pca_source(x, layout)
   .Call(C_tally, core_job("Counting calls", threads), args)
 }
 
 #' Genotypes with their counts
 #'
-#' @param settings A list with `individuals`, `threads` and `cluster`.
+#' @param settings A list with `individuals`, `scale`, `threads` and `cluster`.
 #' @param weight The weight of each row of `x`.
 #' @return The layout, with `x`; `points`, a tibble of labels, `fraction`, `masked`, `ploidy` and
-#'   `weight`; and `snps`, the sums of `pg_tally`.
+#'   `weight`; and the `snps` and `sums` of `pg_tally`.
 #' @noRd
 survey_genotypes <- function(x, settings, weight = rep(1, nrow(x))) {
   survey <- pca_layout(x, settings$individuals)
@@ -84,20 +88,7 @@ survey_genotypes <- function(x, settings, weight = rep(1, nrow(x))) {
   points$fraction <- rowMeans(calls)[back] / ncol(x)
   points$ploidy <- survey$ploidy[back]
   points$weight <- weight
-  c(survey, list(x = x, points = points, snps = counts$snps))
-}
-
-# Per SNP: its mean; the weight of its squares, 0 if it does not vary; and its weighted sum of
-# squares among the points. A heterozygote's two slots differ, but not from their own point.
-snp_moments <- function(tally, scale) {
-  mean <- tally$alleles / pmax(tally$calls, 1e-300)
-  squares <- tally$alleles * (1 - mean) - tally$heterozygotes / 2
-  varies <- which(tally$rows > 1 & squares > 1e-12 * tally$calls)
-  weight <- numeric(length(mean))
-  weight[varies] <- if (scale) 1 / (mean[varies] * (1 - mean[varies])) else 1
-  squares <- weight * squares
-  variance <- squares / pmax(tally$rows - 1, 1)
-  list(mean = mean, weight = weight, squares = squares, variance = variance)
+  c(survey, list(x = x, points = points), counts[c("snps", "sums")])
 }
 
 # Numbers that follow the points' names, so that a random start does not depend on their order.

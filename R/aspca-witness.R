@@ -14,7 +14,7 @@ take_witness <- function(x, rows) {
 #' @return `point`, the candidate; `share`, how much of the point's sampling noise the fit has seen,
 #'   from 0 to 1; and `is_same`, whether the two have the very same calls.
 #' @noRd
-find_in_fit <- function(fit, survey, shared, scores) {
+find_in_fit <- function(fit, survey, shared, scores, threads) {
   snps <- which((tabulate(fit$witness$snps, ncol(fit$genotypes)) > 0)[shared$x])
   witness <- select_genotypes(fit$witness$genotypes, snps = match(shared$x[snps], fit$witness$snps))
   fitted <- which(fit$weights > 0)
@@ -28,7 +28,7 @@ find_in_fit <- function(fit, survey, shared, scores) {
   whole <- person[match(nearest[is_whole], old_point)]
   old_slots[, is_whole] <- slot_ranges(witness$rows, person)[, whole]
 
-  sums <- .Call(C_compare_points, core_job("Comparing samples"), list(
+  sums <- .Call(C_compare_points, core_job("Comparing samples", threads), list(
     new = block_source(select_genotypes(survey$x, snps = snps)), old = block_source(witness),
     new_slots = new_slots, old_slots = old_slots, swapped = as.integer(shared$swapped[snps]),
     n_points = nrow(scores), k = ncol(scores), loadings = fit$loadings[, shared$x[snps]],

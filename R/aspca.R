@@ -211,8 +211,10 @@ announce_fit <- function(fit, k) {
 
 #' @rdname snp_loadings
 #' @export
-snp_loadings.popgeom_aspca <- function(pca, ...) { # nolint: object_name_linter.
-  loadings <- t(pca$loadings[-1, , drop = FALSE]) * sqrt(pca$snp_weight)
-  colnames(loadings) <- colnames(pca$scores)
-  tibble::as_tibble(cbind(pca$genotypes$snps[c("chr", "id", "pos", "a1", "a2")], loadings))
+snp_loadings.popgeom_aspca <- function(pca, k = Inf, ...) { # nolint: object_name_linter.
+  check_k(k, single = TRUE)
+  scale <- sqrt(pca$snp_weight)
+  loadings <- lapply(leading_pcs(pca, k), function(pc) pca$loadings[pc + 1, ] * scale)
+  names(loadings) <- pc_names(length(loadings))
+  new_snps(c(pca$genotypes$snps[c("chr", "id", "pos", "a1", "a2")], loadings))
 }

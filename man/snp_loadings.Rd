@@ -6,7 +6,7 @@
 \alias{snp_loadings.popgeom_f2_pca}
 \title{SNP loadings of a PCA}
 \usage{
-\method{snp_loadings}{popgeom_aspca}(pca, ...)
+\method{snp_loadings}{popgeom_aspca}(pca, k = Inf, ...)
 
 snp_loadings(pca, ...)
 
@@ -15,9 +15,9 @@ snp_loadings(pca, ...)
 \arguments{
 \item{pca}{A \code{popgeom_pca}.}
 
-\item{...}{Unused.}
-
 \item{k}{For \code{\link[=f2_pca]{f2_pca()}}, the number of leading PCs.}
+
+\item{...}{Unused.}
 
 \item{threads}{The number of threads. It does not change the result.}
 }

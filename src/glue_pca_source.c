@@ -17,16 +17,18 @@ PG_ROUTINE(tally) {
   pg_rows rows;
   const pg_source *source = pg_pca_source_from(job, args, &rows);
   if (source == NULL) return R_NilValue;
-  const char *names[] = {"slot_calls", "is_heterozygous", "rows", "calls",
-                         "alleles",    "heterozygotes",   ""};
+  const char *names[] = {"slot_calls", "is_heterozygous", "rows", "mean",
+                         "weight",     "variance",        "sums", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   const pg_tally tally = {
+      .scale = pg_flag(args, "scale"),
       .slot_calls = pg_new_doubles(result, "slot_calls", source->n_slots),
       .is_heterozygous = pg_new_flags(result, "is_heterozygous", source->n_slots),
-      .rows = pg_new_doubles(result, "rows", source->n_snps),
-      .calls = pg_new_doubles(result, "calls", source->n_snps),
-      .alleles = pg_new_doubles(result, "alleles", source->n_snps),
-      .heterozygotes = pg_new_doubles(result, "heterozygotes", source->n_snps),
+      .rows = pg_new_integers(result, "rows", source->n_snps),
+      .mean = pg_new_doubles(result, "mean", source->n_snps),
+      .weight = pg_new_doubles(result, "weight", source->n_snps),
+      .variance = pg_new_doubles(result, "variance", source->n_snps),
+      .sums = pg_new_doubles(result, "sums", PG_N_SUMS),
   };
   pg_take_tally(job, source, &rows, pg_doubles(args, "row_weight", rows.n_rows), &tally);
   UNPROTECT(1);

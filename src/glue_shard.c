@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "glue_pca_source.h"
+#include "pca/axes.h"
 #include "pca/project.h"
 
 typedef struct {
@@ -87,19 +88,12 @@ PG_ROUTINE(ask_shard) {
 
 /* The loadings under a linear map, which is (k + 1) x n_columns. */
 PG_ROUTINE(shard_loadings) {
-  (void)job;
   const lasting_shard *self = shard_of(args);
   SEXP map = pg_vector(args, "map", REALSXP, PG_ANY_LENGTH);
-  const int32_t n_columns = Rf_ncols(map);
   const double *from = pg_flag(args, "held") ? self->shard.held : self->shard.latest;
-  SEXP loadings = Rf_allocMatrix(REALSXP, n_columns, self->shard.n_snps);
-  const double *columns = REAL(map);
-  double *to = REAL(loadings);
-  pg_prefer_huge_pages(to, (size_t)Rf_xlength(loadings) * sizeof *to);
-  for (int32_t snp = 0; snp < self->shard.n_snps; snp++, from += self->k + 1) {
-    for (int32_t column = 0; column < n_columns; column++)
-      *to++ = pg_dot(from, columns + column * (self->k + 1), self->k + 1);
-  }
+  SEXP loadings = Rf_allocMatrix(REALSXP, Rf_ncols(map), self->shard.n_snps);
+  pg_prefer_huge_pages(REAL(loadings), (size_t)Rf_xlength(loadings) * sizeof(double));
+  pg_map_rows(job, from, self->shard.n_snps, self->k + 1, REAL(map), Rf_ncols(map), REAL(loadings));
   return loadings;
 }
 

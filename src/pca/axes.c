@@ -8,6 +8,7 @@
 static const double NEGLIGIBLE = 1e-7;
 
 bool pg_axes_init(pg_job *job, pg_axes *axes, int32_t k) {
+  if (k > PG_MAX_PCS) return pg_fail(job, PG_ERROR_LIMIT, "A fit can have %d PCs.", PG_MAX_PCS);
   const int64_t size = (int64_t)k * k;
   *axes = (pg_axes){
       .k = k,
@@ -125,11 +126,14 @@ void pg_axes_movement(const pg_axes *axes, const pg_data *data, const double *ch
         sqrt(fabs(quadratic_form(k, axes->scratch, axes->to_scores + pc * k)) / axes->squares[pc]);
 }
 
-void pg_map_rows(double *rows, int64_t n, int64_t stride, int64_t k, const double *map,
-                 double *scratch) {
-  for (int64_t row = 0; row < n; row++, rows += stride) {
-    for (int64_t pc = 0; pc < k; pc++)
-      scratch[pc] = pg_dot(rows, map + pc * k, k);
-    pg_copy(rows, scratch, k);
+void pg_map_rows(const pg_job *job, const double *rows, int64_t n, int64_t k, const double *map,
+                 int64_t width, double *to) {
+  (void)job; /* without OpenMP */
+  PG_OMP(parallel for num_threads(pg_threads(job, n * k * width >> 17)))
+  for (int64_t row = 0; row < n; row++) {
+    double product[PG_MAX_PCS + 1];
+    for (int64_t column = 0; column < width; column++)
+      product[column] = pg_dot(rows + row * k, map + column * k, k);
+    pg_copy(to + row * width, product, width);
   }
 }

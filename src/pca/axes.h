@@ -5,6 +5,8 @@
 
 #include "pca/model.h"
 
+enum { PG_MAX_PCS = 200 };
+
 /* Column-major k x k maps: PCs are (A - centre) to_scores, and their loadings S to_loadings. */
 typedef struct {
   int32_t k, rank;
@@ -25,9 +27,9 @@ void pg_axes_movement(const pg_axes *axes, const pg_data *data, const double *ch
 /* Subtracts the weighted mean of the rows, and stores it in `centre`. */
 void pg_centre_rows(const pg_data *data, int64_t k, double *scores, double *centre);
 
-/* Replaces each of n rows of k values, `stride` apart, by its product with a k x k map. */
-void pg_map_rows(double *rows, int64_t n, int64_t stride, int64_t k, const double *map,
-                 double *scratch);
+/* Multiplies each of n rows of k values by a k x width map. `to` may be `rows` if width is k. */
+void pg_map_rows(const pg_job *job, const double *rows, int64_t n, int64_t k, const double *map,
+                 int64_t width, double *to);
 
 /* Raises a symmetric k x k matrix to a power, with its eigenvalues kept above `floor`. */
 bool pg_matrix_power(pg_job *job, int32_t k, double *matrix, double floor, double power);

@@ -57,6 +57,6 @@ bool pg_fit_finish(pg_fit *fit, const pg_model *model) {
   if (!pg_axes_find(&fit->axes, model, fit->scores)) return false;
   set_strength(fit, model);
   pg_centre_rows(data, k, fit->scores, axes->centre);
-  pg_map_rows(fit->scores, data->n_rows, k, k, axes->to_scores, axes->scratch);
+  pg_map_rows(data->job, fit->scores, data->n_rows, k, axes->to_scores, k, fit->scores);
   return true;
 }

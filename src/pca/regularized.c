@@ -31,7 +31,8 @@ static bool set_map(const problem *self, const double *moments, double floor, do
 
 static void apply_map(const problem *self, double *scores) {
   const int64_t k = self->fit->k;
-  pg_map_rows(scores, self->model.data->n_rows, k, k, self->map, self->fit->axes.scratch);
+  const pg_data *data = self->model.data;
+  pg_map_rows(data->job, scores, data->n_rows, k, self->map, k, scores);
 }
 
 /* EM moves a PC by only its certainty times what Fisher scoring would. */

@@ -18,6 +18,7 @@ typedef struct {
   const pg_tally *tally;
   int32_t n_groups, n_slots;
   const group *groups;
+  double *block_sums; /* added in order, whatever the threads */
 } plan;
 
 typedef struct {
@@ -41,8 +42,28 @@ static int32_t find_groups(const pg_rows *rows, const double *row_weight, group 
   return n_groups;
 }
 
+/* A heterozygote's two slots differ, but not from their own row. */
+PG_INLINE void set_moments(const pg_tally *tally, int64_t snp, int64_t rows, double calls,
+                           double alleles, double heterozygotes, double *restrict totals) {
+  const double mean = alleles / PG_MAX(calls, 1e-300);
+  const double squares = alleles * (1 - mean) - heterozygotes / 2;
+  const bool varies = rows > 1 && squares > 1e-12 * calls;
+  const double weight = varies && tally->scale ? 1 / (mean * (1 - mean)) : varies;
+  const double variance = weight * squares / (double)PG_MAX(rows - 1, 1);
+  tally->rows[snp] = (int32_t)rows;
+  tally->mean[snp] = mean;
+  tally->weight[snp] = weight;
+  tally->variance[snp] = variance;
+  totals[PG_SUM_SHARED] += rows > 1;
+  totals[PG_SUM_VARYING] += varies;
+  totals[PG_SUM_SQUARES] += weight * squares;
+  totals[PG_SUM_VARIANCE] += variance;
+  totals[PG_SUM_SQUARED_VARIANCE] += variance * variance;
+  totals[PG_SUM_FREQUENCY_VARIANCE] += variance * (double)rows / PG_MAX(calls, 1e-300);
+}
+
 PG_INLINE void tally_snp(const plan *self, const uint64_t *alleles, const uint64_t *called,
-                         int64_t snp, uint64_t *differs) {
+                         int64_t snp, uint64_t *differs, double *totals) {
   double sums[3] = {0};
   int64_t rows = 0;
   for (const group *each = self->groups, *end = each + self->n_groups; each < end;) {
@@ -65,19 +86,17 @@ PG_INLINE void tally_snp(const plan *self, const uint64_t *alleles, const uint64
     sums[1] += weight * (double)counted;
     sums[2] += weight * (double)heterozygotes;
   }
-  self->tally->rows[snp] = (double)rows;
-  self->tally->calls[snp] = sums[0];
-  self->tally->alleles[snp] = sums[1];
-  self->tally->heterozygotes[snp] = sums[2];
+  set_moments(self->tally, snp, rows, sums[0], sums[1], sums[2], totals);
 }
 
 PG_INLINE void tally_block_body(const plan *self, const pg_block *block, int64_t first,
                                 const worker *own) {
   const int64_t words = block->words;
+  double totals[PG_N_SUMS] = {0};
   memset(own->counters, 0, 8 * (size_t)words * sizeof *own->counters);
   for (int64_t snp = 0; snp < block->n_snps; snp++) {
     const uint64_t *called = block->called + snp * words;
-    tally_snp(self, block->alleles + snp * words, called, first + snp, own->differs);
+    tally_snp(self, block->alleles + snp * words, called, first + snp, own->differs, totals);
     for (int64_t word = 0; word < words; word++) {
       const uint64_t missing = ~called[word];
       if (missing == 0) continue;
@@ -86,6 +105,7 @@ PG_INLINE void tally_block_body(const plan *self, const pg_block *block, int64_t
         own->counters[8 * word + bit] += missing >> bit & 0x0101010101010101U;
     }
   }
+  memcpy(self->block_sums + first / BLOCK_SNPS * PG_N_SUMS, totals, sizeof totals);
   for (int32_t slot = 0; slot < self->n_slots; slot++)
     own->missing[slot] += (uint8_t)(own->counters[slot / 64 * 8 + slot % 8] >> (slot % 64 / 8 * 8));
 }
@@ -99,13 +119,15 @@ bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,
                 threads = pg_threads(job, n_blocks);
   const int64_t words = PG_CEIL_DIV(source->n_slots, 64);
   group *groups = PG_NEW(job, group, rows->n_rows);
+  double *block_sums = PG_NEW(job, double, ((int64_t)n_blocks * PG_N_SUMS));
   worker *workers = PG_NEW(job, worker, threads);
   for (int32_t i = 0; i < threads && workers != NULL; i++) {
     workers[i] = (worker){pg_cursor_open(job, source, BLOCK_SNPS), PG_NEW(job, uint64_t, words),
                           PG_NEW(job, uint64_t, 8 * words), PG_NEW(job, double, source->n_slots)};
   }
   if (pg_failed(job) || groups == NULL || workers == NULL) return false;
-  const plan self = {tally, find_groups(rows, row_weight, groups), source->n_slots, groups};
+  const plan self = {tally, find_groups(rows, row_weight, groups), source->n_slots, groups,
+                     block_sums};
   for (int32_t start = 0; start < n_blocks && !pg_failed(job);
        start += BLOCKS_PER_ROUND * threads) {
     pg_progress(job, (double)start / n_blocks);
@@ -119,6 +141,8 @@ bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,
       if (block != NULL) tally_block(job->simd, &self, block, first, own);
     }
   }
+  for (int64_t at = 0; at < (int64_t)n_blocks * PG_N_SUMS; at++)
+    tally->sums[at % PG_N_SUMS] += block_sums[at];
   for (int32_t slot = 0; slot < source->n_slots; slot++) {
     tally->slot_calls[slot] = source->n_snps;
     for (const worker *each = workers; each < workers + threads; each++) {

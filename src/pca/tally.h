@@ -1,16 +1,30 @@
-/* Counts of calls and alleles, by slot and by SNP, from one pass over the source. */
+/* Counts of calls by slot, and the moments of each SNP, from one pass over the source. */
 #ifndef PG_TALLY_H
 #define PG_TALLY_H
 
 #include "pca/tile.h"
 
+/* Sums over SNPs. */
+enum {
+  PG_SUM_SHARED,  /* the SNPs that two or more rows observe */
+  PG_SUM_VARYING, /* those of positive weight */
+  PG_SUM_SQUARES, /* among the rows */
+  PG_SUM_VARIANCE,
+  PG_SUM_SQUARED_VARIANCE,
+  PG_SUM_FREQUENCY_VARIANCE, /* the variance of a row's frequency, not of its count */
+  PG_N_SUMS
+};
+
 typedef struct {
+  bool scale; /* whether to weigh each SNP by 1 / p (1 - p) */
   /* Per slot: its calls, and for the first of a pair whether the two ever differ. Zero on entry. */
   double *slot_calls;
   int32_t *is_heterozygous;
-  /* Per SNP, over the slots that count: the rows with a call, then sums of the rows' weights over
-   * called slots, counted alleles and heterozygous rows. */
-  double *rows, *calls, *alleles, *heterozygotes;
+  /* Per SNP, over the slots that count, by their rows' weights: the rows with a call; the mean; the
+   * weight, 0 if it does not vary; and its weighted sum of squares per degree of freedom. */
+  int32_t *rows;
+  double *mean, *weight, *variance;
+  double *sums; /* zero on entry */
 } pg_tally;
 
 bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,

@@ -179,3 +179,21 @@ test_that("print says what was fitted and how far", {
   expect_warning(early <- aspca(x, max_sweeps = 4), class = "popgeom_warning_convergence")
   expect_output(print(early), "NOT converged")
 })
+
+test_that("PCs above the noise are the same whether or not those within it have settled", {
+  withr::local_seed(13)
+  pops <- rep(LETTERS[1:5], c(40, 30, 20, 10, 6))
+  x <- as_genotypes(random_counts(pops, 3000, missing = 0.5, drift = 0.04))
+  quick <- aspca(x, k = 8)
+  slow <- aspca(x, k = 8, tolerance = 1e-5, max_sweeps = 1000)
+  is_clear <- function(fit) fit$convergence$strength > fit$convergence$ceiling
+  expect_equal(is_clear(quick), is_clear(slow))
+  expect_true(sum(is_clear(quick)) %in% 3:4)
+  expect_gt(min(diag(cor(quick$scores, slow$scores))[is_clear(quick)]), 0.995)
+})
+
+test_that("loadings can be asked for the leading PCs alone", {
+  withr::local_seed(14)
+  fit <- aspca(as_genotypes(random_counts(four_pops, 100)), k = 4)
+  expect_equal(snp_loadings(fit, k = 2), snp_loadings(fit)[1:7])
+})
