@@ -24,11 +24,23 @@ PG_INLINE float value_at(const panel *part, int32_t input, int32_t column) {
   return exists ? (float)part->values[input * part->width + column] : 0;
 }
 
-PG_INLINE void carry(const panel *part, int64_t output_step, int64_t column_step) {
-  for (int64_t output = 0; output < part->n_outputs; output++) {
-    for (int64_t column = 0; column < part->n_columns; column++)
-      part->sums[output * part->width + column] +=
-          (double)part->partial[output * output_step + column * column_step];
+PG_INLINE void carry_columns(const panel *part, int64_t columns, int64_t output_step,
+                             int64_t column_step) {
+  const float *restrict partial = part->partial;
+  double *restrict sums = part->sums;
+  for (int64_t output = 0; output < part->n_outputs; output++, sums += part->width) {
+#pragma GCC unroll 8
+    for (int64_t column = 0; column < columns; column++)
+      sums[column] += (double)partial[output * output_step + column * column_step];
+  }
+}
+
+/* `columns` is a constant, for which the loop unrolls, and mostly all that the panel has. */
+PG_INLINE void carry(const panel *part, int64_t columns, int64_t output_step, int64_t column_step) {
+  if (part->n_columns == columns) {
+    carry_columns(part, columns, output_step, column_step);
+  } else {
+    carry_columns(part, part->n_columns, output_step, column_step);
   }
 }
 
@@ -55,7 +67,7 @@ PG_INLINE void carry(const panel *part, int64_t output_step, int64_t column_step
                            (tables[512 + (word >> 16 & 255)] + tables[768 + (word >> 24)]);        \
       }                                                                                            \
     }                                                                                              \
-    carry(part, lanes, 1);                                                                         \
+    carry(part, lanes, lanes, 1);                                                                  \
   }
 
 DEFINE_BYTE_LOOKUP(lookup_portable, 4, )
@@ -70,14 +82,22 @@ enum { NIBBLE_COLUMNS = 6, NIBBLE_VECTORS = 4, NIBBLE_INPUTS = 256 };
 PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const panel *part, int32_t first, int32_t n_words,
                                                  int32_t columns) {
   static const __mmask16 subsets_with[4] = {0xAAAA, 0xCCCC, 0xF0F0, 0xFF00};
+  float values[NIBBLE_INPUTS][8];
+  for (int64_t input = 0; input < 32 * (int64_t)n_words; input++) {
+    const int64_t row = PG_MIN(first + input, part->n_inputs - 1);
+    const __mmask8 exists = (__mmask8)(row == first + input ? (1 << part->n_columns) - 1 : 0);
+    const __m512d given = _mm512_maskz_loadu_pd(exists, part->values + row * part->width);
+    _mm256_storeu_ps(values[input], _mm512_cvtpd_ps(given));
+  }
   __m512 *table = (__m512 *)part->tables;
-  for (int32_t input = first; input < first + 32 * n_words; input += 4) {
+  for (int32_t input = 0; input < 32 * n_words; input += 4) {
+#pragma GCC unroll 6
     for (int32_t column = 0; column < columns; column++) {
       __m512 sums = _mm512_setzero_ps();
 #pragma GCC unroll 4
       for (int32_t bit = 0; bit < 4; bit++)
         sums = _mm512_mask_add_ps(sums, subsets_with[bit], sums,
-                                  _mm512_set1_ps(value_at(part, input + bit, column)));
+                                  _mm512_set1_ps(values[input + bit][column]));
       *table++ = sums;
     }
   }
@@ -126,7 +146,7 @@ PG_TARGET_AVX512 PG_INLINE void lookup_nibbles(const panel *part, int32_t column
       add_nibbles(part, part->words + first / 32 * part->stride + output, n_words,
                   part->partial + output, columns);
   }
-  carry(part, 1, column_step);
+  carry(part, columns, 1, column_step);
 }
 
 PG_TARGET_AVX512 static void lookup_avx512(const panel *part) {

@@ -4,7 +4,8 @@
 
 #include "base/simd.h"
 
-/* This many 32 x 32 squares are transposed side by side, one in each vector lane. */
+/* This many 32 x 32 squares are transposed side by side, one in each vector lane. The wider tiles
+ * of io/bit_tile.h are up to three times slower here, where rows are short and 32 bits wide. */
 enum { SQUARES = 8 };
 
 PG_INLINE void swap_quadrants(uint32_t squares[32][SQUARES], int32_t size, uint32_t low_bits) {

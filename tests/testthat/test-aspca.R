@@ -183,7 +183,7 @@ test_that("print says what was fitted and how far", {
 test_that("PCs above the noise are the same whether or not those within it have settled", {
   withr::local_seed(13)
   pops <- rep(LETTERS[1:5], c(40, 30, 20, 10, 6))
-  x <- as_genotypes(random_counts(pops, 3000, missing = 0.5, drift = 0.04))
+  x <- as_genotypes(random_counts(pops, 3000, missing = 0.5, drift = 0.13))
   quick <- aspca(x, k = 8)
   slow <- aspca(x, k = 8, tolerance = 1e-5, max_sweeps = 1000)
   is_clear <- function(fit) fit$convergence$strength > fit$convergence$ceiling
