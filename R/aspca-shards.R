@@ -18,7 +18,7 @@ open_pca_shards <- function(survey, snps, args, loadings, settings) {
     survey[c("n_pairs", "ploidy", "row_order")], args[c("k", "row_weight")], settings$maxmem,
     settings$threads
   )
-  list(cluster = settings$cluster, parts = vector("list", length(parts)))
+  list(lease = lease_workers(settings$cluster), parts = vector("list", length(parts)))
 }
 
 open_pca_shard <- function(part, layout, shared, maxmem, threads) {
@@ -40,7 +40,7 @@ pca_buffer_bytes <- function(source, k, threads) {
 }
 
 ask_pca_shards <- function(shards, request) {
-  Reduce(`+`, on_shards(shards$cluster, shards$parts, ask_pca_shard, request))
+  Reduce(`+`, on_shards(shards$lease, shards$parts, ask_pca_shard, request))
 }
 
 ask_pca_shard <- function(part, request) {
@@ -49,22 +49,17 @@ ask_pca_shard <- function(part, request) {
 
 # `map` turns a SNP's loadings into those of the PCs; `held` asks for those before the last sweep.
 pca_loadings <- function(shards, map, held) {
-  Reduce(cbind, on_shards(shards$cluster, shards$parts, shard_loadings, map, held)) |> unname()
+  Reduce(cbind, on_shards(shards$lease, shards$parts, shard_loadings, map, held)) |> unname()
 }
 
 shard_loadings <- function(part, map, held) {
   .Call(C_shard_loadings, core_job(NULL), list(shard = process$shard, map = map, held = held))
 }
 
-# A cluster that has failed cannot be told to close, and the error that matters is the first.
-close_pca_shards <- function(shards) {
-  tryCatch(
-    on_shards(shards$cluster, shards$parts, close_pca_shard),
-    popgeom_error_cluster = identity
-  )
-}
+# Workers close theirs in release_worker(), when the user's call ends.
+close_pca_shards <- function(shards) if (is.null(shards$lease)) close_pca_shard()
 
-close_pca_shard <- function(part = NULL) {
+close_pca_shard <- function() {
   if (!is.null(process$shard)) .Call(C_close_shard, core_job(NULL), list(shard = process$shard))
   process$shard <- NULL
 }

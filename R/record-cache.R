@@ -1,6 +1,10 @@
 # VCF, BCF and pgen cannot be read record by record, so they are packed once: in memory, or past
 # `maxmem` in a temporary file. That file is only a cache. Its store names the original file, which
 # is read again if the cache has gone.
+#
+# A cache is an environment: its `file`, the `size` of that, and the `stores` in it. The file goes
+# when R collects the environment. `address` and `process` tell the owner from a copy, as readRDS()
+# or a fork makes one.
 
 #' Collects the packed records of a file
 #'
@@ -18,7 +22,7 @@ record_collector <- function(path, format, maxmem) {
       held[[length(held) + 1]] <<- store
       room <<- room - length(store$bytes)
       if (room < 0) {
-        cache <<- cache %||% own_cache(new.env(parent = emptyenv()))
+        cache <<- cache %||% claim_cache(rlang::new_environment(list(size = 0)))
         for (store in held) append_to_cache(cache, store)
         held <<- list()
       }
@@ -28,62 +32,74 @@ record_collector <- function(path, format, maxmem) {
       if (is.null(cache)) {
         return(held)
       }
-      n_records <- sum(vapply(cache$stores, `[[`, 0L, "n_records"))
+      n_records <- sum(store_numbers(cache$stores, "n_records"))
       shape <- list(codec = format, n_slots = cache$stores[[1]]$n_slots, n_records = n_records)
       list(c(shape, origin, cache = cache))
     }
   )
 }
 
-# Gives `cache` a file name of its own. The file goes with the cache, or if the user's call fails.
-own_cache <- function(cache) {
+# Makes `cache` the owner of a new file name. If the user's call fails, the file goes at once.
+claim_cache <- function(cache) {
   cache$file <- tempfile("popgeom", tempdir(check = TRUE), ".cache")
   cache$address <- rlang::obj_address(cache)
   cache$process <- Sys.getpid()
   reg.finalizer(cache, delete_cache)
-  on_failure <- rlang::expr(if (identical(returnValue(!!cache), !!cache)) (!!delete_cache)(!!cache))
-  do.call(on.exit, list(on_failure, add = TRUE), envir = sys.frame(user_frame()))
+  on_exit_of(sys.frame(user_frame()), function() {
+    if (identical(returnValue(default = cache), cache)) delete_cache(cache)
+  })
   cache
 }
 
-# A forked child must leave its parent's file alone.
+on_exit_of <- function(frame, action) {
+  do.call(on.exit, list(as.call(list(action)), add = TRUE), envir = frame)
+}
+
 delete_cache <- function(cache) {
   if (cache$process == Sys.getpid()) unlink(cache$file, expand = FALSE)
 }
 
 append_to_cache <- function(cache, store) {
-  store$offset <- cache$size %||% 0
-  cache$size <- store$offset + length(store$bytes)
-  connection <- file(cache$file, "ab")
-  suppressWarnings(tryCatch(writeBin(store$bytes, connection), finally = close(connection)))
-  if (!cache_is_whole(cache)) {
-    fail("file", c(
-      "Can't write the packed genotypes to {.file {dirname(cache$file)}}. Is the disk full?",
-      i = "Raise {.arg maxmem}, or start R with {.envvar TMPDIR} set to a folder with more room."
-    ))
-  }
+  store$offset <- cache$size
+  cache$size <- append_bytes(store$bytes, cache$file, after = cache$size)
   store$bytes <- NULL
   cache$stores <- c(cache$stores, list(store))
 }
 
-cache_is_whole <- function(cache) identical(file.size(cache$file), cache$size)
+# Returns the file's new size. That is the only sure sign of a full disk.
+append_bytes <- function(bytes, path, after = 0) {
+  connection <- file(path, "ab")
+  suppressWarnings(tryCatch(writeBin(bytes, connection), finally = close(connection)))
+  if (!has_size(path, after + length(bytes))) {
+    fail("file", c(
+      "Can't write the packed genotypes to {.file {dirname(path)}}. Is the disk full?",
+      i = "Start R with {.envvar TMPDIR} set to a folder with more room."
+    ))
+  }
+  after + length(bytes)
+}
+
+has_size <- function(path, size) identical(file.size(path), size)
 
 # The stores in the cache of `store`. Each refers to the cache, to keep it alive.
 cached_stores <- function(store) {
   cache <- store$cache
-  if (cache$address != rlang::obj_address(cache) && cache_is_whole(cache)) {
-    # A copy by readRDS() or on a worker links to the file, as the original may go first.
-    original <- cache$file
-    suppressWarnings(file.link(original, own_cache(cache)$file))
-  }
-  if (!cache_is_whole(cache)) refill_cache(store)
+  if (cache$address != rlang::obj_address(cache)) link_cache(cache)
+  if (!has_size(cache$file, cache$size)) refill_cache(store)
   shared <- list(path = cache$file, size = cache$size, slot_map = store$slot_map, cache = cache)
   lapply(cache$stores, replace, names(shared), shared)
+}
+
+# A copy takes its own link to the owner's file, if that is still there, as the owner may go first.
+link_cache <- function(cache) {
+  original <- cache$file
+  claim_cache(cache)
+  if (has_size(original, cache$size)) suppressWarnings(file.link(original, cache$file))
 }
 
 refill_cache <- function(store) {
   fresh <- read_genotype_file(unchanged_path(store), store$codec, maxmem = 0)$stores[[1]]
   if (fresh$n_records != store$n_records) fail_as_changed(store$path)
-  file.rename(fresh$cache$file, own_cache(store$cache)$file)
+  file.rename(fresh$cache$file, claim_cache(store$cache)$file)
   list2env(mget(c("size", "stores"), fresh$cache), store$cache)
 }

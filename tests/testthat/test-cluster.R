@@ -12,29 +12,96 @@ test_that("a fit on a cluster agrees with a local one, from memory and from file
   path <- popgeom_example("plink")
   shared <- aspca(path, k = 3, cluster = cluster)
   expect_equal(shared$scores, aspca(path, k = 3)$scores, tolerance = 1e-5)
-  held <- parallel::clusterEvalQ(cluster, is.null(asNamespace("popgeom")$process$shard))
-  expect_true(all(unlist(held)))
+  expect_equal(n_held(cluster), 0)
 })
 
-test_that("a worker gets its own records and tracts, and no others", {
+test_that("a worker gets its own records and tracts, and no record twice", {
   withr::local_seed(2)
+  cluster <- local_cluster()
+  sent <- local_sent_records(piece_bytes = 1000)
   x <- masked_grid(n_snps = 900)$x
   store <- x$stores[[1]]
   x$stores <- lapply(0:2, function(third) {
     modifyList(store, list(n_records = 300L, offset = 300 * third * store$stride))
   })
-  x <- select_genotypes(x, snps = c(20:10, 250:880))
-  shards <- snp_shards(ncol(x), 1:4)
-  parts <- split_genotypes(x, shards, cluster = 1:4)
-  for (i in seq_along(parts)) {
-    parts[[i]]$snps <- x$snps[shards[[i]], ]
-    expect_identical(as.matrix(parts[[i]]), as.matrix(x)[, shards[[i]]])
+  passes <- list(
+    list(c(20:10, 250:400), 401:880), list(c(10, 400), 500:600), list(5:420, 890:421), list(3)
+  )
+  make_passes <- function(x, passes, cluster) {
+    lapply(passes, function(shards) {
+      parts <- split_genotypes(x, shards, cluster)
+      on_shards(cluster, lapply(parts, list), function(part) {
+        .Call(C_unpack_matrix, core_job(NULL), list(
+          source = block_source(part[[1]]), n_rows = nrow(x), ploidy = row_ploidy(x$rows)
+        ))
+      })
+    })
   }
-  sent <- sum(lengths(lapply(parts[[3]]$stores, `[[`, "bytes")))
-  expect_equal(sent, length(shards[[3]]) * store$stride)
+  environment(make_passes) <- asNamespace("popgeom") # so that it counts as one call
+  expected <- lapply(passes, lapply, function(snps) unname(as.matrix(x)[, snps, drop = FALSE]))
+  expect_identical(make_passes(x, passes, cluster), expected)
+  expect_equal(sort(sent()), sort(c(3, 5:420, 401:890)))
+  expect_equal(n_held(cluster), 0)
 })
 
-test_that("a failing, interrupted or dead worker gives a clear error", {
+test_that("a call sends each record once, and a cache only to workers that can't see it", {
+  cluster <- local_cluster()
+  sent <- local_sent_records(piece_bytes = 2^16)
+  read <- function(...) read_genotypes(popgeom_example("vcf"), popgeom_example("samples"), ...)
+  fit <- function(x, ...) aspca(x, k = 2, minmaf = 0.05, weights = "population", ...)$scores
+  x <- read()
+  expected <- list(fit = fit(x), f4 = quietly(f4(x, allsnps = FALSE)))
+  expect_sent <- function(x, times) {
+    expect_equal(fit(x, cluster = cluster), expected$fit, tolerance = 1e-5)
+    expect_equal(length(sent()) / ncol(x), times, tolerance = 0.03)
+    expect_identical(quietly(f4(x, allsnps = FALSE, cluster = cluster)), expected$f4)
+    expect_equal(length(sent()) / ncol(x), times, tolerance = 0.03)
+  }
+  expect_sent(x, times = 1)
+  expect_sent(read(maxmem = 0), times = 0)
+  local_replaced(can_see = is.null)
+  expect_sent(read(maxmem = 0), times = 1)
+  expect_equal(n_held(cluster), 0)
+})
+
+test_that("workers let go after an error or an interrupt, and before an enclosing call goes on", {
+  cluster <- local_cluster()
+  x <- read_genotypes(popgeom_example("vcf"), popgeom_example("samples"))
+  inner <- function() {
+    on.exit(expect_equal(n_held(cluster), 0))
+    quietly(f2_from_geno(x, cluster = cluster))
+  }
+  f2(inner())
+  for (end in list(function() stop("ended"), rlang::interrupt)) {
+    local_replaced(pca_loadings = function(...) {
+      expect_equal(n_held(cluster), 4) # a piece and a shard on each
+      end()
+    })
+    tryCatch(aspca(x, k = 2, cluster = cluster), error = identity, interrupt = identity)
+    expect_equal(n_held(cluster), 0)
+  }
+})
+
+test_that("a cluster may hand out calls in any order, and refuse to be subset", {
+  withr::local_seed(5)
+  cluster <- local_cluster()
+  x <- masked_grid(n_snps = 600)$x
+  registerS3method("[", "rigid_cluster", .subset)
+  in_order <- exchange
+  local_replaced(exchange = function(lease, ...) {
+    lease$cluster <- structure(sample(cluster), class = c("rigid_cluster", "cluster"))
+    in_order(lease, ...)
+  })
+  for (snps in list(1:600, 1)) {
+    expect_equal(
+      aspca(x[, snps], k = 1, cluster = cluster)$loadings, aspca(x[, snps], k = 1)$loadings,
+      tolerance = 1e-5
+    )
+  }
+  expect_identical(quietly(f2(x, cluster = cluster)), quietly(f2(x)))
+})
+
+test_that("a failing or interrupted worker gives a clear error", {
   withr::local_seed(3)
   cluster <- local_cluster()
   x <- masked_grid(n_snps = 300)$x
@@ -42,12 +109,29 @@ test_that("a failing, interrupted or dead worker gives a clear error", {
   expect_error(on_shards(cluster, list(1, "a"), sqrt), "Worker 2 failed")
   expect_equal(on_shards(cluster, list(1, 4), sqrt), list(1, 2))
 
+  # Where one worker takes the calls of another, its shard must not count twice.
+  expect_error(aspca(x, cluster = cluster[c(1, 1)]), "stopped answering")
+
   # What an interrupt leaves behind: a call whose answer nobody read.
   asNamespace("parallel")$sendCall(cluster[[1]], sqrt, list(9))
   expect_error(aspca(x, cluster = cluster[1]), "interrupted call", class = "popgeom_error_cluster")
+})
 
-  tools::pskill(parallel::clusterCall(cluster[2], Sys.getpid)[[1]])
-  expect_error(aspca(x, cluster = cluster[2]), "stopped answering", class = "popgeom_error_cluster")
+test_that("a death in mid-fit is an error, and the other workers let go", {
+  withr::local_seed(6)
+  cluster <- local_cluster()
+  victim <- parallel::clusterCall(cluster[1], Sys.getpid)[[1]]
+  folder <- parallel::clusterCall(cluster[2], tempdir)[[1]]
+  ask <- ask_pca_shards
+  local_replaced(ask_pca_shards = function(...) {
+    expect_length(list.files(folder), 1)
+    tools::pskill(victim)
+    ask(...)
+  })
+  x <- masked_grid(n_snps = 300)$x
+  expect_error(aspca(x, cluster = cluster), "stopped answering", class = "popgeom_error_cluster")
+  parallel::clusterCall(cluster[2], Sys.getpid) # It answers only once it has let go.
+  expect_length(list.files(folder), 0)
 })
 
 test_that("calls in a forked child do not hang after the parent has used threads", {

@@ -26,6 +26,21 @@ test_that("a cluster gives exactly the local result, from memory, files and mask
   expect_error(quietly(f4(x, cluster = 2)), "cluster of the parallel package")
 })
 
+test_that("pieces of caches keep their files' order of samples", {
+  withr::local_seed(2)
+  cluster <- local_cluster()
+  local_replaced(can_see = is.null, piece_bytes = 40)
+  counts <- random_counts(rep(c("A", "B", "C"), 3), 30, missing = 0.1)
+  halves <- list(list(counts[, 1:10], 1), list(counts[9:1, 11:30], 2))
+  paths <- vapply(halves, function(half) {
+    x <- read_genotypes(write_file_set(half[[1]], chr = half[[2]]))
+    write_genotypes(x, tempfile(fileext = ".vcf"))
+  }, "")
+  pops <- stats::setNames(rep(c("A", "A", "B"), 3), rownames(counts))
+  x <- read_genotypes(paths, pops, maxmem = 0)
+  expect_identical(quietly(f2(x, cluster = cluster)), quietly(f2(x)))
+})
+
 test_that("workers get whole blocks, and each gets some SNPs", {
   expect_equal(share_blocks(c(5, 5, 4, 6), 2), list(c(5, 5), c(4, 6)))
   expect_equal(share_blocks(c(0, 90, 0, 10, 0), 4), list(c(0, 90, 0), c(10, 0)))

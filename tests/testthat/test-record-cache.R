@@ -31,9 +31,6 @@ test_that("without its cache, an object reads its file again, unless that has ch
   expect_length(cache_files(), 0)
   expect_identical(as.matrix(unserialize(saved)), counts)
   expect_length(cache_files(), 0)
-  shard <- split_genotypes(unserialize(saved), list(15:20), cluster = 1)[[1]]
-  shard$snps <- tibble::tibble(id = colnames(counts)[15:20])
-  expect_identical(as.matrix(shard), counts[, 15:20])
   edit_lines(paths[[1]], function(lines) sub("0/0", "1/1", lines))
   expect_error(as.matrix(unserialize(saved)), "has changed", class = "popgeom_error_file")
 })

@@ -1,0 +1,69 @@
+# A user's call leases the workers: they get their numbers, keep genotypes between passes, and let
+# go of them however the call ends.
+
+#' The lease of the call in progress, which begins at first use
+#'
+#' @param cluster A cluster; or NULL or a lease, which are returned. A function that C calls back
+#'   has no callers, so it must be given the lease.
+#' @return An environment: the `cluster`; its `state`, as `exchange()` leaves it; and what
+#'   `take_stock()` notes.
+#' @noRd
+lease_workers <- function(cluster) {
+  if (is.null(cluster) || is.environment(cluster)) {
+    return(cluster)
+  }
+  frame <- calling_frame()
+  if (is.null(frame$.lease)) {
+    lease <- rlang::new_environment(list(cluster = cluster))
+    number_workers(lease)
+    on_exit_of(frame, function() release_workers(lease))
+    frame$.lease <- lease
+  }
+  frame$.lease
+}
+
+# The outermost frame of the package among the callers. Unlike user_frame(), it passes over a call
+# that merely has this one in an argument, and may outlast the cluster.
+calling_frame <- function() {
+  parents <- sys.parents()
+  callers <- sys.nframe()
+  while (parents[[callers[[1]]]] %in% seq_len(callers[[1]] - 1)) {
+    callers <- c(parents[[callers[[1]]]], callers)
+  }
+  sys.frame(Find(function(frame) identical(environment(sys.function(frame)), topenv()), callers))
+}
+
+number_workers <- function(lease) {
+  versions <- unlist(exchange(lease, seq_along(lease$cluster), "take_number"))
+  wrong <- which(versions != getNamespaceVersion("popgeom"))
+  if (length(wrong)) {
+    fail("argument", c(
+      "Every worker needs popgeom {getNamespaceVersion('popgeom')}.",
+      x = "Worker {wrong[[1]]} answered: {versions[[wrong[[1]]]]}"
+    ))
+  }
+}
+
+take_number <- function(number) {
+  process$worker <- number
+  getNamespaceVersion("popgeom")
+}
+
+# It raises no error, which would hide the one that ended the call.
+release_workers <- function(lease) {
+  if (lease$state == "waiting") {
+    cli::cli_inform(c(i = "Waiting for the workers to end their pass. Interrupt again to leave."))
+  }
+  groups <- list(lease$cluster)
+  # A dead worker would keep the call from those after it.
+  if (lease$state == "broken") groups <- lapply(seq_along(lease$cluster), \(i) lease$cluster[i])
+  for (group in groups) {
+    try(parallel::clusterCall(group, answer_letter(), NULL, NULL, "release_worker"), silent = TRUE)
+  }
+}
+
+release_worker <- function(letter) {
+  close_pca_shard()
+  unlink(process$pieces, expand = FALSE)
+  process$pieces <- NULL
+}
