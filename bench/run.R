@@ -97,7 +97,7 @@ table_row <- function(name, peer, timed) {
 
 settings <- parse_arguments(commandArgs(TRUE))
 dir.create(dirname(record_file), showWarnings = FALSE, recursive = TRUE)
-wide_passed <- !"wide" %in% settings$cases || settings$side == "peers" || run_wide()
+wide_passed <- !"wide" %in% settings$cases || run_wide()
 chosen <- cases[setdiff(settings$cases, "wide")]
 if (!length(chosen)) quit(status = !wide_passed)
 peers_of <- lapply(chosen, \(case) names(case$targets))

@@ -10,7 +10,7 @@ inputs <- alist(
   a = pops[1], b = pops[2], c = pops[3], d = pops[4], rest = pops[-(1:4)], few = head(pops, 12),
   object = read_genotypes(bed), phased = read_genotypes(vcf, labels),
   masked = mask_ancestry(phased, calls, "EUR"), counts = as.matrix(object[1:100, ]),
-  snps = with(snp_table(object), data.frame(CHR = chr, cm = cm / 100, POS = pos)),
+  snps = with(read.table(path("x.bim")), data.frame(CHR = as.character(V1), cm = V3, POS = V4)),
   calls = read_ancestry(msp), tracts = as.data.frame(calls), admixed = unique(tracts$id),
   array = f2_from_geno(bed), loo = est_to_loo(array),
   part = as_genotypes(`rownames<-`(counts[1:8, ], letters[1:8]), rep("New", 8), snp_table(object)),

@@ -1,6 +1,6 @@
 # The wide benchmark: every export, through each kind of input, on many shapes of data.
 
-wide_files <- file.path("bench/wide", c("shapes.R", "calls.R", "session.R"))
+wide_files <- file.path("bench/wide", c("shapes.R", "calls.R", "session.R", "peers.R"))
 for (file in wide_files) source(file)
 
 check_coverage <- function() {
@@ -9,13 +9,19 @@ check_coverage <- function() {
   if (length(untimed)) stop("bench/wide/calls.R has no call of ", toString(untimed), call. = FALSE)
 }
 
-run_shape <- function(name, record) {
+# The files of a shape, which are simulated on first use.
+shape_dir <- function(name) {
   data <- if (is.null(shapes[[name]]$data)) name else shapes[[name]]$data
   dir <- file.path(settings$data, "wide", data)
   if (!dir.exists(dir)) {
     write <- \(dir, scale) write_shape(shapes[[data]], dir, scale)
     simulate_workload(data, dir, settings$scale, settings$seed, write)
   }
+  dir
+}
+
+run_shape <- function(name, record) {
+  dir <- shape_dir(name)
   command <- popgeom({
     for (file in .(wide_files)) source(file)
     time_shape(.(name), .(dir), .(settings), .(record))
@@ -39,8 +45,10 @@ spread <- function(figures, values, shapes) {
   tapply(values[wanted], keys, identity)
 }
 
+cost_cells <- \(seconds, megabytes) sprintf("%.0f (%.0f)", 1000 * seconds, megabytes)
+
 report_costs <- function(figures) {
-  costs <- sprintf("%.0f (%.0f)", 1000 * figures$seconds, figures$megabytes)
+  costs <- cost_cells(figures$seconds, figures$megabytes)
   costs <- ifelse(nzchar(figures$problem), sub(":.*", "", figures$problem), costs)
   for (columns in split(names(shapes), !names(shapes) %in% c("small", "large"))) {
     cells <- spread(figures, costs, columns)
@@ -63,16 +71,22 @@ report_scaling <- function(figures) {
 # Returns whether every call ran. Shapes that were not chosen keep their last figures.
 run_wide <- function() {
   check_coverage()
-  record <- file.path(dirname(record_file), paste0("wide-", rlang::hash(record_key("")), ".csv"))
-  if (!nzchar(paste0(settings$shapes, settings$calls))) unlink(record)
-  for (name in grep(settings$shapes, names(shapes), value = TRUE)) run_shape(name, record)
+  record <- file.path(dirname(record_file), paste0("calls-", rlang::hash(record_key("")), ".csv"))
+  if (!nzchar(paste0(settings$shapes, settings$calls)) && settings$side == "both") unlink(record)
+  for (name in grep(settings$shapes, names(shapes), value = TRUE)) {
+    if (settings$side != "peers") run_shape(name, record)
+    if (settings$side != "popgeom" && name %in% peer_shapes) run_peers(name, record)
+  }
 
   figures <- utils::read.csv(record, colClasses = c(problem = "character"))
-  figures <- figures[!duplicated(figures[c("shape", "call")], fromLast = TRUE), ]
+  figures <- figures[!duplicated(figures[c("tool", "shape", "call")], fromLast = TRUE), ]
   current <- vapply(unlist(groups), deparse1, "")
   figures <- figures[figures$call %in% current & figures$shape %in% names(shapes), ]
   figures <- figures[order(match(figures$shape, names(shapes)), match(figures$call, current)), ]
+  theirs <- figures[figures$tool != "popgeom", ]
+  figures <- figures[figures$tool == "popgeom", ]
   report_costs(figures)
+  report_peers(figures, theirs)
   report_scaling(figures)
   load <- format_figures(measure(r_code(library(popgeom))))
   failures <- figures[startsWith(figures$problem, "failed"), ]

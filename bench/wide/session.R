@@ -16,9 +16,9 @@ time_call <- function(call, envir) {
   if (has_peaks) cat("5", file = "/proc/self/clear_refs")
   resident <- peak_megabytes()
   start <- Sys.time()
-  cpu <- system.time(eval(call, envir), gcFirst = FALSE)
+  eval(call, envir)
   seconds <- as.numeric(Sys.time() - start, units = "secs")
-  c(seconds = seconds, cpu = sum(cpu[1:2]), megabytes = peak_megabytes() - resident)
+  c(seconds = seconds, megabytes = peak_megabytes() - resident)
 }
 
 # The fastest run and the highest peak. Only quick calls are repeated.
@@ -28,31 +28,35 @@ measure_call <- function(call, envir, repeats) {
   while (NROW(runs) < repeats && sum(runs[, "seconds"]) < 0.3) {
     runs <- rbind(runs, time_call(call, envir))
   }
-  as.list(c(runs[which.min(runs[, "seconds"]), 1:2], megabytes = max(runs[, "megabytes"])))
+  list(seconds = min(runs[, "seconds"]), megabytes = max(runs[, "megabytes"]))
+}
+
+save_figures <- function(record, tool, shape, call, figures) {
+  data.table::fwrite(data.frame(tool, shape, call, figures), record, append = TRUE)
 }
 
 # Saves after each call, so that a run that is cut short keeps its figures.
-time_shape <- function(name, dir, settings, record) {
+time_shape <- function(name, dir, settings, record, tool = "popgeom") {
   shape <- shapes[[name]]
   options(popgeom.threads = settings$threads)
   options(shape$options)
   grDevices::pdf(NULL)
   path <- function(file) {
     if (!file.exists(file.path(dir, file))) rlang::abort(file, "absent_input")
-    file.path(dir, file)
+    file.path(dir, if (tool == "admixtools") sub("[.](bed|geno)$", "", file) else file)
   }
   envir <- list2env(list(path = path, k = shape$k), parent = globalenv())
   for (input in names(inputs)) do.call(delayedAssign, list(input, inputs[[input]], envir, envir))
 
-  for (call in calls_of(shape, settings$calls)) {
-    unmeasured <- \(problem) list(seconds = NA, cpu = NA, megabytes = NA, problem = problem)
+  calls <- calls_of(shape, settings$calls)
+  for (call in if (tool == "admixtools") Filter(admixtools_can, calls) else calls) {
+    unmeasured <- \(problem) list(seconds = NA, megabytes = NA, problem = problem)
     figures <- tryCatch(
       c(measure_call(call, envir, settings$repeats), problem = ""),
       absent_input = \(error) unmeasured("not installed"),
       rlib_error_package_not_found = \(error) unmeasured("not installed"),
       error = \(error) unmeasured(paste("failed:", gsub("\\s+", " ", conditionMessage(error))))
     )
-    row <- data.frame(shape = name, call = deparse1(call), figures)
-    data.table::fwrite(row, record, append = TRUE)
+    save_figures(record, tool, name, deparse1(call), figures)
   }
 }
