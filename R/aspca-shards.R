@@ -1,16 +1,18 @@
 # The shards of a masked PCA. Each process keeps its own between sweeps, so that only scores go out
 # and only sums per row come back.
 
-#' @param snps From `snp_moments()`.
+#' @param snps The `snps` of the survey.
 #' @param args The arguments of the fit.
 #' @param loadings The loadings to start from, or NULL.
 #' @noRd
 open_pca_shards <- function(survey, snps, args, loadings, settings) {
   shards <- snp_shards(ncol(survey$x), settings$cluster)
   parts <- Map(function(x, shard) {
+    own <- function(values) if (length(shards) == 1) values else values[shard]
     list(
-      x = x, breaks = length(shard), snp_mean = snps$mean[shard], snp_weight = snps$weight[shard],
-      snp_variance = snps$variance[shard], loadings = loadings[, shard]
+      x = x, breaks = length(shard), snp_mean = own(snps$mean), snp_weight = own(snps$weight),
+      snp_variance = own(snps$variance),
+      loadings = if (length(shards) == 1) loadings else loadings[, shard]
     )
   }, split_genotypes(survey$x, shards, settings$cluster), shards)
   on_shards(
@@ -49,7 +51,10 @@ ask_pca_shard <- function(part, request) {
 
 # `map` turns a SNP's loadings into those of the PCs; `held` asks for those before the last sweep.
 pca_loadings <- function(shards, map, held) {
-  Reduce(cbind, on_shards(shards$lease, shards$parts, shard_loadings, map, held)) |> unname()
+  if (is.null(shards$lease)) {
+    return(shard_loadings(NULL, map, held)) # R would copy them out of a list at their next change.
+  }
+  do.call(cbind, on_shards(shards$lease, shards$parts, shard_loadings, map, held))
 }
 
 shard_loadings <- function(part, map, held) {

@@ -9,7 +9,22 @@ check_cluster <- function(cluster) {
 
 # Consecutive runs of about equal size, at most one for each worker.
 snp_shards <- function(n_snps, cluster) {
-  parallel::splitIndices(n_snps, max(1, min(length(cluster), n_snps)))
+  n_shards <- min(length(cluster), n_snps)
+  if (n_shards > 1) parallel::splitIndices(n_snps, n_shards) else list(seq_len(n_snps))
+}
+
+# Shards of whole blocks of SNPs. Each is a list of its `genotypes` and its blocks' `lengths`.
+block_shards <- function(x, lengths, cluster) {
+  lengths <- share_blocks(lengths, max(1, length(cluster)))
+  ends <- cumsum(vapply(lengths, sum, 0L))
+  shards <- Map(seq, c(0L, utils::head(ends, -1)) + 1L, ends)
+  Map(list, genotypes = split_genotypes(x, shards, cluster), lengths = lengths)
+}
+
+# Runs of blocks with about equal numbers of SNPs. An empty block stays with the one before it.
+share_blocks <- function(lengths, n_shards) {
+  starts <- cummax((cumsum(as.double(lengths)) - lengths) * (lengths > 0))
+  unname(split(lengths, as.integer(n_shards * starts / sum(lengths))))
 }
 
 #' Calls `fun(part, ...)` on each part, here or on the worker of the same number

@@ -23,17 +23,8 @@ sweep_panel <- function(panel, routine, args = list(), snps = NULL, lengths = NU
     # A result that has been in a list of shards is copied when it gets its attributes.
     return(sweep_shard(list(genotypes = x, lengths = lengths), routine, args, panel$threads))
   }
-  lengths <- share_blocks(lengths, length(panel$cluster))
-  ends <- cumsum(vapply(lengths, sum, 0L))
-  shards <- Map(seq, c(0L, utils::head(ends, -1)) + 1L, ends)
-  parts <- Map(list, genotypes = split_genotypes(x, shards, panel$cluster), lengths = lengths)
+  parts <- block_shards(x, lengths, panel$cluster)
   join(on_shards(panel$cluster, parts, sweep_shard, routine, args, panel$threads))
-}
-
-# Runs of blocks with about equal numbers of SNPs. An empty block stays with the one before it.
-share_blocks <- function(lengths, n_shards) {
-  starts <- cummax((cumsum(as.double(lengths)) - lengths) * (lengths > 0))
-  unname(split(lengths, as.integer(n_shards * starts / sum(lengths))))
 }
 
 sweep_shard <- function(part, routine, args, threads) {
