@@ -27,8 +27,8 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
   check_k(k, single = TRUE)
   panel <- fitted_panel(pca, threads)
   snps <- sort(pca$estimator$snps)
-  args <- axis_args(pca, panel, snps, leading_pcs(pca, k))
-  loadings <- sweep_panel(panel, sweep_loadings, args, snps)
+  weights <- loading_weights(pca, leading_pcs(pca, k)) / observed_shares(pca, panel, snps)
+  loadings <- sweep_panel(panel, sweep_loadings, axis_args(pca, weights), snps)
   colnames(loadings) <- pc_names(ncol(loadings))
   table <- select_genotypes(pca$genotypes, snps = snps)$snps[c("chr", "id", "pos", "a1", "a2")]
   tibble::as_tibble(c(table, as.data.frame(loadings)))
@@ -60,20 +60,24 @@ loading_weights <- function(fit, pcs) {
   scale_columns(fit$scores[, pcs, drop = FALSE], ifelse(values > 0, 1 / values, 0))
 }
 
-# What C needs to find the loadings of `pcs` at `snps`.
-axis_args <- function(fit, panel, snps, pcs) {
+# What pg_f2_axes describes, with the fitted populations in the given `order`.
+axis_args <- function(fit, weights, order = seq_len(nrow(weights)), n_anchors = length(order)) {
   estimator <- fit$estimator
-  n <- length(panel$pops)
-  args <- list(
-    corrected = estimator$apply_corr, outgroup = as.integer(estimator$scaling_pop) - 1L,
-    min_counts = rep_len(estimator$min_counts, n), weights = loading_weights(fit, pcs),
-    observed = rep(1, n)
+  list(
+    corrected = estimator$apply_corr, outgroup = match(estimator$scaling_pop, order, 0L) - 1L,
+    min_counts = rep_len(estimator$min_counts, length(order))[order], n_anchors = n_anchors,
+    weights = weights[order, , drop = FALSE]
   )
-  if (!estimator$is_complete) {
-    by_block <- sweep_panel(panel, sweep_observed, args, snps)$n_snps
-    args$observed <- rowSums(matrix(by_block, n)) / length(snps)
+}
+
+# The share of `snps` that each fitted population has, counting at least one.
+observed_shares <- function(fit, panel, snps) {
+  n <- length(panel$pops)
+  if (fit$estimator$is_complete) {
+    return(rep(1, n))
   }
-  args
+  args <- list(min_counts = rep_len(fit$estimator$min_counts, n))
+  pmax(rowSums(matrix(sweep_panel(panel, sweep_observed, args, snps)$n_snps, n)), 1) / length(snps)
 }
 
 sweep_loadings <- function(args, threads) {

@@ -1,92 +1,98 @@
-# The moments that place new genotypes on an F2 PCA.
+# The pass over the genotypes that places new populations on an F2 PCA. R/f2-equations.R has the
+# estimator.
 
-# See projection_axes(). The jackknife leaves out up to 128 groups of the fit's blocks in turn.
+# The jackknife leaves out groups of the fit's blocks in turn.
 genotype_moments <- function(fit, axes, new, threads) {
   panel <- fitted_panel(fit, threads)
-  newcomers <- new_panel(new$genotypes, new$pops, fit$estimator$adjust_pseudohaploid, threads)
   matched <- match_snps(fit$genotypes$snps, new$genotypes$snps)
   at <- match(fit$estimator$snps, matched$x)
   lengths <- if (is.null(fit[["blocks"]])) length(at) else lengths_of_blocks(fit$blocks)
-  groups <- jackknife_groups(length(lengths))
-  group <- rep(groups, lengths)[!is.na(at)]
+  groups <- jackknife_groups(length(lengths), most = max(32, min(128, 2^14 %/% nrow(fit$rows))))
+  lengths <- tabulate(rep(groups, lengths)[!is.na(at)], max(groups))
   at <- at[!is.na(at)]
   if (!length(at)) fail("data", "The new genotypes have none of the SNPs of the fit.")
-  args <- axis_args(fit, panel, matched$x[at], axes$leading)
-  args$in_fit <- calls_in_fit(fit, new, matched)
-  sums <- array(0, c(axes$size + 1, length(new$pops), max(groups)))
-  runs <- runs_of(seq_along(at), length(new$pops))
-  for (run in cli::cli_progress_along(runs, "Projecting")) {
-    snps <- at[runs[[run]]]
-    pieces <- rle(group[runs[[run]]])
-    alleles <- allele_frequencies(newcomers, matched$y[snps])
-    alleles$swapped <- as.integer(matched$swapped[snps])
-    raw <- sweep_panel(panel, sweep_moments, c(args, alleles), matched$x[snps], pieces$lengths)
-    raw <- matrix(raw$sums, ncol = length(new$pops) * length(pieces$values))
-    sums[, , pieces$values] <- sums[, , pieces$values] + c(moments_of_sums(raw, axes))
-  }
-  n_snps <- matrix(sums[axes$size + 1, , ], length(new$pops))
-  of <- function(i) {
-    own <- matrix(sums[seq_len(axes$size), i, ], axes$size)
-    counts <- down_columns(n_snps[i, ], own)
-    deviations <- if (sum(n_snps[i, ] > 0) > 1) mean_deviations(own, matrix(counts, axes$size))
-    list(means = rowSums(own) / sum(n_snps[i, ]), deviations = deviations)
-  }
+  design <- anchor_design(fit, axes, observed_shares(fit, panel, matched$x[at]))
+  panel$slot_pops <- match(panel$slot_pops + 1L, design$order, 0L) - 1L
+  in_fit <- calls_in_fit(fit, new, matched)[design$order, , drop = FALSE]
+  # A batch's sums take about 128 MB.
+  per_block <- nrow(in_fit) * (2 + design$args$has_gaps * length(design$anchors) / 2) + axes$size
+  batch_size <- ceiling(2^24 / per_block / max(groups))
+  batches <- split(seq_along(new$pops), (seq_along(new$pops) - 1) %/% batch_size)
+  adjust <- fit$estimator$adjust_pseudohaploid
+  each <- lapply(cli::cli_progress_along(batches, "Projecting"), function(batch) {
+    pops <- batches[[batch]]
+    newcomers <- new_panel(new$genotypes, new$pops[pops], adjust, threads)
+    args <- c(design$args, in_fit_args(in_fit[, pops, drop = FALSE]), list(
+      new = sweep_panel(newcomers, function(args, threads) args, list(), matched$y[at], lengths),
+      swapped = as.integer(matched$swapped[at])
+    ))
+    sums <- sweep_panel(panel, sweep_projection, args, matched$x[at], lengths)
+    lapply(seq_along(pops), function(i) {
+      columns <- i + length(pops) * (seq_along(lengths) - 1)
+      moments_of_sums(lapply(sums, function(part) part[, columns, drop = FALSE]), design, axes)
+    })
+  })
+  each <- unlist(each, recursive = FALSE)
   unused <- excluded_snps(ncol(new$genotypes) - length(at), "matches no SNP of the fit")
   list(
-    pops = new$pops, n_snps = as.integer(rowSums(n_snps)), of = of, groups = groups,
+    pops = new$pops, each = each, n_snps = vapply(each, `[[`, 0L, "n_snps"), groups = groups,
     exclusions = rbind(exclusions(new$genotypes), unused)
   )
 }
 
-sweep_moments <- function(args, threads) .Call(C_f2_moments, core_job(NULL, threads), args)
+sweep_projection <- function(args, threads) .Call(C_sum_projection, core_job(NULL, threads), args)
 
-# Fitted by new populations: the share of the new one's calls that are also in the fitted one. A
-# sample is in both if it has the same id and, on some of the SNPs, no opposite homozygotes.
-calls_in_fit <- function(fit, new, matched) {
-  shares <- matrix(0, nrow(fit$rows), length(new$pops))
-  new_ids <- new$genotypes$rows$id[new$genotypes$rows$pop %in% new$pops]
-  if (!any(fit$genotypes$rows$pop %in% fit$rows$pop & fit$genotypes$rows$id %in% new_ids)) {
-    return(shares)
-  }
-  snps <- evenly_spaced(seq_along(matched$x), 1000)
-  old <- sample_calls(fit$genotypes, fit$rows$pop, new_ids, matched$x[snps])
-  now <- sample_calls(new$genotypes, new$pops, new_ids, matched$y[snps])
-  swapped <- matched$swapped[snps]
-  now$frequency[, swapped] <- 1 - now$frequency[, swapped]
-  pairs <- merge(old$samples, now$samples, by = "id")
-  in_pairs <- function(combine, part) {
-    combine(old[[part]][pairs$row.x, , drop = FALSE], now[[part]][pairs$row.y, , drop = FALSE])
-  }
-  opposite <- abs(in_pairs(`-`, "frequency")) == 1
-  agrees <- rowSums(opposite, na.rm = TRUE) <= 0.002 * rowSums(!is.na(opposite))
-  cell <- pairs$pop.x + nrow(shares) * (pairs$pop.y - 1)
-  shares[sort(unique(cell))] <- rowsum(agrees * rowSums(in_pairs(pmin, "calls")), cell)
-  scale_columns(shares, 1 / pmax(rowsum(rowSums(now$calls), now$samples$pop), 1))
-}
-
-# The `samples` of `pops` that have one of the `ids`, with their `calls` and `frequency` at `snps`.
-sample_calls <- function(x, pops, ids, snps) {
-  rows <- which(x$rows$pop %in% pops & x$rows$id %in% ids)
-  samples <- data.frame(id = x$rows$id[rows], pop = match(x$rows$pop[rows], pops))
-  by_sample <- function(y) rowsum(y, paste(samples$pop, samples$id), reorder = FALSE, na.rm = TRUE)
-  counts <- as.matrix(select_genotypes(x, rows, snps))
-  calls <- by_sample((!is.na(counts)) * row_ploidy(x$rows)[rows])
+in_fit_args <- function(shares) {
+  cells <- which(shares > 0)
   list(
-    samples = cbind(unique(samples), row = seq_len(nrow(calls))), calls = calls,
-    frequency = by_sample(counts) / calls
+    in_fit_starts = as.integer(c(0, cumsum(colSums(shares > 0)))), in_fit_shares = shares[cells],
+    in_fit_pops = (cells - 1L) %% nrow(shares)
   )
 }
 
-# From the columns of pg_f2_moments() to moments free of sampling noise, over a count of SNPs.
-moments_of_sums <- function(sums, axes) {
-  weights <- axes$weights
-  n <- nrow(weights)
-  noise_weights <- rbind(
-    t(weights[, axes$pairs[, 1], drop = FALSE] * weights[, axes$pairs[, 2], drop = FALSE]),
-    spread = 1 - 1 / n, norm = 0, n_snps = 0
+# With gaps, the cost grows with the anchors, and any choice of them is unbiased. These span the
+# leading PCs, and otherwise have the most SNPs.
+choose_anchors <- function(scores, observed, most = 32) {
+  if (all(observed == 1) || nrow(scores) <= most) {
+    return(seq_len(nrow(scores)))
+  }
+  spanning <- qr(t(observed * scores), LAPACK = TRUE)$pivot[seq_len(ncol(scores))]
+  union(spanning, order(-observed))[seq_len(most)]
+}
+
+# What all new populations share. The fitted ones are taken in an `order` with the anchors first.
+anchor_design <- function(fit, axes, observed) {
+  leading <- axes$weights[, axes$leading, drop = FALSE]
+  chosen <- choose_anchors(leading, observed)
+  order <- union(chosen, seq_along(observed))
+  anchors <- seq_along(chosen)
+  # The shortest sums of anchors that lie one unit along each leading PC.
+  parts <- svd(centre_columns(fit$scores[chosen, axes$leading, drop = FALSE]))
+  towards <- parts$u %*% (t(parts$v) / pmax(parts$d, 1e-8 * parts$d[[1]]))
+  args <- c(
+    axis_args(fit, leading / observed, order, length(anchors)),
+    list(anchor_weights = towards / observed[chosen], has_gaps = any(observed < 1))
   )
-  rbind(
-    crossprod(weights, sums[seq_len(n), , drop = FALSE]),
-    sums[-seq_len(2 * n), , drop = FALSE] - noise_weights %*% sums[n + seq_len(n), , drop = FALSE]
+  # The weights of pairs of an anchor `j` and a fitted `i`, by pairs of PCs.
+  weigh_pairs <- function(j, i) {
+    args$weights[i, row(axes$pair_rows), drop = FALSE] *
+      args$anchor_weights[j, col(axes$pair_rows), drop = FALSE]
+  }
+  design <- list(
+    order = order, anchors = anchors, args = args, noise_weights = weigh_pairs(anchors, anchors),
+    leading = leading[order, , drop = FALSE]
   )
+  if (!args$has_gaps) {
+    return(design)
+  }
+  f2 <- fit$f2[chosen, order]
+  gram <- double_centred(fit$f2)[chosen, order]
+  spread <- f2 * (col(f2) <= nrow(f2))
+  c(design, list(
+    f3 = diag(gram) - gram, norms = diag(gram),
+    scores = fit$scores[order, axes$leading, drop = FALSE],
+    # What a SNP that a pair has is expected to add to the overlaps and the spread.
+    expected = cbind(-c(f2) / 2 * weigh_pairs(c(row(f2)), c(col(f2))), c(spread)),
+    coverage = c(outer(observed[chosen], observed[order]) * (row(f2) != col(f2)))
+  ))
 }

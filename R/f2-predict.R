@@ -6,11 +6,11 @@
 #'
 #' From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
 #' by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
-#' pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
-#' so projections do not shrink either. Nor do samples that were in the fit overshoot: they are
-#' known by their ids and calls, and the noise that they share with it is taken out. The fit must
-#' come from genotypes that are still in place. Where it has under ten populations and they lack
-#' many SNPs, projections can lie 10 to 20% too far out.
+#' pull it to the origin. Its position follows from its F3 with pairs of fitted populations, each on
+#' the SNPs that all three have. So neither the gaps nor the sampling noise of the fitted
+#' populations stretch or shrink a projection. Nor do samples that were in the fit overshoot: they
+#' are known by their ids and calls, and the noise that they share with it is taken out. The fit
+#' must come from genotypes that are still in place.
 #'
 #' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
 #' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
@@ -55,34 +55,33 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., ind
   } else {
     f2_moments(object, axes, f2_input(newdata, NULL, individuals = individuals), pops)
   }
-  placed <- lapply(seq_along(moments$pops), function(i) {
-    place_population(moments$of(i), axes, moments$groups)
-  })
+  placed <- lapply(moments$each, place_population, axes, moments$groups)
+  stack <- function(parts, name) do.call(rbind, lapply(parts, `[[`, name))
   scores <- matrix(0, length(placed), ncol(object$scores))
-  scores[, axes$rows$products] <- do.call(rbind, lapply(placed, `[[`, "scores"))
+  scores[, seq_len(ncol(axes$weights))] <-
+    stack(moments$each, "products") %*% axes$weights / c(stack(placed, "scale"))
+  scores[, axes$leading] <- stack(placed, "scores")
   scores[is.na(scores[, 1]), ] <- NA
   cells <- unlist(lapply(placed, `[[`, "covariance"))
   covariance <- if (!all(is.na(cells))) {
     array(cells, c(dim(axes$pair_rows), length(placed)), list(NULL, NULL, moments$pops))
   }
   frame <- score_frame(data.frame(pop = moments$pops), scores, covariance)
-  frame$error <- vapply(placed, `[[`, 0, "error")
+  on_pcs <- rowSums(scores[, which(axes$is_clear), drop = FALSE]^2)
+  frame$error <- c(stack(placed, "norm")) - on_pcs
   frame$n_snps <- moments[["n_snps"]]
   attr(frame, "covariance") <- covariance
   add_exclusions(frame, moments[["exclusions"]])
 }
 
 # A population is placed from a few means over its SNPs, with y its centred frequencies and l the
-# loadings: the `products` l y, the `overlaps` of pairs of leading loadings, the `spread` of the
+# leading loadings: the `products` l y, the `overlaps` of pairs of loadings, the `spread` of the
 # fitted populations, and the `norm` y^2. `rows` says where each is in a vector of moments.
 projection_axes <- function(fit) {
   values <- fit$eigenvalues[fit$eigenvalues > 0]
   n_leading <- min(10, length(values))
-  pairs <- which(upper.tri(diag(n_leading), diag = TRUE), arr.ind = TRUE)
-  sizes <- c(products = length(values), overlaps = nrow(pairs), spread = 1, norm = 1)
+  sizes <- c(products = n_leading, overlaps = n_leading^2, spread = 1, norm = 1)
   rows <- split(seq_len(sum(sizes)), rep(names(sizes), sizes))
-  pair_rows <- matrix(0L, n_leading, n_leading)
-  pair_rows[rbind(pairs, pairs[, 2:1])] <- rows$overlaps
   weights <- loading_weights(fit, seq_along(values))
   # A point moves with the fitted populations around it. Its leading scores times `carried` are that
   # movement in each block and on each leading PC.
@@ -90,13 +89,13 @@ projection_axes <- function(fit) {
   shifts <- matrix(moves$shifts %||% numeric(nrow(weights) * n_leading), nrow(weights))
   carried <- crossprod(weights[, seq_len(n_leading), drop = FALSE], shifts)
   list(
-    weights = weights, leading = seq_len(n_leading), pairs = pairs, pair_rows = pair_rows,
+    weights = weights, leading = seq_len(n_leading), pair_rows = matrix(rows$overlaps, n_leading),
     rows = rows, size = sum(sizes), carried = carried, fading = moves$fading %||% 0,
     spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
   )
 }
 
-# `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
+# The leading scores. `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
 # If these are the fit's own blocks, `groups` says to which column each belongs.
 place_population <- function(moments, axes, groups) {
   means <- moments$means
@@ -106,33 +105,29 @@ place_population <- function(moments, axes, groups) {
   scale <- positive(means[[rows$spread]] / axes$spread)
   covariance <- rep(NA_real_, n_leading^2)
   if (is.na(scale)) {
-    return(list(scores = NA * rows$products, covariance = covariance, error = NA_real_))
+    return(list(scores = NA * leading, covariance = covariance, scale = scale, norm = scale))
   }
   # On all SNPs the loadings are orthonormal. Where few SNPs leave their overlaps far from that, the
   # overlaps are noise, and only their common scale is used.
   misfit <- (matrix(means[axes$pair_rows], n_leading) / scale - diag(n_leading))^2
-  solved <- seq_len(sum(cumsum(2 * colSums(misfit * upper.tri(misfit)) + diag(misfit)) < 0.25))
-  # The overlaps times the vector `x`, for each column of moments.
-  overlaps_times <- function(moments, x) {
-    product <- outer(x, moments[rows$spread, ] / axes$spread)
-    for (pc in solved) {
-      product[pc, ] <- x[solved] %*% moments[axes$pair_rows[pc, solved], , drop = FALSE]
-    }
-    product
-  }
-  inverse <- solve(apply(diag(n_leading), 2, overlaps_times, moments = cbind(means)))
-  scores <- means[rows$products] / scale
-  scores[leading] <- inverse %*% means[leading]
+  solved <- seq_len(sum(cumsum(rowsum(c(misfit), c(pmax(row(misfit), col(misfit))))) < 0.25))
+  overlaps <- diag(scale, n_leading)
+  overlaps[solved, solved] <- means[axes$pair_rows[solved, solved]]
+  inverse <- solve(overlaps)
+  scores <- drop(inverse %*% means[leading])
   deviations <- moments$deviations
   if (NCOL(deviations) > 1) {
-    residuals <- deviations[leading, , drop = FALSE] - overlaps_times(deviations, scores[leading])
+    # The derivatives of the products less the overlaps times the scores, by each moment.
+    slopes <- diag(1, n_leading, nrow(deviations))
+    cells <- axes$pair_rows[solved, solved, drop = FALSE]
+    slopes[cbind(c(row(cells)), c(cells))] <- -scores[col(cells)]
+    slopes[, rows$spread] <- -replace(scores, solved, 0) / axes$spread
+    own <- crossprod(deviations, t(inverse %*% slopes))
     carried <- matrix(scores[solved] %*% axes$carried[solved, , drop = FALSE], ncol = n_leading)
-    own <- t(inverse %*% residuals)
     shifts <- if (length(groups)) own + rowsum(carried, groups) else rbind(own, carried)
-    covariance <- point_covariance(shifts, scores[leading], axes$fading)
+    covariance <- point_covariance(shifts, scores, axes$fading)
   }
-  error <- means[[rows$norm]] / scale - sum(scores[axes$is_clear]^2)
-  list(scores = scores, covariance = covariance, error = error)
+  list(scores = scores, covariance = covariance, scale = scale, norm = means[[rows$norm]] / scale)
 }
 
 f2_moments <- function(fit, axes, input, pops) {
@@ -159,11 +154,13 @@ f2_moments <- function(fit, axes, input, pops) {
     by_block <- block_deviations(blocks, old, c(old, new))
     apply(by_block, 1, function(cells) moments_of_f2(matrix(cells, length(old)), axes))
   }
-  of <- function(i) {
-    list(means = means[, i], deviations = deviations[(i - 1) * axes$size + seq_len(axes$size), ])
-  }
+  products <- (diag(double_centred(f2[, seq_along(old)])) - f2[, -seq_along(old), drop = FALSE]) / 2
+  each <- lapply(seq_along(new), function(i) {
+    own <- (i - 1) * axes$size + seq_len(axes$size)
+    list(products = products[, i], means = means[, i], deviations = deviations[own, ])
+  })
   same_blocks <- identical(dimnames(blocks)[[3]], dimnames(fit[["blocks"]])[[3]])
-  list(pops = known[new], of = of, groups = if (same_blocks) seq_along(dimnames(blocks)[[3]]))
+  list(pops = known[new], each = each, groups = if (same_blocks) seq_along(dimnames(blocks)[[3]]))
 }
 
 # Gower's (1968) formula for adding points. `f2` is fitted by fitted and new populations.
@@ -172,9 +169,9 @@ moments_of_f2 <- function(f2, axes) {
   gram <- double_centred(f2[, old])
   to_new <- f2[, -old, drop = FALSE]
   leading <- axes$weights[, axes$leading, drop = FALSE]
-  shared <- c(crossprod(leading, gram %*% leading)[axes$pairs], sum(diag(gram)))
+  shared <- c(crossprod(leading, gram %*% leading), sum(diag(gram)))
   unname(rbind(
-    crossprod(axes$weights, diag(gram) - to_new) / 2, matrix(shared, length(shared), ncol(to_new)),
+    crossprod(leading, diag(gram) - to_new) / 2, matrix(shared, length(shared), ncol(to_new)),
     colMeans(to_new) - mean(diag(gram))
   ))
 }

@@ -8,9 +8,9 @@ jackknife_scales <- function(lengths) {
   sqrt((sum(lengths) / lengths - 1) / length(lengths))
 }
 
-# Joins blocks into at most 128 groups.
-jackknife_groups <- function(n_blocks) {
-  as.integer(ceiling(seq_len(n_blocks) * min(128, n_blocks) / n_blocks))
+# The group of each block, where there can be only `most` groups.
+jackknife_groups <- function(n_blocks, most) {
+  as.integer(ceiling(seq_len(n_blocks) * min(most, n_blocks) / n_blocks))
 }
 
 # The scaled deviations of means over SNPs, from their `sums` and `n_snps`: means by blocks.

@@ -1,6 +1,7 @@
 /* Passes over the genotypes behind an F2 PCA. */
 #include "glue_fstats.h"
 #include "pca/f2_loadings.h"
+#include "pca/f2_projection.h"
 
 /* What R's axis_args() describes. */
 static pg_f2_axes axes_from(SEXP args, int32_t n_pops) {
@@ -8,7 +9,7 @@ static pg_f2_axes axes_from(SEXP args, int32_t n_pops) {
   return (pg_f2_axes){.corrected = pg_flag(args, "corrected"),
                       .outgroup = pg_integer(args, "outgroup"),
                       .min_counts = pg_integers(args, "min_counts", n_pops),
-                      .observed = pg_doubles(args, "observed", n_pops),
+                      .n_anchors = pg_integer(args, "n_anchors"),
                       .n_pcs = n_pcs,
                       .weights = pg_doubles(args, "weights", (int64_t)n_pops * n_pcs)};
 }
@@ -33,19 +34,31 @@ PG_ROUTINE(f2_loadings) {
   return loadings;
 }
 
-PG_ROUTINE(f2_moments) {
-  pg_panel panel;
-  if (!pg_panel_from(job, args, &panel)) return R_NilValue;
+PG_ROUTINE(sum_projection) {
+  pg_panel panel, new;
+  if (!pg_panel_from(job, args, &panel) || !pg_panel_from(job, pg_element(args, "new"), &new))
+    return R_NilValue;
+  panel.beside = &new;
   const pg_f2_axes axes = axes_from(args, panel.n_pops);
-  const int64_t n_new = Rf_ncols(pg_element(args, "afs")), n_snps = panel.source->n_snps;
-  const pg_newcomers newcomers = {.n_pops = (int32_t)n_new,
-                                  .frequencies = pg_doubles(args, "afs", n_snps * n_new),
-                                  .counts = pg_doubles(args, "counts", n_snps * n_new),
-                                  .swapped = pg_integers(args, "swapped", n_snps),
-                                  .in_fit = pg_doubles(args, "in_fit", panel.n_pops * n_new)};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"sums", ""}));
-  const int64_t n_sums = pg_n_moments(panel.n_pops, axes.n_pcs) * n_new * panel.n_blocks;
-  pg_f2_moments(job, &panel, &axes, &newcomers, pg_new_doubles(result, "sums", n_sums));
+  const int64_t n_sums = (int64_t) new.n_pops *panel.n_blocks, n_anchors = axes.n_anchors;
+  const int32_t *starts = pg_integers(args, "in_fit_starts", new.n_pops + 1);
+  pg_projection projection = {
+      .axes = axes,
+      .anchor_weights = pg_doubles(args, "anchor_weights", n_anchors * axes.n_pcs),
+      .swapped = pg_integers(args, "swapped", panel.source->n_snps),
+      .in_fit_starts = starts,
+      .in_fit_pops = pg_integers(args, "in_fit_pops", starts[new.n_pops]),
+      .in_fit_shares = pg_doubles(args, "in_fit_shares", starts[new.n_pops])};
+  SEXP result =
+      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"f3", "noise", "overlaps", "n_shared", ""}));
+  projection.f3 = pg_new_matrix(result, "f3", panel.n_pops, n_sums);
+  projection.noise = pg_new_matrix(result, "noise", n_anchors, n_sums);
+  projection.overlaps = pg_new_matrix(result, "overlaps", pg_n_overlaps(axes.n_pcs), n_sums);
+  if (pg_flag(args, "has_gaps")) {
+    SEXP counts = Rf_allocMatrix(INTSXP, axes.n_anchors * panel.n_pops, (int)n_sums);
+    projection.n_shared = INTEGER(pg_set(result, "n_shared", counts));
+  }
+  pg_sum_projection(job, &panel, &projection);
   UNPROTECT(1);
   return result;
 }

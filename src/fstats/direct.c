@@ -37,7 +37,7 @@ PG_INLINE void find_terms(const pg_tile_counts *counts, bool for_f3, pop_terms *
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
     const double p = counts->frequency[snp], n = counts->count[snp];
     terms->has_two[snp] = n > 1 ? 1 : 0;
-    terms->bias[snp] = p * (1 - p) / (n - 1 + (n < 2 ? 2 : 0));
+    terms->bias[snp] = pg_sampling_variance(p, n);
   }
 }
 

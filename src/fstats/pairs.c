@@ -21,24 +21,18 @@ typedef struct {
   int64_t *shared_gaps; /* [i][j], j <= i */
 } pair_sums;
 
-static int64_t width_of(const pg_panel *panel) {
-  return PG_ROUND_UP((int64_t)panel->n_pops, PG_STRIP);
-}
-
-static int64_t scratch_bytes(int64_t width) {
-  return 8 * width * (2 * PG_TILE + 3 + 3 * width) + width / PG_STRIP * (int64_t)sizeof(pg_strip);
-}
-
-static pair_sums lay_out(void *scratch, int64_t width) {
-  pair_sums sums = {.width = width, .centred = scratch};
-  sums.squares = sums.centred + width * PG_TILE;
-  sums.strips = (pg_strip *)(sums.squares + width * PG_TILE);
-  sums.gaps = (uint64_t *)(sums.strips + width / PG_STRIP);
-  sums.totals = (double *)(sums.gaps + width);
-  sums.n_gaps = (int64_t *)(sums.totals + width);
-  sums.gram = (double *)(sums.n_gaps + width);
-  sums.gap_squares = sums.gram + width * width;
-  sums.shared_gaps = (int64_t *)(sums.gap_squares + width * width);
+static pair_sums lay_out(pg_scratch *scratch, int64_t n_pops) {
+  const int64_t width = PG_ROUND_UP(n_pops, PG_STRIP);
+  pair_sums sums = {.width = width};
+  sums.centred = PG_TAKE(scratch, double, (width * PG_TILE));
+  sums.squares = PG_TAKE(scratch, double, (width * PG_TILE));
+  sums.strips = PG_TAKE(scratch, pg_strip, width / PG_STRIP);
+  sums.gaps = PG_TAKE(scratch, uint64_t, width);
+  sums.totals = PG_TAKE(scratch, double, width);
+  sums.n_gaps = PG_TAKE(scratch, int64_t, width);
+  sums.gram = PG_TAKE(scratch, double, (width * width));
+  sums.gap_squares = PG_TAKE(scratch, double, (width * width));
+  sums.shared_gaps = PG_TAKE(scratch, int64_t, (width * width));
   return sums;
 }
 
@@ -75,7 +69,7 @@ PG_INLINE uint64_t add_terms(const pg_pairs *pairs, const pg_tile_counts *counts
   for (int64_t snp = 0; snp < PG_TILE; snp++) {
     const double p = counts->frequency[snp], n = counts->count[snp], full_scale = scales[snp];
     const double scale = n < min_count ? 0 : full_scale;
-    const double bias = corrected * p * (1 - p) / (n - 1 + (n < 2 ? 2 : 0));
+    const double bias = corrected * pg_sampling_variance(p, n);
     centred[snp] = (p - 0.5) * scale;
     squares[snp] = ((p - 0.5) * (p - 0.5) - bias) * scale * scale;
     total += squares[snp];
@@ -141,7 +135,7 @@ static void store_block(const pg_pairs *pairs, const pair_sums *sums, const pg_s
 
 PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweeper) {
   const int32_t n_pops = sweeper->panel->n_pops;
-  const pair_sums sums = lay_out(sweeper->scratch, width_of(sweeper->panel));
+  const pair_sums sums = lay_out(&(pg_scratch){sweeper->scratch, 0}, n_pops);
   double scales[PG_TILE];
   for (int32_t snp = 0; snp < PG_TILE; snp++)
     scales[snp] = 1;
@@ -166,5 +160,7 @@ PG_DISPATCH_CALL(pair_task, sum_block(simd, context, sweeper), (context, sweeper
                  const void *context, pg_sweeper *sweeper)
 
 bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs) {
-  return pg_sweep_blocks(job, panel, pair_task, pairs, scratch_bytes(width_of(panel)));
+  pg_scratch scratch = {0};
+  lay_out(&scratch, panel->n_pops);
+  return pg_sweep_blocks(job, panel, pair_task, pairs, scratch.used);
 }

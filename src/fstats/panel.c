@@ -64,17 +64,29 @@ static pg_sweeper *new_sweeper(pg_job *job, const pg_sweeper *model, int64_t scr
   return sweeper;
 }
 
+static void start_block(pg_sweeper *sweeper, int32_t block, const int32_t *starts) {
+  for (; sweeper != NULL; sweeper = sweeper->beside) {
+    sweeper->block = block;
+    sweeper->first = sweeper->next_read = starts[block];
+    sweeper->n_snps = 0;
+    sweeper->block_end = starts[block + 1];
+  }
+}
+
 bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, const void *context,
                      int64_t scratch_bytes) {
   const int32_t threads = pg_threads(job, panel->n_blocks);
-  pg_sweeper model = {.panel = panel};
+  pg_sweeper model = {.panel = panel}, beside = {.panel = panel->beside};
   pg_sweeper **sweepers = PG_NEW(job, pg_sweeper *, threads);
   int32_t *starts = PG_NEW(job, int32_t, panel->n_blocks + 1);
   if (pg_failed(job) || !plan_segments(job, panel, &model)) return false;
+  if (panel->beside != NULL && !plan_segments(job, panel->beside, &beside)) return false;
   for (int32_t block = 0; block < panel->n_blocks; block++)
     starts[block + 1] = starts[block] + panel->block_lengths[block];
-  for (int32_t thread = 0; thread < threads; thread++)
+  for (int32_t thread = 0; thread < threads; thread++) {
+    if (panel->beside != NULL) model.beside = new_sweeper(job, &beside, 0);
     sweepers[thread] = new_sweeper(job, &model, scratch_bytes);
+  }
 
   for (int32_t done = 0; done < panel->n_blocks && !pg_failed(job);) {
     const int32_t end = PG_MIN(panel->n_blocks, done + threads * BLOCKS_PER_ROUND);
@@ -82,10 +94,7 @@ bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, con
     PG_OMP(parallel for num_threads(threads) schedule(guided))
     for (int32_t block = done; block < end; block++) {
       pg_sweeper *sweeper = sweepers[pg_thread_id()];
-      sweeper->block = block;
-      sweeper->first = sweeper->next_read = starts[block];
-      sweeper->n_snps = 0;
-      sweeper->block_end = starts[block + 1];
+      start_block(sweeper, block, starts);
       task(job->simd, context, sweeper);
     }
     done = end;

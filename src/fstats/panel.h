@@ -6,16 +6,18 @@
 #include "io/source.h"
 #include "kernels/count.h"
 
-typedef struct {
+typedef struct pg_panel {
   const pg_source *source;
   int32_t n_pops, n_blocks;
-  const int32_t *slot_pops;     /* each slot's population, or -1 if it is not counted */
-  const int32_t *block_lengths; /* the source's SNPs, in order */
+  const int32_t *slot_pops;      /* each slot's population, or -1 if it is not counted */
+  const int32_t *block_lengths;  /* the source's SNPs, in order */
+  const struct pg_panel *beside; /* NULL, or other genotypes in the same blocks, read in step */
 } pg_panel;
 
 /* What one thread has of its current block. */
-typedef struct {
+typedef struct pg_sweeper {
   const pg_panel *panel;
+  struct pg_sweeper *beside;
   int32_t block;
   int32_t first, n_snps; /* the tile */
   pg_tile_word *words;   /* uncalled past n_snps */
@@ -47,5 +49,19 @@ PG_INLINE void pg_count_pop(pg_simd simd, const pg_sweeper *sweeper, int32_t pop
   pg_count_alleles(simd, sweeper->words, sweeper->segments + sweeper->pop_segments[pop],
                    sweeper->segments + sweeper->pop_segments[pop + 1], counts);
 }
+
+/* Takes the next piece of a task's scratch, on a cache line. With a null `start`, `used` ends up
+ * as the bytes that the task needs. */
+typedef struct {
+  char *start;
+  int64_t used;
+} pg_scratch;
+
+static inline void *pg_take(pg_scratch *scratch, int64_t count, size_t size) {
+  void *piece = scratch->start == NULL ? NULL : scratch->start + scratch->used;
+  scratch->used += PG_ROUND_UP(count * (int64_t)size, 64);
+  return piece;
+}
+#define PG_TAKE(scratch, type, count) ((type *)pg_take(scratch, count, sizeof(type)))
 
 #endif

@@ -7,6 +7,10 @@
 
 #include "base/simd.h"
 
+#ifdef PG_HAVE_X86_SIMD
+#include <immintrin.h>
+#endif
+
 /* SNPs in a tile: one word has a bit for each. */
 enum { PG_TILE = 64 };
 
@@ -26,6 +30,11 @@ typedef struct {
   double frequency[PG_TILE], count[PG_TILE];
 } pg_tile_counts;
 
+/* Of a frequency from n alleles; 0 with fewer than two. */
+PG_INLINE double pg_sampling_variance(double p, double n) {
+  return p * (1 - p) / (n - 1 + (n < 2 ? 2 : 0));
+}
+
 PG_INLINE uint64_t pg_count_bits(pg_simd simd, uint64_t bits) {
   if (simd != PG_SIMD_PORTABLE) return (uint64_t)__builtin_popcountll(bits);
   bits -= (bits >> 1) & 0x5555555555555555U;
@@ -36,18 +45,84 @@ PG_INLINE uint64_t pg_count_bits(pg_simd simd, uint64_t bits) {
   return (bits + (bits >> 32)) & 0x7fU;
 }
 
-PG_INLINE void pg_count_alleles(pg_simd simd, const pg_tile_word *words, const pg_segment *segment,
-                                const pg_segment *end, pg_tile_counts *restrict counts) {
-  uint64_t sums[PG_TILE] = {0}; /* calls in the upper half, alleles in the lower */
-  for (; segment < end; segment++) {
-    const pg_tile_word *word = &words[segment->word];
-    const uint64_t bits = segment->bits;
+#ifdef PG_HAVE_X86_SIMD
+/* A function for one instruction set can only be inlined, not forced, into a shared body. */
+PG_TARGET_AVX2 static inline uint64_t pg_at_least_avx2(const double *values, double least) {
+  uint64_t bits = 0;
+#pragma GCC unroll 16
+  for (int32_t snp = 0; snp < PG_TILE; snp += 4) {
+    const __m256d is =
+        _mm256_cmp_pd(_mm256_loadu_pd(values + snp), _mm256_set1_pd(least), _CMP_GE_OQ);
+    bits |= (uint64_t)_mm256_movemask_pd(is) << snp;
+  }
+  return bits;
+}
+
+/* AVX2 has no popcount, so it looks up that of each half of a byte. */
+PG_TARGET_AVX2 static inline __m256i pg_count_lanes_avx2(const uint64_t *words, __m256i low,
+                                                         __m256i high) {
+  const __m256i table = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1, 2,
+                                         1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+  const __m256i bits = _mm256_loadu_si256((const __m256i *)words);
+  const __m256i bytes =
+      _mm256_add_epi8(_mm256_shuffle_epi8(table, bits & low),
+                      _mm256_shuffle_epi8(table, _mm256_srli_epi64(bits, 4) & high));
+  return _mm256_sad_epu8(bytes, _mm256_setzero_si256());
+}
+
+PG_TARGET_AVX2 static inline void pg_add_segment_avx2(const pg_tile_word *word, uint64_t bits,
+                                                      uint64_t *sums) {
+  const __m256i low = _mm256_set1_epi64x((int64_t)(bits & 0x0f0f0f0f0f0f0f0fU));
+  const __m256i high = _mm256_set1_epi64x((int64_t)(bits >> 4 & 0x0f0f0f0f0f0f0f0fU));
+#pragma GCC unroll 16
+  for (int32_t snp = 0; snp < PG_TILE; snp += 4) {
+    __m256i *sum = (__m256i *)(sums + snp);
+    const __m256i calls = _mm256_slli_epi64(pg_count_lanes_avx2(word->called + snp, low, high), 32);
+    _mm256_storeu_si256(sum, _mm256_loadu_si256(sum) + calls +
+                                 pg_count_lanes_avx2(word->alleles + snp, low, high));
+  }
+}
+#endif
+
+/* A bit for each of a tile's values that is at least `least`. */
+PG_INLINE uint64_t pg_at_least(pg_simd simd, const double *values, double least) {
+#ifdef PG_HAVE_X86_SIMD
+  if (simd != PG_SIMD_PORTABLE) return pg_at_least_avx2(values, least);
+#endif
+  (void)simd;
+  uint64_t bits = 0;
+  for (int32_t snp = 0; snp < PG_TILE; snp++)
+    bits |= (uint64_t)(values[snp] >= least) << snp;
+  return bits;
+}
+
+/* Adds calls to the upper half of each sum, and alleles to the lower. */
+PG_INLINE void pg_add_segment(pg_simd simd, const pg_tile_word *word, uint64_t bits,
+                              uint64_t *restrict sums) {
+#ifdef PG_HAVE_X86_SIMD
+  if (simd == PG_SIMD_AVX2) {
+    pg_add_segment_avx2(word, bits, sums);
+    return;
+  }
+#endif
+#pragma GCC unroll 8
+  for (int32_t first = 0; first < PG_TILE; first += 8) {
     PG_OMP(simd)
-    for (int32_t snp = 0; snp < PG_TILE; snp++) {
+    for (int32_t snp = first; snp < first + 8; snp++) {
       sums[snp] += pg_count_bits(simd, word->alleles[snp] & bits) +
                    (pg_count_bits(simd, word->called[snp] & bits) << 32);
     }
   }
+}
+
+PG_INLINE void pg_count_alleles(pg_simd simd, const pg_tile_word *words, const pg_segment *segment,
+                                const pg_segment *end, pg_tile_counts *restrict counts) {
+  uint64_t sums[PG_TILE];
+#pragma GCC unroll 64
+  for (int32_t snp = 0; snp < PG_TILE; snp++) /* memset() would be a slow string instruction */
+    sums[snp] = 0;
+  for (; segment < end; segment++)
+    pg_add_segment(simd, &words[segment->word], segment->bits, sums);
   PG_OMP(simd)
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
     const int32_t alleles = (int32_t)(uint32_t)sums[snp], calls = (int32_t)(sums[snp] >> 32);

@@ -7,27 +7,27 @@
 #define UNROLLED _Pragma("GCC unroll 8")
 
 /* Keeps ROWS by two vectors of sums in registers while it runs over the SNPs. */
-#define DEFINE_ADD_GRAM(target, name, LANES, ROWS)                                                 \
-  target static void name(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram) {  \
+#define DEFINE_ADD_PRODUCTS(target, name, LANES, ROWS)                                             \
+  target static void name(const pg_strip *left, int32_t n_left, const pg_strip *right,             \
+                          int32_t n_right, int32_t n_snps, double *totals, int64_t width) {        \
     typedef double vector __attribute__((vector_size(8 * (LANES)), aligned(8), may_alias));        \
-    const int64_t width = PG_ROUND_UP((int64_t)n_pops, PG_STRIP);                                  \
-    for (int32_t i = 0; i < n_pops; i += (ROWS)) {                                                 \
-      for (int32_t j = 0; j < i + (ROWS); j += 2 * (LANES)) {                                      \
+    for (int32_t i = 0; i < n_left; i += (ROWS)) {                                                 \
+      for (int32_t j = 0; j < (left == right ? i + (ROWS) : n_right); j += 2 * (LANES)) {          \
         vector sums[ROWS][2] = {{{0}}};                                                            \
         UNROLLED for (int32_t row = 0; row < (ROWS); row++) {                                      \
-          __builtin_prefetch(&gram[(i + row) * width + j]);                                        \
-          __builtin_prefetch(&gram[(i + row) * width + j + (LANES)]);                              \
+          __builtin_prefetch(&totals[(i + row) * width + j]);                                      \
+          __builtin_prefetch(&totals[(i + row) * width + j + (LANES)]);                            \
         }                                                                                          \
         for (int32_t snp = 0; snp < n_snps; snp++) {                                               \
-          const double *left = &strips[i / PG_STRIP].at[snp][i % PG_STRIP];                        \
-          const vector *right = (const vector *)&strips[j / PG_STRIP].at[snp][j % PG_STRIP];       \
+          const double *x = &left[i / PG_STRIP].at[snp][i % PG_STRIP];                             \
+          const vector *y = (const vector *)&right[j / PG_STRIP].at[snp][j % PG_STRIP];            \
           UNROLLED for (int32_t row = 0; row < (ROWS); row++) {                                    \
-            sums[row][0] += left[row] * right[0];                                                  \
-            sums[row][1] += left[row] * right[1];                                                  \
+            sums[row][0] += x[row] * y[0];                                                         \
+            sums[row][1] += x[row] * y[1];                                                         \
           }                                                                                        \
         }                                                                                          \
         UNROLLED for (int32_t row = 0; row < (ROWS); row++) {                                      \
-          vector *total = (vector *)&gram[(i + row) * width + j];                                  \
+          vector *total = (vector *)&totals[(i + row) * width + j];                                \
           total[0] += sums[row][0];                                                                \
           total[1] += sums[row][1];                                                                \
         }                                                                                          \
@@ -35,7 +35,7 @@
     }                                                                                              \
   }
 
-DEFINE_ADD_GRAM(, add_gram_portable, 2, 4)
+DEFINE_ADD_PRODUCTS(, add_products_portable, 2, 4)
 
 static void fill_strip_portable(const double *rows, pg_strip *strip) {
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
@@ -46,8 +46,8 @@ static void fill_strip_portable(const double *rows, pg_strip *strip) {
 }
 
 #ifdef PG_HAVE_X86_SIMD
-DEFINE_ADD_GRAM(PG_TARGET_AVX2, add_gram_avx2, 4, 4)
-DEFINE_ADD_GRAM(PG_TARGET_AVX512, add_gram_avx512, 8, 8)
+DEFINE_ADD_PRODUCTS(PG_TARGET_AVX2, add_products_avx2, 4, 4)
+DEFINE_ADD_PRODUCTS(PG_TARGET_AVX512, add_products_avx512, 8, 8)
 
 PG_TARGET_AVX2 static void fill_strip_avx2(const double *rows, pg_strip *strip) {
   for (int64_t snp = 0; snp < PG_TILE; snp += 2) {
@@ -64,12 +64,13 @@ PG_TARGET_AVX2 static void fill_strip_avx2(const double *rows, pg_strip *strip) 
 
 static const struct {
   void (*fill_strip)(const double *rows, pg_strip *strip);
-  void (*add_gram)(const pg_strip *strips, int32_t n_pops, int32_t n_snps, double *gram);
+  void (*add_products)(const pg_strip *left, int32_t n_left, const pg_strip *right, int32_t n_right,
+                       int32_t n_snps, double *totals, int64_t width);
 } kernels[] = {
-    {fill_strip_portable, add_gram_portable},
+    {fill_strip_portable, add_products_portable},
 #ifdef PG_HAVE_X86_SIMD
-    {fill_strip_avx2, add_gram_avx2},
-    {fill_strip_avx2, add_gram_avx512},
+    {fill_strip_avx2, add_products_avx2},
+    {fill_strip_avx2, add_products_avx512},
 #endif
 };
 
@@ -78,7 +79,7 @@ void pg_fill_strips(pg_simd simd, const double *rows, int32_t n_strips, pg_strip
     kernels[simd].fill_strip(rows + strip * PG_STRIP * PG_TILE, &strips[strip]);
 }
 
-void pg_add_gram(pg_simd simd, const pg_strip *strips, int32_t n_pops, int32_t n_snps,
-                 double *gram) {
-  kernels[simd].add_gram(strips, n_pops, n_snps, gram);
+void pg_add_products(pg_simd simd, const pg_strip *left, int32_t n_left, const pg_strip *right,
+                     int32_t n_right, int32_t n_snps, double *totals, int64_t width) {
+  kernels[simd].add_products(left, n_left, right, n_right, n_snps, totals, width);
 }

@@ -15,9 +15,16 @@ typedef struct {
 /* Fills strips from one row of PG_TILE values for each of their populations. */
 void pg_fill_strips(pg_simd simd, const double *rows, int32_t n_strips, pg_strip *strips);
 
-/* Adds value(i) value(j) over the first n_snps to gram[i * width + j], at least wherever
- * j <= i < n_pops. The width is n_pops, rounded up to whole strips. */
-void pg_add_gram(pg_simd simd, const pg_strip *strips, int32_t n_pops, int32_t n_snps,
-                 double *gram);
+/* Adds left(i) right(j) over the first n_snps to totals[i * width + j]. Both counts may be rounded
+ * up to whole strips. If `left` is `right`, only the cells with j <= i are sure to be added. */
+void pg_add_products(pg_simd simd, const pg_strip *left, int32_t n_left, const pg_strip *right,
+                     int32_t n_right, int32_t n_snps, double *totals, int64_t width);
+
+/* The same for strips with themselves, at a width of whole strips. */
+static inline void pg_add_gram(pg_simd simd, const pg_strip *strips, int32_t n_pops, int32_t n_snps,
+                               double *gram) {
+  pg_add_products(simd, strips, n_pops, strips, n_pops, n_snps, gram,
+                  PG_ROUND_UP((int64_t)n_pops, PG_STRIP));
+}
 
 #endif

@@ -140,3 +140,78 @@ test_that("fitted populations that lack the same SNPs do not shrink a projection
   expected <- mean(pca$scores[c(2, 8, 14, 20), 1] - pca$scores[c(5, 11, 17, 23), 1])
   expect_equal(placed$PC1[[1]] - placed$PC1[[2]], expected, tolerance = 0.05)
 })
+
+# Genotypes of `size` samples, in which a population lacks the SNPs where its row of `gaps` is TRUE.
+gappy_genotypes <- function(frequencies, size, gaps) {
+  counts <- as.matrix(sampled_genotypes(frequencies, size))
+  counts[gaps[rep(seq_len(nrow(gaps)), each = size), ]] <- NA
+  mapped_genotypes(counts, rep(rownames(frequencies), each = size))
+}
+
+test_that("with gaps in the fit, the last PCs solve the equations of F3", {
+  withr::local_seed(10)
+  frequencies <- `rownames<-`(matrix(runif(14 * 700, 0.1, 0.9), 14), LETTERS[1:14])
+  x <- gappy_genotypes(frequencies, 3, matrix(runif(14 * 700) < 0.3, 14))
+  pca <- f2_pca(x, LETTERS[1:13], maxmiss = 1, poly_only = FALSE)
+  alleles <- twin_alleles(as.matrix(x), x$rows$pop)
+  p <- alleles$p
+  f3 <- n <- matrix(0, 13, 13)
+  for (i in 1:13) {
+    for (j in setdiff(1:13, i)) {
+      terms <- (p[j, ] - p[14, ]) * (p[j, ] - p[i, ]) - p[j, ] * (1 - p[j, ]) / 5
+      f3[j, i] <- sum(terms, na.rm = TRUE)
+      n[j, i] <- sum(!is.na(terms))
+    }
+  }
+  gram <- double_centred(pca$f2)
+  scale <- sum(f3) / sum(n * (diag(gram) - gram))
+  u <- solve(diag(colSums(n)) - n + 1, colSums(f3 / scale - n * (diag(gram) - gram)))
+  expected <- drop(u %*% pca$scores[, 11:12]) / pca$eigenvalues[11:12]
+  for (simd in simd_variants()) {
+    withr::local_options(popgeom.simd = simd)
+    expect_equal(unlist(predict(pca, x, "N")[c("PC11", "PC12")]), expected, ignore_attr = TRUE)
+  }
+})
+
+test_that("no pattern of gaps in the fit stretches a projection, and its errors cover", {
+  withr::local_seed(11)
+  n_snps <- 4000
+  lacking <- function(n) seq(0.25, 0.5, length.out = n)
+  patterns <- list(
+    hard_snps = function(n) runif(n * n_snps) < outer(lacking(n), runif(n_snps, 0.3, 1.7)),
+    tracts = function(n) matrix(runif(n * 40) < lacking(n), n)[, rep(1:40, each = 100)],
+    two_arrays = function(n) outer(seq_len(n) %% 2, runif(n_snps), function(a, u) abs(a - u) < 0.4)
+  )
+  z <- NULL
+  for (pattern in patterns) {
+    ratios <- sapply(c(rep(6, 19), 36), function(n) {
+      tree <- tree_frequencies(n_snps)
+      frequencies <- `rownames<-`(tree[rep_len(1:6, n), ], paste0("P", seq_len(n), "_"))
+      x <- gappy_genotypes(frequencies, 4, pattern(n))
+      pca <- f2_pca(x, maxmiss = 1, poly_only = FALSE, remove_na = FALSE)
+      gaps <- rbind(FALSE, runif(n_snps) < 0.7, abs(tree["B", ] - tree["C", ]) < 0.05)
+      new <- gappy_genotypes(`rownames<-`(tree[c(2, 2, 2), ], c("all", "few", "odd")), 8, gaps)
+      placed <- rbind(predict(pca, new), predict(pca, x, "P2_"))
+      axes <- svd(scale(frequencies, scale = FALSE) / sqrt(n_snps), 2, 0)
+      truth <- procrustes(axes$u %*% diag(axes$d[1:2]), pca$scores[, 1:2])[2, ]
+      z <<- c(z, (placed$PC1 - truth[[1]]) / placed$se_PC1)
+      c(placed$PC1 / truth[[1]], mean(placed$PC2) / truth[[2]])
+    })
+    expect_lt(max(abs(rowMeans(ratios[1:4, ]) - 1)), 0.05)
+    expect_equal(mean(ratios[5, ]), 1, tolerance = 0.2)
+  }
+  expect_equal(sqrt(mean(z^2)), 1, tolerance = 0.25)
+})
+
+test_that("a new population is placed where some fitted ones share none of its SNPs", {
+  withr::local_seed(12)
+  tree <- tree_frequencies(6000)
+  frequencies <- `rownames<-`(tree[rep(1:6, 2), ], paste0("P", 1:12, "_"))
+  # At the new one's SNPs, P1 has no call, and P2 and P3 have calls only where no other does.
+  gaps <- matrix(FALSE, 12, 6000)
+  gaps[1, 1:3000] <- gaps[2:3, 501:3000] <- gaps[4:12, 1:500] <- TRUE
+  x <- gappy_genotypes(frequencies, 5, gaps)
+  pca <- f2_pca(x, maxmiss = 1, poly_only = FALSE, remove_na = FALSE)
+  new <- gappy_genotypes(tree["E", , drop = FALSE], 10, rbind(1:6000 > 3000))
+  expect_equal(predict(pca, new)$PC1, pca$scores[[5, 1]], tolerance = 0.1)
+})

@@ -1,0 +1,113 @@
+# From the sums over a new population's SNPs to the moments that place it on an F2 PCA.
+#
+# Let u be the inner products of a new population x with the fitted ones, and G theirs with one
+# another, all from their centre. Then F3(j; x, i) = u[i] - u[j] + G[j, j] - G[i, j]. Each F3 is
+# summed over the SNPs that its own three populations have, and over the anchors j. That gives one
+# linear equation for each i, whose coefficients are counts of SNPs, so no pattern of gaps biases u.
+# Without gaps in the fit, the solution is Gower's formula on the SNPs of x.
+
+# From one new population's columns of pg_sum_projection(): its `products` with all fitted
+# populations, the `means` of its moments, and their `deviations` by block.
+moments_of_sums <- function(sums, design, axes) {
+  n_pairs <- length(axes$pair_rows)
+  pairs <- seq_len(n_pairs)
+  n_snps <- sums$overlaps[n_pairs + 3, ]
+  f3 <- sums$f3
+  f3[design$anchors, ] <- f3[design$anchors, ] + sums$noise
+  terms <- list(
+    f3 = f3, spread = sums$overlaps[n_pairs + 1, ], distances = sums$overlaps[n_pairs + 2, ],
+    overlaps = sums$overlaps[pairs, , drop = FALSE] - crossprod(design$noise_weights, sums$noise)
+  )
+  solve_sums <- if (design$args$has_gaps) solve_with_gaps else solve_complete
+  solved <- solve_sums(terms, n_snps, sums$n_shared, design, axes)
+  list(
+    products = replace(solved$products, design$order, solved$products),
+    means = c(rowSums(solved$by_block) / sum(n_snps), solved$norm),
+    n_snps = as.integer(sum(n_snps)),
+    deviations = if (sum(n_snps > 0) > 1) {
+      mean_deviations(solved$by_block, matrix(n_snps, axes$size - 1, length(n_snps), byrow = TRUE))
+    }
+  )
+}
+
+# Both solvers give the `products`, the `norm`, and sums `by_block` of the other moments.
+solve_complete <- function(terms, n_snps, n_shared, design, axes) {
+  n <- nrow(terms$f3)
+  spread <- terms$spread / (2 * n)
+  list(
+    products = rowSums(terms$f3) / (n * sum(n_snps)),
+    norm = sum(terms$distances - spread) / (n * sum(n_snps)),
+    by_block = rbind(crossprod(design$leading, terms$f3) / n, terms$overlaps, spread)
+  )
+}
+
+# A block adds what it has beyond its expectation, given its own counts of SNPs, to its share of
+# each estimate. So blocks do not differ by which populations they have.
+solve_with_gaps <- function(terms, n_snps, n_shared, design, axes) {
+  anchors <- design$anchors
+  counts <- matrix(rowSums(n_shared), length(anchors))
+  expected <- crossprod(design$expected, n_shared)
+  expected_spread <- expected[nrow(expected), ]
+  # F2 on these SNPs, over F2 on those of the fit.
+  scale <- sum(terms$spread) / sum(expected_spread)
+  if (!is.finite(scale)) {
+    unknown <- matrix(NA_real_, axes$size - 1, length(n_snps))
+    return(list(products = NA * design$order, norm = NA, by_block = unknown))
+  }
+  scale_shifts <- (terms$spread - scale * expected_spread) / sum(expected_spread)
+  offsets <- colSums(counts * design$f3)
+  solve_products <- product_solver(counts, design$scores)
+  products <- drop(solve_products(cbind(rowSums(terms$f3) - scale * offsets)))
+  f3 <- scale * design$f3 - outer(products[anchors], products, "-")
+  residuals <- terms$f3 - .colSums(n_shared * c(f3), length(anchors), length(terms$f3))
+  shifts <- solve_products(residuals - outer(offsets, scale_shifts))
+
+  expected <- expected[-nrow(expected), , drop = FALSE]
+  n_typical <- sum(counts[design$coverage > 0]) / sum(design$coverage)
+  misfit <- terms$overlaps - scale * expected - outer(rowSums(expected), scale_shifts)
+  scales <- scale * n_snps / sum(n_snps) + scale_shifts
+  norms <- sum(terms$distances, diag(counts) * (2 * products[anchors] - scale * design$norms))
+  list(
+    products = products, norm = norms / sum(diag(counts)),
+    by_block = sum(n_snps) * rbind(
+      crossprod(design$leading, outer(products, n_snps / sum(n_snps)) + shifts),
+      outer(c(diag(length(axes$leading))), scales) + misfit / n_typical, scales * axes$spread
+    )
+  )
+}
+
+# A function that solves, for each column of its argument h and centred, the equations
+# sum over anchors j of counts[j, i] * (u[i] - u[j]) = h[i].
+# A population that no shared SNPs link to the others gets what its leading `scores` predict.
+product_solver <- function(counts, scores) {
+  diag(counts) <- 0
+  linked <- linked_to_most(counts[, seq_len(nrow(counts))])
+  counts <- counts[linked, , drop = FALSE]
+  totals <- colSums(counts)
+  seen <- totals > 0
+  # Only differences of u are known, so the constant added here makes its sum zero.
+  laplacian <- diag(totals[linked]) - counts[, linked] + mean(totals[linked])
+  function(h) {
+    h[linked, ] <- solve(laplacian, h[linked, , drop = FALSE])
+    through_anchors <- crossprod(counts[, -linked, drop = FALSE], h[linked, , drop = FALSE])
+    h[-linked, ] <- (h[-linked, , drop = FALSE] + through_anchors) / totals[-linked]
+    if (!all(seen)) {
+      model <- cbind(1, scores[, seq_len(min(ncol(scores), sum(seen) %/% 2)), drop = FALSE])
+      slopes <- qr.coef(qr(model[seen, , drop = FALSE]), h[seen, , drop = FALSE])
+      h[!seen, ] <- model[!seen, , drop = FALSE] %*% replace(slopes, is.na(slopes), 0)
+    }
+    centre_columns(h)
+  }
+}
+
+# The populations that a chain of shared SNPs links to the one that shares the most.
+linked_to_most <- function(counts) {
+  linked <- which.max(colSums(counts))
+  repeat {
+    more <- union(linked, which(rowSums(counts[, linked, drop = FALSE]) > 0))
+    if (length(more) == length(linked)) {
+      return(linked)
+    }
+    linked <- more
+  }
+}

@@ -1,0 +1,34 @@
+/* The sums that place new populations on an F2 PCA. */
+#ifndef PG_F2_PROJECTION_H
+#define PG_F2_PROJECTION_H
+
+#include "pca/f2_tile.h"
+
+/* The new populations are the panel `beside` the fitted one. */
+typedef struct {
+  pg_f2_axes axes;
+  const double *anchor_weights; /* anchors by PCs, as the axes' weights */
+  const int32_t *swapped;       /* the SNPs at which the new genotypes count the other allele */
+  /* From each new population's start: the fitted ones that hold some of its calls, and what share.
+   */
+  const int32_t *in_fit_starts, *in_fit_pops;
+  const double *in_fit_shares;
+
+  /* Results, by new populations by blocks. Each is a sum over the SNPs of a new population x and
+   * over the anchors j, with every term on the SNPs that its own populations have.
+   * `f3`: of F3(j; x, i) for each fitted i; without `n_shared`, up to a constant. An anchor's own
+   * lacks its `noise`, the sum of its sampling variance.
+   * `overlaps`: of -F2(i, j) / 2 times the weights of i and j, over all i, for each two PCs; the
+   * anchors' noise is still in them. Then of F2(i, j) over the anchors i; of F2(x, j); and of 1.
+   * `n_shared`: the SNPs that x has with j and i, anchors first; NULL if no fitted one has gaps. */
+  double *f3, *noise, *overlaps;
+  int32_t *n_shared;
+} pg_projection;
+
+static inline int32_t pg_n_overlaps(int32_t n_pcs) {
+  return n_pcs * n_pcs + 3;
+}
+
+bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_projection *projection);
+
+#endif
