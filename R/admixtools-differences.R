@@ -17,7 +17,7 @@
 #' | f4 with a population on both sides, from a directory | Gives the f2 or f3 that it is. |
 #' | The same, or f2 or f3, from an array of allele-frequency products | Gives `NA`, and says why. |
 #' | `fst()` from genotypes | Takes a ratio of sums over each pair's SNPs, as `plink2 --fst` does. |
-#' | `fst()` of a whole f2 array made by popgeom | Stops with an error. |
+#' | `fst()` of an f2 array made by popgeom, or of a part of one | Stops with an error. |
 #' | A filter or `f4mode = FALSE` with an array or directory | Stops with an error. |
 #' | `keepsnps` | Combines with the other filters. |
 #' | `inds` without `pops` | Keeps the file's labels, as admixtools does. |

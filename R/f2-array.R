@@ -1,16 +1,16 @@
-# The array of values by block, in admixtools' layout. Its `statistic` attribute says what it holds.
-# A subset has lost that and admixtools' arrays never had it, so those are taken on trust.
+# The array of values by block, in admixtools' layout. The name of its third dimension, such as
+# "f2_block", says what it holds: unlike an attribute, that survives `[`. Arrays that were saved by
+# popgeom 0.1.0 have an attribute instead. Those of admixtools have neither, and are taken on trust.
 
 block_attributes <- function(rows, columns, lengths, statistic) {
-  list(
-    dim = c(length(rows), length(columns), length(lengths)),
-    dimnames = list(rows, columns, sprintf("l%d", as.integer(lengths))),
-    statistic = statistic
-  )
+  labels <- list(rows, columns, sprintf("l%d", as.integer(lengths)))
+  dim <- c(length(rows), length(columns), length(lengths))
+  list(dim = dim, dimnames = stats::setNames(labels, c("", "", paste0(statistic, "_block"))))
 }
 
 array_statistic <- function(blocks, presumed = "f2") {
-  attr(blocks, "statistic", exact = TRUE) %||% presumed
+  named <- pair_statistics[paste0(pair_statistics, "_block") %in% names(dimnames(blocks))]
+  c(named, attr(blocks, "statistic", exact = TRUE), presumed)[[1]]
 }
 
 statistic_of <- function(afprod, fst) {
@@ -57,10 +57,7 @@ drop_incomplete_blocks <- function(blocks) {
   )
   if (all(incomplete)) fail("data", c("No block has a value for every pair.", advice))
   cli::cli_warn(c("Dropped {sum(incomplete)} block{?s} in which a pair has no value.", advice))
-  kept <- structure(
-    blocks[, , !incomplete, drop = FALSE],
-    statistic = attr(blocks, "statistic"), exclusions = attr(blocks, "exclusions")
-  )
+  kept <- structure(blocks[, , !incomplete, drop = FALSE], exclusions = attr(blocks, "exclusions"))
   n_snps <- sum(lengths_of_blocks(blocks)[incomplete])
   add_exclusions(kept, excluded_snps(n_snps, "in a block where a pair has no value"))
 }

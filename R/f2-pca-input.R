@@ -97,5 +97,5 @@ square_blocks <- function(blocks, pops) {
   if (!all(pops %in% rownames(blocks) & pops %in% colnames(blocks)) || dim(blocks)[[3]] < 2) {
     return(NULL)
   }
-  if (identical(dimnames(blocks)[1:2], list(pops, pops))) blocks else blocks[pops, pops, ]
+  if (identical(unname(dimnames(blocks)[1:2]), list(pops, pops))) blocks else blocks[pops, pops, ]
 }

@@ -98,4 +98,4 @@ twin_ratio <- function(top, bottom, block, usable = !is.na(top)) {
 
 est_and_se <- function(result, row = 1) c(est = result$est[[row]], se = result$se[[row]])
 
-plain_array <- function(blocks) array(blocks, dim(blocks), dimnames(blocks))
+plain_array <- function(blocks) array(blocks, dim(blocks), unname(dimnames(blocks)))

@@ -101,3 +101,17 @@ test_that("a bootstrapped ratio resamples both of its parts together", {
   result <- qpf4ratio(blocks, c("a", "Out", "B", "C", "B"), boot = TRUE)
   expect_equal(c(result$alpha, result$se), c(1, 0))
 })
+
+test_that("a part of an array still knows what it holds", {
+  x <- autosomal_fixture()$x
+  pops <- c("a", "B", "C", "Out")
+  part <- function(...) f2_from_geno(x, pops = pops, verbose = FALSE, ...)[1:3, 1:3, -1]
+  expect_error(fst(part()), "not an array of FST", class = "popgeom_error_argument")
+  expect_error(fst(loo_to_est(est_to_loo(2 * part()))), "not an array of FST")
+  expect_equal(fst(part(fst = TRUE)), fst(plain_array(part(fst = TRUE))))
+  expect_error(f2_pca(part(fst = TRUE)), "needs F2", class = "popgeom_error_argument")
+  expect_warning(products <- f2(part(afprod = TRUE)), "only an f4")
+  expect_equal(products$est, rep(NA_real_, 3))
+  stored <- readRDS(test_path("fixtures", "saved", "0.1.0", "f2_array.rds"))
+  expect_error(fst(stored), "not an array of FST")
+})
