@@ -22,7 +22,7 @@ they give its numbers. The table lists the cases in which they do not, on purpos
    f4 with a population on both sides, from a directory \tab Gives the f2 or f3 that it is. \cr
    The same, or f2 or f3, from an array of allele-frequency products \tab Gives \code{NA}, and says why. \cr
    \code{fst()} from genotypes \tab Takes a ratio of sums over each pair's SNPs, as \code{plink2 --fst} does. \cr
-   \code{fst()} of a whole f2 array made by popgeom \tab Stops with an error. \cr
+   \code{fst()} of an f2 array made by popgeom, or of a part of one \tab Stops with an error. \cr
    A filter or \code{f4mode = FALSE} with an array or directory \tab Stops with an error. \cr
    \code{keepsnps} \tab Combines with the other filters. \cr
    \code{inds} without \code{pops} \tab Keeps the file's labels, as admixtools does. \cr

@@ -52,7 +52,7 @@ chance that two alleles, one from each population, differ.
 From genotypes, \code{fst()} is a ratio of sums over all SNPs at which both populations have two
 alleles, so \code{maxmiss} defaults to 1. For diploid samples it equals \code{plink2 --fst}. From an array
 or a directory, which keep only each block's ratio, it is the weighted mean of those. An f2 array
-is an error, unless it was subset or made by admixtools: nothing then tells it from FST.
+or a part of one is an error. Only in an array made by admixtools does nothing tell f2 from FST.
 
 Standard errors come from the weighted block jackknife (Busing et al. 1999).
 }

@@ -93,7 +93,8 @@ number on each worker.}
 }
 \value{
 An array of populations by populations by blocks. The name of a block is \code{l} and its
-number of SNPs. \code{\link[=exclusions]{exclusions()}} lists what the filters dropped.
+number of SNPs, and that of the third dimension says what the array holds: \code{f2_block},
+\code{ap_block} or \code{fst_block}. \code{\link[=exclusions]{exclusions()}} lists what the filters dropped.
 }
 \description{
 Computes f2 for every pair of populations in each jackknife block. The array goes into \code{\link[=f2]{f2()}},

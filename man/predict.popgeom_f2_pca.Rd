@@ -50,11 +50,11 @@ the projection error.
 \details{
 From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
 by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
-pull it to the origin. The sampling noise of the fitted populations is taken out of the loadings,
-so projections do not shrink either. Nor do samples that were in the fit overshoot: they are
-known by their ids and calls, and the noise that they share with it is taken out. The fit must
-come from genotypes that are still in place. Where it has under ten populations and they lack
-many SNPs, projections can lie 10 to 20\% too far out.
+pull it to the origin. Its position follows from its F3 with pairs of fitted populations, each on
+the SNPs that all three have. So neither the gaps nor the sampling noise of the fitted
+populations stretch or shrink a projection. Nor do samples that were in the fit overshoot: they
+are known by their ids and calls, and the noise that they share with it is taken out. The fit
+must come from genotypes that are still in place.
 
 From F2 values, each new population needs its F2 with every fitted one. If \code{newdata} also has the
 F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
