@@ -61,32 +61,40 @@ tract_columns <- c("id", "haplotype", "chr", "start", "end", "ancestry")
 # `table` is a list of columns. `where` names it in errors, or names the source of each row.
 calls_from_table <- function(table, where) {
   check_tract_table(table, where)
-  ancestries <- levels(table$ancestry) %||% sort(unique(as_text(table$ancestry)), method = "radix")
-  id <- as_text(table$id)
-  chr <- one_spelling(as_text(table$chr))
-  haplotype <- match(table$haplotype, 1:2)
-  strand <- strand_keys(list(id = id, haplotype = haplotype, chr = chr))
+  ancestry <- as_text(table$ancestry)
+  ancestries <- levels(table$ancestry) %||% sort(unique(ancestry), method = "radix")
+  table$haplotype <- match(table$haplotype, 1:2)
+  id <- distinct_labels(table$id)
+  chr <- distinct_labels(table$chr)
+  chr$labels <- one_spelling(chr$labels)
+  strand <- strand_numbers(id$code, table$haplotype, match(chr$labels, chr$labels)[chr$code])
   sorted <- order(strand, table$start, method = "radix")
-  first <- which(changes(strand[sorted]))
-  lead <- sorted[first]
-  tracts <- list(
-    start = as.integer(table$start[sorted]), end = as.integer(table$end[sorted]),
-    ancestry = match(as_text(table$ancestry), ancestries)[sorted]
-  )
-  tracts$permille <- if (!is.null(table[["posterior"]])) as_permille(table$posterior[sorted])
-  overlaps <- setdiff(which(tracts$start[-1] <= tracts$end[-length(sorted)]) + 1L, first)
-  if (length(overlaps)) {
-    at <- sorted[[overlaps[[1]]]]
+  arranged <- if (is.unsorted(sorted)) function(column) column[sorted] else identity
+  tracts <- lapply(list(
+    start = as.integer(table$start), end = as.integer(table$end),
+    ancestry = match(ancestry, ancestries)
+  ), arranged)
+  tracts$permille <- if (!is.null(table[["posterior"]])) as_permille(arranged(table$posterior))
+  is_first <- changes(arranged(strand))
+  overlaps <- !is_first & tracts$start <= c(0L, tracts$end)[seq_along(sorted)]
+  names_of <- function(rows) {
+    list(
+      id = id$labels[id$code[rows]], haplotype = table$haplotype[rows],
+      chr = chr$labels[chr$code[rows]]
+    )
+  }
+  if (any(overlaps)) {
+    at <- sorted[[which.max(overlaps)]]
+    twice <- names_of(at)
     fail("format", c(
-      "{where[min(at, length(where))]} gives haplotype {haplotype[at]} of {.val {id[at]}} two calls
-       at position {as.integer(table$start[at])} of chromosome {.val {chr[at]}}.",
+      "{where[min(at, length(where))]} gives haplotype {twice$haplotype} of {.val {twice$id}} two
+       calls at position {as.integer(table$start[at])} of chromosome {.val {twice$chr}}.",
       i = "Give each call once. A tract includes both its start and its end."
     ))
   }
-  new_ancestry(ancestries, list(
-    id = id[lead], haplotype = haplotype[lead], chr = chr[lead],
-    size = diff(c(first, length(sorted) + 1L))
-  ), tracts)
+  first <- which(is_first)
+  size <- c(first[-1], length(sorted) + 1L) - first
+  new_ancestry(ancestries, c(names_of(sorted[first]), list(size = size)), tracts)
 }
 
 check_tract_table <- function(table, where) {
@@ -100,12 +108,16 @@ check_tract_table <- function(table, where) {
       fail("format", "{source} has a bad tract (number {at - match(source, where) + 1}): {rule}.")
     }
   }
-  insist(!is.na(table$id) & !is.na(table$chr), "the id and the chromosome must not be missing")
+  if (anyNA(table$id) || anyNA(table$chr)) {
+    insist(!is.na(table$id) & !is.na(table$chr), "the id and the chromosome must not be missing")
+  }
   insist(table$haplotype %in% 1:2, "the haplotype must be 1 or 2")
-  insist(
-    is_position(table$start) & is_position(table$end),
-    "the start and the end must be whole numbers from 0 to 2147483647, without separators"
-  )
+  if (!are_positions(table$start) || !are_positions(table$end)) {
+    insist(
+      is_position(table$start) & is_position(table$end),
+      "the start and the end must be whole numbers from 0 to 2147483647, without separators"
+    )
+  }
   insist(table$start <= table$end, "the start must not lie after the end")
   posterior <- table[["posterior"]]
   if (!is.null(posterior)) {
@@ -118,13 +130,26 @@ is_position <- function(x) {
   if (is.numeric(x)) !is.na(x) & x >= 0 & x <= .Machine$integer.max & x == trunc(x) else FALSE
 }
 
-as_permille <- function(posterior) as.integer(pmin(1000, posterior * 1000 + 1e-4))
+# As all(is_position(x)), with few copies.
+are_positions <- function(x) {
+  is.numeric(x) && all(is_position(c(min(x, 0), max(x, 0)))) && (is.integer(x) || all(x == trunc(x)))
+}
+
+as_permille <- function(posterior) {
+  .Call(C_as_permille, core_job(NULL), list(posteriors = as.double(posterior)))
+}
 
 # A number per strand that sorts by sample, haplotype and chromosome, each as first seen.
 strand_keys <- function(strands) {
-  chromosomes <- unique(strands$chr)
-  haplotypes <- 2 * match(strands$id, unique(strands$id)) + strands$haplotype
-  haplotypes * length(chromosomes) + match(strands$chr, chromosomes)
+  codes <- lapply(strands[c("id", "chr")], function(labels) distinct_labels(labels)$code)
+  strand_numbers(codes$id, strands$haplotype, codes$chr)
+}
+
+# Integers sort several times faster than doubles.
+strand_numbers <- function(id, haplotype, chr) {
+  n <- max(chr, 0L)
+  if (2 * (max(id, 0) + 2) * n > .Machine$integer.max) n <- as.double(n)
+  (2L * id + haplotype) * n + chr
 }
 
 #' @rdname as_ancestry
@@ -138,7 +163,7 @@ as.data.frame.popgeom_ancestry <- function(x, ...) {
   tracts$posterior <- if (!is.null(tracts$permille)) tracts$permille / 1000
   tracts$permille <- NULL
   list2DF(c(lapply(x$strands[c("id", "haplotype", "chr")], function(column) {
-    rep(column[sorted], size)
+    rep.int(column[sorted], size)
   }), tracts))
 }
 

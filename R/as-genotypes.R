@@ -19,8 +19,7 @@ as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
   counts <- checked_counts(if (is.data.frame(x)) as.matrix(x) else x, ploidy)
   rows <- new_rows(rownames(counts) %||% paste0("sample", seq_len(nrow(counts))), ploidy = ploidy)
   snps <- snps_of_matrix(counts, snps)
-  packed <- pack_values(function(snp) counts, nrow(counts), ncol(counts), are_alleles = ploidy == 1)
-  x <- new_genotypes(rows, snps, list(packed$store))
+  x <- new_genotypes(rows, snps, list(pack_counts(counts, ploidy)))
   per_row <- is.atomic(pops) && length(pops) == nrow(x) &&
     (is.null(names(pops)) || (is.null(rownames(counts)) && !any(names(pops) %in% rows$id)))
   if (per_row) {
@@ -72,16 +71,9 @@ snps_of_matrix <- function(counts, snps) {
   new_snps(columns)
 }
 
-# A `store` of `n_values` diploid counts or single alleles per SNP. See C_pack_matrix.
-pack_values <- function(fetch, n_values, n_snps, are_alleles, ...) {
-  args <- list(
-    fetch = fetch, n_values = as.integer(n_values), n_snps = n_snps, are_alleles = are_alleles, ...
-  )
-  packed <- .Call(C_pack_matrix, core_job("Packing genotypes"), args)
-  store <- if (are_alleles) {
-    new_store("planes", n_values, n_snps, 2 * ceiling(n_values / 8), bytes = packed$bytes)
-  } else {
-    new_store("packed", 2 * n_values, n_snps, ceiling(n_values / 4), bytes = packed$bytes)
-  }
-  list(store = store, unphased = packed$unphased)
+pack_counts <- function(counts, ploidy) {
+  args <- list(counts = counts, ploidy = as.integer(ploidy))
+  bytes <- .Call(C_pack_matrix, core_job("Packing genotypes"), args)
+  codec <- if (ploidy == 1) "planes" else "packed"
+  new_store(codec, ploidy * nrow(counts), ncol(counts), length(bytes) / ncol(counts), bytes = bytes)
 }

@@ -20,6 +20,14 @@ new_store <- function(codec, n_slots, n_records, stride, offset = 0, bytes = NUL
   c(store, file_reference(path))
 }
 
+# What pg_sink_from() calls with each store of diploid samples, for a record_collector().
+store_sink <- function(records, n_samples) {
+  function(codec, n_records, bytes) {
+    stride <- length(bytes) / n_records
+    records$add(new_store(codecs[[codec]], 2 * n_samples, n_records, stride, bytes = bytes))
+  }
+}
+
 # What pg_source_from() reads. The source's slots are those of the rows, in the rows' order.
 block_source <- function(x) {
   if (jumps_about_tgeno(x)) {

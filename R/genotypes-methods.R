@@ -88,10 +88,14 @@ dimnames.popgeom_genotypes <- function(x) list(row_names(x$rows), x$snps$id)
 #' @rdname sample_table
 #' @export
 as.matrix.popgeom_genotypes <- function(x, ...) {
-  args <- list(source = block_source(x), n_rows = nrow(x), ploidy = row_ploidy(x$rows))
-  counts <- .Call(C_unpack_matrix, core_job("Unpacking genotypes"), args)
+  counts <- allele_counts(x)
   dimnames(counts) <- dimnames(x)
   counts
+}
+
+allele_counts <- function(x) {
+  args <- list(source = block_source(x), n_rows = nrow(x), ploidy = row_ploidy(x$rows))
+  .Call(C_unpack_matrix, core_job("Unpacking genotypes"), args)
 }
 
 #' @export

@@ -43,7 +43,7 @@ select_genotypes <- function(x, rows = NULL, snps = NULL) {
     )
     x$rows <- x$rows[rows, ]
   }
-  if (!is.null(snps)) {
+  if (!is.null(snps) && (length(snps) != length(x$records) || is.unsorted(snps, strictly = TRUE))) {
     # Column by column, so that strings that have not been made yet stay so.
     x$snps <- new_snps(lapply(x$snps, `[`, as.integer(snps)))
     x$records <- x$records[snps]

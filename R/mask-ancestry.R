@@ -12,17 +12,19 @@
 #' These mistakes would otherwise give plausible results:
 #' * The calls share no sample or no position with the genotypes: an error. A warning tells of
 #'   autosomes without any calls, and of calls that span less than half of the SNPs.
-#' * A sample has calls on only some of the autosomes that others have calls on: an error.
+#' * A sample has calls on only some of the autosomes that others have calls on: an error. So is a
+#'   haplotype whose calls stop over 1% short of where the others' end on an autosome, as from a
+#'   truncated file, unless some also start late, as in a table of selected tracts.
 #' * A sample has no calls although others of its population do, or although the calls have an id
 #'   that differs from its own only in case or punctuation. It would pass as a reference, so it is
 #'   dropped with a warning, and listed by [exclusions()].
 #' * The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
-#'   either was phased again: an error. The test learns the allele-frequency difference between two
-#'   common ancestries from the leading PCs of the references, without using phase. Where a sample
-#'   has one haplotype of each, its alleles must follow that difference: overall, in each sample and
-#'   on each chromosome. The test uses up to 50 masked samples and 4,000 SNPs, so it can miss a
-#'   fault in other samples or on a short chromosome. It stays silent unless ten or more references
-#'   can tell two ancestries apart.
+#'   either was phased again: an error. The test learns the allele-frequency differences among the
+#'   three commonest ancestries from the leading PCs of the references, without using phase. Where a
+#'   sample's haplotypes have two of them, its alleles must follow their difference: overall, in
+#'   each sample and on each chromosome. The test sees every masked sample, at 4,000 to 32,000 SNPs
+#'   of which even the shortest chromosome gets its share. It needs ten or more references that can
+#'   tell two ancestries apart, and is silent without them.
 #'
 #' @param x Phased genotypes: a path, a prefix, several paths or a genotypes object.
 #' @param ancestry Calls: what [read_ancestry()] or [as_ancestry()] takes or returns. Not needed
@@ -39,7 +41,8 @@
 #'   `"2 cM"`, `"1 Mb"`, `"500 kb"` or `"100 bp"`. Nothing is trimmed at the ends of chromosomes, or
 #'   between kept ancestries. Centimorgans come from the genotypes' map, or else from the calls.
 #' @param references Samples or populations to leave whole, whether or not they have calls.
-#' @param allow_partial If `TRUE`, a sample's chromosomes without calls are hidden, and no error.
+#' @param allow_partial If `TRUE`, calls that skip a chromosome or stop short are no error, and what
+#'   they leave out is hidden.
 #' @param check_phase If `FALSE`, skip the test of the haplotypes' order.
 #' @param threads The number of threads; see [popgeom-package].
 #' @return A genotypes object with one row per haplotype, in the order of the samples in `x`.
@@ -62,21 +65,27 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   calls <- fit_calls(calls, x)
   x <- drop_uncalled(x, calls, references)
   called <- has_calls(x$rows, calls, references)
-  check_maskable(x, calls, called, allow_partial)
-  if (min_posterior > 0) check_posteriors(calls)
-  if (check_phase) check_haplotype_order(x, calls, called, threads)
+  check_maskable(x$rows[called, ])
+  grid <- call_grid(calls, x$snps, x$rows$id[called])
+  check_coverage(x, called, calls, grid, allow_partial, min_posterior > 0)
+  if (check_phase) check_haplotype_order(x, calls, called, grid)
   trim <- with_genetic_map(trim, x$snps, calls)
   release_tracts(n_tracts(calls))
 
   side <- haplotype_rows(x$rows, ifelse(called, length(kept), 1L))
   x <- split_haplotypes(x, side)
   called <- called[side$row]
+  rule <- list(trim = trim, min_permille = as.integer(ceiling(1000 * min_posterior - 1e-6)))
+  sites <- mask_sites(x, grid)
   hidden <- lapply(seq_along(kept), function(i) {
     rows <- which(called & side$copy == i)
-    hidden_ranges(x, rows, calls, kept[[i]], min_posterior, trim, threads)
+    .Call(C_hidden_ranges, core_job("Masking", threads), c(
+      haplotype_calls(calls, grid_strands(grid, x$rows[rows, ]), sites), rule,
+      list(rows = rows, kept = kept[[i]])
+    ))
   })
   size <- n_tracts(calls)
-  rm(calls)
+  rm(calls, grid)
   release_tracts(size)
   x$mask <- join_masks(x$mask, if (length(hidden) > 1) join_by_name(hidden) else hidden[[1]])
   x$rows$masked <- x$rows$masked | called
@@ -121,7 +130,7 @@ kept_ancestries <- function(keep, side_by_side, ancestries) {
 
 # The calls with the names and positions that their file lacks, and without the gaps that hold SNPs.
 fit_calls <- function(calls, x) {
-  if (!all(is_position(range(x$snps$pos, 0)))) {
+  if (!all(is_position(c(min(x$snps$pos, 0), max(x$snps$pos, 0))))) {
     fail("data", "Can't mask: every SNP needs a position from 0 to 2147483647.")
   }
   if (calls$anonymous) calls <- name_samples(calls, unique(x$rows$id[order(x$rows$slot)]))
@@ -155,41 +164,6 @@ split_haplotypes <- function(x, rows = haplotype_rows(x$rows)) {
   x$rows$slot <- x$rows$slot + (is.na(x$rows$haplotype) & rows$haplotype %in% 2L)
   x$rows$haplotype <- rows$haplotype
   x
-}
-
-# A chromosomes-by-rows matrix of each haplotype's strands, with 0 for none.
-strand_matrix <- function(calls, id, haplotype) {
-  chromosomes <- unique(calls$strands$chr)
-  ids <- unique(id)
-  column <- 2L * match(calls$strands$id, ids) + calls$strands$haplotype - 2L
-  wanted <- which(!is.na(column))
-  strands <- matrix(0L, length(chromosomes), 2 * length(ids), dimnames = list(chromosomes, NULL))
-  strands[cbind(match(calls$strands$chr[wanted], chromosomes), column[wanted])] <- wanted
-  strands[, 2L * match(id, ids) + haplotype - 2L, drop = FALSE]
-}
-
-# For each SNP, its row in strand_matrix(), or 0.
-called_chromosomes <- function(snps, calls) {
-  labels <- unique(snps$chr)
-  keys <- chromosome_key(unique(calls$strands$chr))
-  match(chromosome_key(labels), keys, 0L)[match(snps$chr, labels)]
-}
-
-# The mask that hides, in these haplotype rows of `x`, all but the kept ancestries.
-hidden_ranges <- function(x, rows, calls, kept, min_posterior = 0, trim = no_trim, threads = NULL) {
-  sorted <- order(x$records)
-  chr <- called_chromosomes(x$snps, calls)[sorted]
-  pos <- as.integer(x$snps$pos)[sorted]
-  first <- which(changes(chr) | c(FALSE, diff(pos) < 0))
-  .Call(C_hidden_ranges, core_job("Masking", threads), list(
-    tracts = calls$tracts, offsets = strand_offsets(calls), kept = kept, trim = trim,
-    min_permille = as.integer(ceiling(1000 * min_posterior - 1e-6)), rows = rows,
-    strands = strand_matrix(calls, x$rows$id[rows], x$rows$haplotype[rows]),
-    sites = list(
-      records = x$records[sorted], positions = pos, offsets = c(first - 1L, length(pos)),
-      chromosomes = chr[first]
-    )
-  ))
 }
 
 # Hides what either mask hides.

@@ -1,7 +1,7 @@
 # Tests whether the order of the haplotypes in the calls fits the phase of the genotypes.
 
-check_haplotype_order <- function(x, calls, called, threads) {
-  fit <- phase_fit(x, calls, called, threads)
+check_haplotype_order <- function(x, calls, called, grid) {
+  fit <- phase_fit(x, calls, called, grid)
   if (is.null(fit)) {
     return()
   }
@@ -21,109 +21,132 @@ check_haplotype_order <- function(x, calls, called, threads) {
 
 #' How well the haplotypes' alleles follow their calls
 #'
-#' Phase does not depend on what is kept, so the pair of ancestries that tells most is used. One
-#' pair, because against a mixture of others the difference would vary between samples.
+#' Phase does not depend on what is kept, so each pair of the commonest ancestries is used. Pairs,
+#' because against a mixture of others the difference would vary between samples. A few samples and
+#' SNPs show how each pair differs along the references' PCs; all samples are then tested.
 #'
 #' @return NULL if the data can't tell. Otherwise `slope` and its `se`, of the difference between a
 #'   sample's two alleles on the difference that the calls predict, `sample_z` and `chromosome_z`.
 #' @noRd
-phase_fit <- function(x, calls, called, threads = NULL) {
+phase_fit <- function(x, calls, called, grid = call_grid(calls, x$snps, x$rows$id[called])) {
   whole <- evenly_spaced(which(!called & !x$rows$masked), 80)
-  samples <- evenly_spaced(which(called & is.na(x$rows$haplotype) & !x$rows$masked), 50)
+  samples <- which(called & is.na(x$rows$haplotype) & !x$rows$masked)
   if (length(whole) < 10 || !length(samples) || length(calls$ancestries) < 2) {
     return(NULL)
   }
-  calls <- select_strands(calls, calls$strands$id %in% x$rows$id[samples])
-  x <- select_genotypes(x, snps = evenly_spaced(which(called_chromosomes(x$snps, calls) > 0), 4000))
-  if (ncol(x) == 0) {
+  tested <- tested_snps(grid$chr, x$snps$pos, min(16000, max(4000, 2e7 / length(samples))))
+  x <- select_genotypes(x, snps = tested)
+  grid$chr <- grid$chr[tested]
+  weights <- reference_weights(x, whole, evenly_spaced(samples, 50), calls, grid)
+  if (all(weights == 0)) {
     return(NULL)
   }
-  axes <- reference_axes(select_genotypes(x, rows = whole))
-  x <- split_haplotypes(select_genotypes(x, rows = samples))
-  common <- order(-tabulate(calls$tracts$ancestry, length(calls$ancestries)))
-  visible <- lapply(utils::head(common, 3), function(ancestry) {
-    only <- seq_along(common) == ancestry
-    x$mask <- hidden_ranges(x, seq_len(nrow(x)), calls, only, threads = threads)
-    unname(as.matrix(x))
-  })
-  fits <- utils::combn(visible, 2, function(two) list(pair_fit(two[[1]], two[[2]], axes, x)))
-  fits <- Filter(length, fits)
-  # Not by `se`, which grows with the very faults that are sought.
-  if (length(fits)) fits[[which.max(vapply(fits, `[[`, 0, "power"))]]
-}
-
-# `own` and `other` are the alleles of `x` where it has either of two ancestries.
-pair_fit <- function(own, other, axes, x) {
-  is_own <- !is.na(own)
-  alleles <- replace(other, is_own, own[is_own])
-  first <- c(TRUE, FALSE)
-  pair <- function(values, combine) {
-    combine(values[first, , drop = FALSE], values[!first, , drop = FALSE])
-  }
-  difference <- ancestry_difference(pair(alleles, `+`), pair(is_own, `+`), axes)
-  if (is.null(difference)) {
-    return(NULL)
-  }
-  observed <- pair(alleles, `-`)
-  predicted <- pair(is_own, `-`) * rep(difference, each = nrow(observed)) * !is.na(observed)
-  agreement <- predicted * replace(observed, is.na(observed), 0L)
-  information <- sum(predicted^2)
   # Linked SNPs err together, so errors are summed within blocks of SNPs before they are squared.
-  blocks <- ceiling(seq_along(difference) * 40 / length(difference))
-  slope <- sum(agreement) / information
-  residuals <- rowsum(colSums(agreement - slope * predicted^2), blocks)
-  noise <- sqrt(pmax(rowSums(agreement^2), colSums(rowsum(t(agreement), blocks)^2) / 4))
-  if (any(agreement != 0)) {
+  block <- ceiling(seq_along(tested) * 40 / length(tested))
+  chr <- replace(grid$chr, tabulate(grid$chr)[grid$chr] < 30, 0L)
+  group <- cumsum(changes(block) | changes(chr))
+  first <- which(changes(group) | changes(grid$chr))
+  sums <- .Call(C_phase_agreement, core_job("Testing the phase"), c(
+    phase_test(x, samples, calls, grid, first),
     list(
-      slope = slope, se = sqrt(max(sum(residuals^2), sum(agreement^2))) / information,
-      power = information / sqrt(sum(agreement^2)),
-      sample_z = stats::setNames(rowSums(agreement) / noise, x$rows$id[first]),
-      chromosome_z = chromosome_z(t(agreement), t(predicted^2), x$snps$chr)
+      references = block_source(select_genotypes(x, rows = whole)), weights = weights,
+      groups = group[first] - 1L, n_groups = max(group)
     )
-  }
-}
-
-# Each chromosome's agreement over its noise, from SNPs-by-samples matrices. Errors are shared
-# along a sample and across a SNP, so the noise is the largest of those sums and of single cells.
-chromosome_z <- function(agreement, information, chr) {
-  chr <- in_order(chr)
-  total <- function(values) rowSums(rowsum(values, chr))
-  slope <- total(agreement) / total(information)
-  residuals <- agreement - slope[chr] * information
-  variance <- pmax(
-    total(agreement^2), total(rowSums(residuals)^2), rowSums(rowsum(residuals, chr)^2)
-  )
-  (total(agreement) / sqrt(variance))[table(chr) >= 30]
-}
-
-# The references' mean allele `frequency` and the `loadings` of their leading PCs, by SNP.
-reference_axes <- function(references) {
-  frequencies <- unname(as.matrix(references)) / row_ploidy(references$rows)
-  frequency <- colMeans(frequencies, na.rm = TRUE)
-  centred <- frequencies - rep(frequency, each = nrow(frequencies))
-  centred[is.na(centred)] <- 0
-  scores <- eigen(tcrossprod(centred), symmetric = TRUE)$vectors[, 1:4]
-  list(frequency = frequency, loadings = crossprod(centred, scores))
-}
-
-# By SNP, the frequency in one ancestry minus that in the other, from a regression of
-# genotypes on the number of its haplotypes times the loadings. NULL unless it is clear.
-ancestry_difference <- function(genotypes, dosage, axes) {
-  excess <- genotypes - rep(2 * axes$frequency, each = nrow(genotypes))
-  seen <- !is.na(excess)
-  excess[!seen] <- 0
-  dosage <- dosage * seen
-  loadings <- axes$loadings
-  weighted <- function(weights) crossprod(loadings, loadings * colSums(weights))
-  mixed <- weighted(dosage)
-  normal <- qr(rbind(cbind(weighted(dosage^2), mixed), cbind(mixed, weighted(seen))))
-  if (normal$rank < 2 * ncol(loadings)) {
+  ))
+  if (all(sums$squares == 0)) {
     return(NULL)
+  }
+  by_group <- lapply(sums[c("agreement", "information")], matrix, ncol = length(samples), byrow = TRUE)
+  information <- sum(sums$snp_information)
+  slope <- sum(sums$snp_agreement) / information
+  residuals <- rowsum(sums$snp_agreement - slope * sums$snp_information, block)
+  by_block <- rowsum(by_group$agreement, block[changes(group)])
+  sample_z <- colSums(by_block) / sqrt(pmax(sums$squares, colSums(by_block^2) / 4))
+  z <- chromosome_z(sums, lapply(by_group, rowsum, chr[changes(group)]), chr)
+  names(z) <- x$snps$chr[match(sort(unique(chr)), chr)]
+  list(
+    slope = slope, se = sqrt(max(sum(residuals^2), sum(sums$squares))) / information,
+    sample_z = stats::setNames(sample_z, x$rows$id[samples]),
+    chromosome_z = z[sort(unique(chr)) > 0]
+  )
+}
+
+# About `n` SNPs with calls, sorted. Short chromosomes get as many as the average one, on top.
+tested_snps <- function(chr, pos, n) {
+  sizes <- tabulate(chr)
+  taken <- pmin(sizes, ceiling(n * pmax(sizes / sum(sizes), 1 / sum(sizes > 0))))
+  before <- length(chr) - sum(sizes) + cumsum(sizes) - sizes
+  within <- ceiling((sequence(taken) - 0.5) * rep.int(sizes / taken, taken))
+  snps <- order(chr)[rep.int(before, taken) + within]
+  snps[order(chr[snps], pos[snps])]
+}
+
+# pg_phase_test, for these rows of `x`. `first` are the SNPs that open stretches.
+phase_test <- function(x, samples, calls, grid, first) {
+  haplotypes <- list(id = rep(x$rows$id[samples], each = 2), haplotype = 1:2)
+  sites <- list(records = x$records, chr = grid$chr, pos = as.integer(x$snps$pos))
+  c(haplotype_calls(calls, grid_strands(grid, haplotypes), stretch_sites(sites, first)), list(
+    samples = block_source(select_genotypes(x, rows = samples)),
+    ranks = order(order(-tabulate(calls$tracts$ancestry, length(calls$ancestries)))) - 1L
+  ))
+}
+
+# Each chromosome's agreement over its noise. Errors are shared along a sample and across a SNP, so
+# the noise is the largest of those sums and of single cells.
+chromosome_z <- function(sums, by_sample, chr) {
+  total <- function(values) drop(rowsum(values, chr))
+  slope <- total(sums$snp_agreement) / total(sums$snp_information)
+  by_snp <- sums$snp_agreement - slope[match(chr, sort(unique(chr)))] * sums$snp_information
+  variance <- pmax(
+    total(sums$snp_squares), total(by_snp^2),
+    rowSums((by_sample$agreement - slope * by_sample$information)^2)
+  )
+  total(sums$snp_agreement) / sqrt(variance)
+}
+
+# For each pair of ancestries and each slot of the references, its weight in their difference. The
+# weights of a pair that the references can't tell apart are zero.
+reference_weights <- function(x, whole, samples, calls, grid) {
+  snps <- evenly_spaced(seq_along(grid$chr), 4000)
+  x <- select_genotypes(x, snps = snps)
+  grid$chr <- grid$chr[snps]
+  axes <- reference_axes(select_genotypes(x, rows = whole))
+  test <- phase_test(x, samples, calls, grid, which(changes(grid$chr)))
+  counts <- array(.Call(C_phase_counts, core_job(NULL), test)$counts, c(3, 6, length(snps)))
+  kinds <- list(c(2, 4, 1), c(3, 5, 1), c(3, 6, 2))
+  effects <- vapply(kinds, function(kind) pair_effect(counts[, kind, , drop = FALSE], axes), 0 * 1:4)
+  ploidy <- row_ploidy(x$rows[whole, ])
+  t(axes$scores %*% effects / ploidy)[, rep(seq_along(whole), ploidy)]
+}
+
+# The references' leading PCs: `scores`, and by SNP their `loadings` and mean allele `frequency`.
+reference_axes <- function(references) {
+  frequencies <- t(allele_counts(references) / row_ploidy(references$rows))
+  frequency <- rowMeans(frequencies, na.rm = TRUE)
+  centred <- frequencies - frequency
+  if (anyNA(centred)) centred[is.na(centred)] <- 0
+  scores <- eigen(crossprod(centred), symmetric = TRUE)$vectors[, 1:4]
+  list(scores = scores, frequency = replace(frequency, is.na(frequency), 0), loadings = centred %*% scores)
+}
+
+# The frequency in one ancestry minus that in the other, in units of the loadings, from a regression
+# of genotypes on the number of its haplotypes times the loadings. Zero unless it is clear.
+# `counts` are by genotype, that number, and SNP.
+pair_effect <- function(counts, axes) {
+  loadings <- axes$loadings
+  dosage <- rep(0:2, each = 3)
+  dim(counts) <- c(9, nrow(loadings))
+  excess <- outer(rep(0:2, 3), 2 * axes$frequency, `-`)
+  weighted <- function(weights) crossprod(loadings, loadings * drop(weights %*% counts))
+  mixed <- weighted(dosage)
+  normal <- qr(rbind(cbind(weighted(dosage^2), mixed), cbind(mixed, weighted(dosage^0))))
+  if (normal$rank < 2 * ncol(loadings)) {
+    return(numeric(ncol(loadings)))
   }
   inverse <- solve(normal)
   slopes <- seq_len(ncol(loadings))
-  totals <- c(crossprod(loadings, cbind(colSums(excess * dosage), colSums(excess))))
+  totals <- c(crossprod(loadings, crossprod(counts * excess, cbind(dosage, 1))))
   effect <- drop(inverse %*% totals)[slopes]
-  chi_squared <- sum(effect * solve(inverse[slopes, slopes], effect)) / mean(excess[seen]^2)
-  if (isTRUE(chi_squared > 100)) drop(loadings %*% effect)
+  variance <- sum(counts * excess^2) / sum(counts)
+  effect * isTRUE(sum(effect * solve(inverse[slopes, slopes], effect)) / variance > 100)
 }

@@ -38,7 +38,7 @@ with_genetic_map <- function(trim, snps, calls) {
   lacking <- !points[[1]]$is_mapped
   points <- Map(replace, points[[1]], list(lacking), lapply(points[[2]], `[`, lacking))
   unmapped <- which(!points$is_mapped)
-  if (length(unmapped)) unmapped <- intersect(unmapped, called_chromosomes(snps, calls))
+  if (length(unmapped)) unmapped <- intersect(unmapped, called_chromosomes(snps, chromosomes))
   if (length(unmapped)) {
     fail("data", c(
       "Can't trim in cM: there is no genetic map for {.val {chromosomes[unmapped]}}.",

@@ -16,17 +16,15 @@ match_snps <- function(x, y, ambiguous = "auto") {
     return(list(x = rows, y = rows, swapped = logical(nrow(x)), counts = counts))
   }
   pairs <- if (by_position) {
-    x$chr <- x_as_23(x$chr)
-    y$chr <- x_as_23(y$chr)
-    chromosomes <- unique(chromosome_key(x$chr))
-    candidate_pairs(site_numbers(x, chromosomes), site_numbers(y, chromosomes))
+    sites <- site_numbers(list(x, y))
+    candidate_pairs(sites[[1]], sites[[2]])
   } else {
     candidate_pairs(match(x$id, x$id, incomparables = NA), match(y$id, x$id, incomparables = NA))
   }
-  pairs <- c(pairs, compare_alleles(x$a1[pairs$x], x$a2[pairs$x], y$a1[pairs$y], y$a2[pairs$y]))
+  pairs <- c(pairs, compare_pairs(x, y, pairs))
   pairs <- best_pairs(pairs)
   case <- without_lone_guesses(pairs)
-  n_flipped <- sum(case %in% 3:4)
+  n_flipped <- sum(tabulate(case, 4)[3:4])
   n_stranded <- sum(case <= 4 & !pairs$ambiguous)
   if (ambiguous == "drop" || (ambiguous == "auto" && n_flipped >= 0.001 * n_stranded)) {
     case[pairs$ambiguous & case <= 4] <- 6L
@@ -35,7 +33,7 @@ match_snps <- function(x, y, ambiguous = "auto") {
   counts[["absent"]] <- nrow(x) - length(case)
   check_overlap(x, y, counts, by_position)
   kept <- case <= 5
-  list(x = pairs$x[kept], y = pairs$y[kept], swapped = case[kept] %in% c(2, 4), counts = counts)
+  list(x = pairs$x[kept], y = pairs$y[kept], swapped = case[kept] %% 2L == 0L, counts = counts)
 }
 
 match_cases <- c(
@@ -43,21 +41,28 @@ match_cases <- c(
   "duplicate", "absent"
 )
 
-has_positions <- function(snps) any(!is.na(snps$chr) & snps$pos > 0, na.rm = TRUE)
+has_positions <- function(snps) {
+  is_placed <- function(rows) any(!is.na(snps$chr[rows]) & snps$pos[rows] > 0, na.rm = TRUE)
+  is_placed(1) || is_placed(TRUE)
+}
 
 # The usual case of a projection, and much quicker to see. Some SNP must show the strand.
 is_same_panel <- function(x, y) {
-  # identical() is slow on strings, so it is left for columns with an NA.
-  is_same <- function(name) isTRUE(all(x[[name]] == y[[name]])) || identical(x[[name]], y[[name]])
+  is_same <- function(name) same_labels(x[[name]], y[[name]])
   shows_strand <- function(snps) any(x$a1[snps] %in% c("A", "T") & x$a2[snps] %in% c("C", "G"))
   identical(x$pos, y$pos) && all(vapply(c("chr", "a1", "a2"), is_same, NA)) &&
-    (shows_strand(1:1000) || shows_strand(TRUE))
+    (shows_strand(seq_len(min(1000, nrow(x)))) || shows_strand(TRUE))
 }
 
-# One number per site; NA for a SNP that is not placed.
-site_numbers <- function(snps, chromosomes) {
-  chr <- match(chromosome_key(snps$chr), chromosomes, incomparables = c(NA, "0"))
-  replace(chr * 2^33 + snps$pos, snps$pos <= 0, NA)
+# For each SNP table, one number per site; NA for a SNP that is not placed on a chromosome of the
+# first table.
+site_numbers <- function(tables) {
+  chromosomes <- lapply(tables, function(snps) distinct_labels(snps$chr))
+  keys <- lapply(chromosomes, function(chr) x_as_23(chr$labels))
+  Map(function(snps, chr, own_keys) {
+    site <- (2^33 * match(own_keys, keys[[1]], incomparables = c(NA, "0")))[chr$code] + snps$pos
+    if (min(snps$pos, 1, na.rm = TRUE) > 0) site else replace(site, snps$pos <= 0, NA)
+  }, tables, chromosomes, keys)
 }
 
 # Every pair of rows at one site, with at most 16 for each row of `x`.
@@ -68,6 +73,18 @@ candidate_pairs <- function(x_sites, y_sites) {
   before <- findInterval(x_sites[x], y_sites, left.open = TRUE)
   n <- pmin(findInterval(x_sites[x], y_sites) - before, 16L)
   list(x = rep(x, n), y = sorted[sequence(n, before + 1L)])
+}
+
+# Few sets of four alleles differ, so each is compared once.
+compare_pairs <- function(x, y, pairs) {
+  alleles <- list(x$a1[pairs$x], x$a2[pairs$x], y$a1[pairs$y], y$a2[pairs$y])
+  codes <- lapply(alleles, match, c("A", "C", "G", "T"))
+  kind <- Reduce(function(kind, code) 4L * (kind - 1L) + code, codes)
+  others <- which(is.na(kind))
+  kind[others] <- 256L + seq_along(others)
+  example <- rep(NA_integer_, 256 + length(others))
+  example[kind] <- seq_along(kind)
+  lapply(do.call(compare_alleles, lapply(alleles, `[`, example)), `[`, kind)
 }
 
 # `case` is a position in `match_cases`. `ambiguous` pairs would match the other way if flipped.
@@ -108,7 +125,10 @@ without_lone_guesses <- function(pairs) {
 # One pair per row of `x`, and each row of `y` used once. At a site with several variants, a fit on
 # the other strand is another variant: A/G and A/C look like T/C and T/G.
 best_pairs <- function(pairs) {
-  crowded <- pairs$x %in% pairs$x[duplicated(pairs$x)] | pairs$y %in% pairs$y[duplicated(pairs$y)]
+  if (!is.unsorted(pairs$x, strictly = TRUE) && max(tabulate(pairs$y)) < 2) {
+    return(pairs)
+  }
+  crowded <- tabulate(pairs$x)[pairs$x] > 1 | tabulate(pairs$y)[pairs$y] > 1
   pairs$case[crowded & pairs$case %in% 3:4] <- 7L
   best <- order(pairs$case, method = "radix")
   best <- best[!duplicated(pairs$x[best])]
@@ -124,7 +144,8 @@ check_overlap <- function(x, y, counts, by_position) {
     same_id <- match(x$id, y$id, incomparables = NA)
     named <- grepl("^rs", x$id, useBytes = TRUE)
     n_moved <- sum(named & x$pos != y$pos[same_id], na.rm = TRUE)
-    smaller <- min(sum(x$chr %in% y$chr), sum(y$chr %in% x$chr))
+    keys <- list(x_as_23(x$chr), x_as_23(y$chr))
+    smaller <- min(sum(keys[[1]] %in% keys[[2]]), sum(keys[[2]] %in% keys[[1]]))
   }
   evidence <- if (n_moved > max(n_sites, 10)) {
     "{count_of(n_moved, 'SNP')} with the same id have different positions."

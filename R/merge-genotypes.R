@@ -59,12 +59,16 @@ merge_genotypes <- function(x, y, ..., ambiguous = c("auto", "drop", "keep")) {
 # Takes from `other` a map that `snps` lacks, and the second allele of an invariant site.
 complete_snps <- function(snps, other, swapped) {
   if (!any(snps$cm > 0, na.rm = TRUE) && any(other$cm > 0, na.rm = TRUE)) snps$cm <- other$cm
-  a1 <- replace(other$a1, swapped, other$a2[swapped])
-  a2 <- replace(other$a2, swapped, other$a1[swapped])
-  lacks_a1 <- which(is.na(snps$a1) & (is.na(a2) | snps$a2 == a2))
-  lacks_a2 <- which(is.na(snps$a2) & (is.na(a1) | snps$a1 == a1))
-  snps$a1[lacks_a1] <- a1[lacks_a1]
-  snps$a2[lacks_a2] <- a2[lacks_a2]
+  rows <- which(is.na(snps$a1) | is.na(snps$a2))
+  if (!length(rows)) {
+    return(snps)
+  }
+  a1 <- ifelse(swapped[rows], other$a2[rows], other$a1[rows])
+  a2 <- ifelse(swapped[rows], other$a1[rows], other$a2[rows])
+  lacks_a1 <- which(is.na(snps$a1[rows]) & (is.na(a2) | snps$a2[rows] == a2))
+  lacks_a2 <- which(is.na(snps$a2[rows]) & (is.na(a1) | snps$a1[rows] == a1))
+  snps$a1[rows[lacks_a1]] <- a1[lacks_a1]
+  snps$a2[rows[lacks_a2]] <- a2[lacks_a2]
   snps
 }
 

@@ -20,7 +20,7 @@ format_by_name <- function(path) {
 call_stems <- function(path) sub(ending_pattern(call_endings), "", path, perl = TRUE)
 
 # The files of these formats that share their name with one of `path`.
-companions <- function(path, formats) {
+calls_beside <- function(path, formats) {
   beside <- list.files(unique(dirname(path)), full.names = TRUE)
   beside[format_by_name(beside) %in% formats & call_stems(beside) %in% call_stems(path)]
 }
@@ -34,7 +34,7 @@ call_paths <- function(path, posteriors) {
   path <- c(path[!is_directory], unlist(lapply(path[is_directory], calls_in_directory)))
   folders <- unique(dirname(path))
   path <- file.path(normalizePath(folders, "/")[match(dirname(path), folders)], basename(path))
-  unique(c(path, if (posteriors) companions(path, c("fb", "forward"))))
+  unique(c(path, if (posteriors) calls_beside(path, c("fb", "forward"))))
 }
 
 calls_in_directory <- function(directory) {

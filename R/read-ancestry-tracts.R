@@ -92,11 +92,8 @@ read_breakpoints <- function(path, separator) {
 }
 
 read_lanc <- function(path, samples, snps) {
-  text <- textConnection(chartr(":", " ", text_lines(path)))
-  on.exit(close(text))
-  numbers <- tryCatch(scan(text, 0L, quiet = TRUE), error = function(error) {
-    fail("format", "Can't read {.file {path}}: {conditionMessage(error)}.")
-  })
+  args <- list(path = path, separator = ":")
+  numbers <- .Call(C_read_whole_numbers, core_job("Reading ancestry calls"), args)
   stop <- numbers[c(TRUE, FALSE)][-1]
   pair <- numbers[c(FALSE, TRUE)][-1]
   opens <- c(TRUE, stop == numbers[1])

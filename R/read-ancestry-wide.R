@@ -53,7 +53,7 @@ read_wide_calls <- function(files, threads) {
 # Gnomix gives the ends of its windows only in the .msp file.
 with_window_files <- function(files) {
   windowed <- files$format == "fb" & grepl("physical position", files$header, fixed = TRUE)
-  wanted <- if (any(windowed)) setdiff(companions(files$path[windowed], "msp"), files$path)
+  wanted <- if (any(windowed)) setdiff(calls_beside(files$path[windowed], "msp"), files$path)
   if (length(wanted)) Map(c, files, describe_call_files(wanted)) else files
 }
 
@@ -157,7 +157,7 @@ rfmix1_calls <- function(runs, layout) {
 
 vit_calls <- function(runs, layout, marker_files) {
   path <- layout$path
-  if (length(marker_files) != 1) marker_files <- companions(path, "markers")
+  if (length(marker_files) != 1) marker_files <- calls_beside(path, "markers")
   if (length(marker_files) != 1) {
     fail("file", c(
       "Can't find the markers of {.file {path}}.",

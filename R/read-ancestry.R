@@ -108,7 +108,7 @@ snp_places <- function(snps) {
     x <- genotypes_from(snps)
     snps <- x$snps[order(x$records), ]
   }
-  is_table <- is.data.frame(snps) && "chr" %in% names(snps) && all(is_position(snps[["pos"]]))
+  is_table <- is.data.frame(snps) && "chr" %in% names(snps) && are_positions(snps[["pos"]])
   if (!is.null(snps) && !is_table) {
     fail("argument", "{.arg snps} must be genotypes or a table with {.field chr} and {.field pos}.")
   }

@@ -2,13 +2,11 @@
 
 max_samples <- 5e6
 
-companion <- function(path, extensions) file_of_set(sub("[.][^./\\\\]*$", "", path), extensions)
-
 # A list of `snps`, the `hash` of their ids, and `path`.
-read_snp_file <- function(genotype_path, extensions) {
-  path <- companion(genotype_path, c(extensions, paste0(extensions, ".gz")))
+read_snp_file <- function(genotype_path, extensions, threads) {
+  path <- file_beside(genotype_path, c(extensions, paste0(extensions, ".gz")))
   args <- list(path = path.expand(path), id_first = extensions[[1]] == "snp")
-  table <- .Call(C_read_snp_file, core_job("Reading SNPs"), args)
+  table <- .Call(C_read_snp_file, core_job("Reading SNPs", threads), args)
   if (!length(table$pos)) fail("format", "{.file {path}} lists no SNPs.")
   snps <- new_snps(table[c("chr", "id", "cm", "pos", "a1", "a2")])
   list(snps = snps, hash = table$hash, path = path)
@@ -49,9 +47,9 @@ check_set_size <- function(path, expected, n_samples, snp_file) {
   }
 }
 
-read_bed <- function(path) {
-  rows <- read_plink_samples(companion(path, c("fam", "psam")))
-  snp_file <- read_snp_file(path, c("bim", "pvar"))
+read_bed <- function(path, threads) {
+  rows <- read_plink_samples(file_beside(path, c("fam", "psam")))
+  snp_file <- read_snp_file(path, c("bim", "pvar"), threads)
   stride <- ceiling(nrow(rows) / 4)
   check_set_size(path, 3 + stride * nrow(snp_file$snps), nrow(rows), snp_file)
   store <- new_store("bed", 2 * nrow(rows), nrow(snp_file$snps), stride, 3, path = path)
@@ -90,10 +88,10 @@ read_plink_samples <- function(path) {
   new_rows(cells[-1, match("iid", header)], replace(labels, labels %in% c("NA", "NONE"), NA))
 }
 
-read_geno <- function(path, codec, check_hashes) {
-  ind_path <- companion(path, "ind")
+read_geno <- function(path, codec, check_hashes, threads) {
+  ind_path <- file_beside(path, "ind")
   cells <- read_sample_file(ind_path, 3, "^(#|Indiv_ID\\s)")
-  snp_file <- read_snp_file(path, "snp")
+  snp_file <- read_snp_file(path, "snp", threads)
   n <- nrow(cells)
   n_snps <- nrow(snp_file$snps)
   if (codec == "digits") {

@@ -26,7 +26,8 @@
 #'   variants of PLINK 2. [exclusions()] lists them.
 #' * `.snp` files may lack the alleles, and `.bim` files the genetic position. The alleles `0`, `X`
 #'   and `.` are `NA`. SNP tables may be gzipped (`.bim.gz`).
-#' * PLINK 2 needs the pgenlibr package. Its hard calls are used, not its dosages.
+#' * Of PLINK 2, the hard calls are used, not the dosages. A sample is phased if all its
+#'   heterozygous calls are.
 #'
 #' @section Memory:
 #' A file that is held on disk is streamed by each analysis. If the file changes, using the object
@@ -64,7 +65,7 @@
 #' gzipped, and their positions must be in base pairs.
 #'
 #' @section Limits:
-#' A file set may have 5 million samples and 200 million SNPs, with lines of 16 MB in its SNP table.
+#' A file set may have 5 million samples and 200 million SNPs, with lines of 256 MB in its SNP table.
 #' A sample table may take 256 MB. Genotype files may be of any size.
 #'
 #' @param path A prefix, any one file of a set, or a vector of these with one per chromosome.
@@ -129,145 +130,17 @@ drop_negative_positions <- function(x) {
   drop_snps(x, !is.na(x$snps$pos) & x$snps$pos < 0, "negative position")
 }
 
-geno_extensions <- c("geno", "tgeno", "eigenstratgeno", "packedancestrymapgeno")
-genotype_extensions <- list(
-  plink = "bed", eigenstrat = geno_extensions, packedancestrymap = geno_extensions,
-  tgeno = c("tgeno", "geno"), pfile = "pgen", vcf = c("bcf", "vcf.gz", "vcf.bgz", "vcf")
-)
-table_formats <- c(
-  bim = "plink", fam = "plink", snp = "eigenstrat", ind = "eigenstrat", pvar = "pfile",
-  psam = "pfile"
-)
-
-# The file with the genotypes, from itself, its prefix or one of its tables.
-genotype_file <- function(path, format) {
-  table <- paste0("[.](", paste(names(table_formats), collapse = "|"), ")([.]gz|[.]zst)?$")
-  is_file <- utils::file_test("-f", path)
-  is_table <- is_file && grepl(table, path, ignore.case = TRUE)
-  if (is_file && !is_table) {
-    return(path)
-  }
-  if (is_table) {
-    format <- table_formats[[tolower(sub(paste0(".*", table), "\\1", path, ignore.case = TRUE))]]
-    path <- sub(table, "", path, ignore.case = TRUE)
-  }
-  file_of_set(path, unique(unlist(genotype_extensions[format %||% TRUE])))
-}
-
-file_of_set <- function(prefix, extensions) {
-  files <- paste0(prefix, ".", c(extensions, toupper(extensions)))
-  found <- files[utils::file_test("-f", files)]
-  if (!length(found)) {
-    fail("file", c(
-      "Can't find {.file {prefix}}.",
-      x = "It is no file, nor the prefix of a {.or {.val {paste0('.', extensions)}}} file.",
-      i = if (utils::file_test("-f", paste0(prefix, ".pvar.zst")) && "pvar" %in% extensions) {
-        "Unpack the {.file .pvar.zst} file with {.code plink2 --zst-decompress}."
-      } else if (dir.exists(prefix) || grepl("*", prefix, fixed = TRUE)) {
-        "Name each file, as {.fn Sys.glob} does."
-      } else {
-        "Check the path. The working directory is {.file {getwd()}}."
-      }
-    ))
-  }
-  found[[1]]
-}
-
-sniff_genotypes <- function(path) {
-  magic <- list(
-    bed = c(0x6c, 0x1b, 1), sample_major = c(0x6c, 0x1b, 0), pgen = c(0x6c, 0x1b), packed = "GENO",
-    tgeno = "TGENO"
-  )
-  binary <- Filter(function(bytes) starts_with_bytes(path, bytes), magic)
-  if (length(binary)) {
-    return(names(binary)[[1]])
-  }
-  connection <- gzfile(path, "rb")
-  on.exit(close(connection))
-  bytes <- tryCatch(readBin(connection, "raw", 64), condition = function(condition) raw())
-  patterns <- c(
-    vcf = "^(BCF|[^#]{0,5}#(#|CHROM))", beagle = "^I[ \t]",
-    rfmix = if (grepl("alleles", basename(path), ignore.case = TRUE)) "^[01]+(\r|\n|$)",
-    digits = if (!starts_with_bytes(path, c(0x1f, 0x8b))) "^[0129]+(\r|\n|$)"
-  )
-  start <- rawToChar(bytes[bytes > 0])
-  text <- Filter(function(pattern) grepl(pattern, start, useBytes = TRUE), patterns)
-  if (!length(text)) {
-    problem <- if (length(bytes)) "in no known genotype format" else "empty or corrupt"
-    fail("format", c(
-      "{.file {path}} is {problem}.",
-      i = "{.code ?read_genotypes} lists the formats. Only VCF and BCF may be compressed."
-    ))
-  }
-  names(text)[[1]]
-}
-
 read_genotype_file <- function(path, format, maxmem, check_hashes = TRUE, threads = NULL) {
   switch(format,
     vcf = read_vcf(path, threads, maxmem),
-    bed = read_bed(path),
-    pgen = read_pgen(path, maxmem),
+    bed = read_bed(path, threads),
+    pgen = read_pgen(path, threads, maxmem),
     beagle = read_beagle(path),
     rfmix = read_rfmix_alleles(path),
     sample_major = fail("format", c(
       "{.file {path}} has the sample-major layout of early versions of PLINK.",
       i = "Convert it with {.code plink --make-bed}."
     )),
-    read_geno(path, format, check_hashes)
+    read_geno(path, format, check_hashes, threads)
   )
-}
-
-# One object from per-chromosome objects that have two slots per sample.
-bind_chromosomes <- function(parts, files) {
-  if (length(parts) == 1) {
-    return(parts[[1]])
-  }
-  chr <- chromosome_key(vapply(parts, function(part) part$snps$chr[1], ""))
-  pos <- vapply(parts, function(part) part$snps$pos[1], 0)
-  sorted <- order(strtoi(chr, 10L), chr, pos, method = "radix")
-  parts <- unname(parts[sorted])
-  files <- files[sorted]
-  rows <- parts[[1]]$rows
-  stores <- records <- list()
-  for (i in seq_along(parts)) {
-    own <- parts[[i]]$rows[matching_samples(rows$id, parts[[i]]$rows$id, files[c(1, i)]), ]
-    rows$haplotype[is.na(own$haplotype)] <- NA
-    rows$phased <- rows$phased & own$phased
-    rows$pop[is.na(rows$pop)] <- own$pop[is.na(rows$pop)]
-    slot_map <- if (!identical(own$slot, rows$slot)) sequence(rep(2L, nrow(own)), own$slot)
-    records[[i]] <- parts[[i]]$records + sum(vapply(stores, `[[`, 0L, "n_records"))
-    stores <- c(stores, lapply(parts[[i]]$stores, replace, "slot_map", list(slot_map)))
-  }
-  snps <- new_snps(join_by_name(lapply(parts, `[[`, "snps")))
-  check_no_overlap(snps, vapply(parts, ncol, 0L), files)
-  x <- new_genotypes(rows, snps, stores, unlist(records))
-  do.call(add_exclusions, c(list(x), lapply(parts, exclusions)))
-}
-
-matching_samples <- function(ids, other_ids, files) {
-  if (identical(ids, other_ids)) {
-    return(seq_along(ids))
-  }
-  odd <- c(setdiff(ids, other_ids), setdiff(other_ids, ids))
-  repeated <- c(ids[duplicated(ids)], other_ids[duplicated(other_ids)])
-  if (length(odd) || length(repeated)) {
-    fail("data", c(
-      "Can't match the samples of {.file {files}}.",
-      x = if (length(odd)) "Only in one: {.val {odd}}." else "Listed twice: {.val {repeated}}.",
-      i = "Give the chromosomes of one data set. To add samples, see {.fn merge_genotypes}."
-    ))
-  }
-  match(ids, other_ids)
-}
-
-# Chunks of a chromosome may meet at a site with several variants, but not share many.
-check_no_overlap <- function(snps, sizes, files) {
-  part <- rep(seq_along(sizes), sizes)
-  site <- site_numbers(snps, unique(chromosome_key(snps$chr)))
-  first_part <- part[match(site, site, incomparables = NA)]
-  repeats <- which(first_part != part)
-  if (length(unique(site[repeats])) >= min(length(sizes), pmax(sizes, 1)[part[repeats]])) {
-    twice <- files[c(first_part[repeats[[1]]], part[repeats[[1]]])]
-    fail("data", c("{.file {twice}} have SNPs in common.", i = "Give each chromosome once."))
-  }
 }

@@ -27,9 +27,9 @@ read_beagle <- function(paths) {
 }
 
 read_rfmix_alleles <- function(path) {
-  n <- nchar(trimws(readLines(path[[1]], 1, warn = FALSE)), "bytes")
-  if (length(path) != 1 || !isTRUE(n > 0 && n %% 2 == 0)) {
-    fail("format", "{.file {path}} must be one file with two alleles for each sample.")
+  n <- nchar(trimws(readLines(path, 1, warn = FALSE)), "bytes")
+  if (!isTRUE(n > 0 && n %% 2 == 0)) {
+    fail("format", "{.file {path}} must have two alleles for each sample.")
   }
   read_allele_text(path, n, paste0("sample", seq_len(n / 2)), has_markers = FALSE)
 }

@@ -54,11 +54,7 @@ read_vcf <- function(path, threads = NULL, maxmem = Inf) {
   header <- read_vcf_header(path)
   gt_key <- if (header$binary) bcf_dictionary(header$meta, "FILTER|INFO|FORMAT", "PASS")["GT"]
   records <- record_collector(path, "vcf", maxmem)
-  keep <- function(codec, n_records, bytes) {
-    n_slots <- 2 * length(header$samples)
-    stride <- length(bytes) / n_records
-    records$add(new_store(codecs[[codec]], n_slots, n_records, stride, bytes = bytes))
-  }
+  keep <- store_sink(records, length(header$samples))
   args <- list(path = path.expand(path), gt_key = as.integer(gt_key %||% NA), keep = keep)
   body <- .Call(C_read_vcf, core_job("Reading genotypes", threads), args)
   if (length(body$called) != length(header$samples)) fail_as_changed(path)

@@ -6,7 +6,7 @@
 CC = clang
 OUT = ../build/fuzz
 SECONDS = 30
-CPPFLAGS = -I../src -DPG_VCF_SLICE_BYTES=64
+CPPFLAGS = -I../src -DPG_VCF_SLICE_BYTES=64 -DPG_SNP_SLICE_BYTES=64 -DPG_STORE_BYTES=2048
 CFLAGS = -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 LDLIBS = -lz -lm
 

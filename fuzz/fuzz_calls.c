@@ -28,8 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                .n_positions = data[1] / 32 % 4,
                                .n_classes = data[1] / 8 % 4,
                                .n_columns = 1 + data[2] % 16}};
-  while (!calls.finished && pg_calls_advance(&job, &calls)) {
-  }
+  pg_calls_read(&job, &calls, 1, 0);
   const pg_runs runs = {.sizes = PG_NEW(&job, int32_t, pg_calls_strands(&calls)),
                         .first = PG_NEW(&job, int32_t, calls.n_changes),
                         .last = PG_NEW(&job, int32_t, calls.n_changes),

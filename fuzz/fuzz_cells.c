@@ -1,4 +1,4 @@
-/* Narrow tables: tract BED and haptools breakpoints. The first byte chooses the separator. */
+/* Narrow tables: tract BED, breakpoints and .lanc. The first byte chooses the separator. */
 #include "fuzz.h"
 #include "io/cells.h"
 
@@ -13,6 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (n_strings != 2 * cells.n_rows) abort();
     if (cells.numbers.size != 2 * cells.n_rows * (int64_t)sizeof(double)) abort();
   }
+  pg_job_end(&job);
+  job = (pg_job){.threads = 1};
+  pg_whole_numbers_read(&job, &(pg_buffer){0}, fuzz_path, ':');
   pg_job_end(&job);
   return 0;
 }

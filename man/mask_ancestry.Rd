@@ -44,7 +44,8 @@ between kept ancestries. Centimorgans come from the genotypes' map, or else from
 
 \item{references}{Samples or populations to leave whole, whether or not they have calls.}
 
-\item{allow_partial}{If \code{TRUE}, a sample's chromosomes without calls are hidden, and no error.}
+\item{allow_partial}{If \code{TRUE}, calls that skip a chromosome or stop short are no error, and what
+they leave out is hidden.}
 
 \item{check_phase}{If \code{FALSE}, skip the test of the haplotypes' order.}
 
@@ -69,17 +70,19 @@ These mistakes would otherwise give plausible results:
 \itemize{
 \item The calls share no sample or no position with the genotypes: an error. A warning tells of
 autosomes without any calls, and of calls that span less than half of the SNPs.
-\item A sample has calls on only some of the autosomes that others have calls on: an error.
+\item A sample has calls on only some of the autosomes that others have calls on: an error. So is a
+haplotype whose calls stop over 1\% short of where the others' end on an autosome, as from a
+truncated file, unless some also start late, as in a table of selected tracts.
 \item A sample has no calls although others of its population do, or although the calls have an id
 that differs from its own only in case or punctuation. It would pass as a reference, so it is
 dropped with a warning, and listed by \code{\link[=exclusions]{exclusions()}}.
 \item The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
-either was phased again: an error. The test learns the allele-frequency difference between two
-common ancestries from the leading PCs of the references, without using phase. Where a sample
-has one haplotype of each, its alleles must follow that difference: overall, in each sample and
-on each chromosome. The test uses up to 50 masked samples and 4,000 SNPs, so it can miss a
-fault in other samples or on a short chromosome. It stays silent unless ten or more references
-can tell two ancestries apart.
+either was phased again: an error. The test learns the allele-frequency differences among the
+three commonest ancestries from the leading PCs of the references, without using phase. Where a
+sample's haplotypes have two of them, its alleles must follow their difference: overall, in
+each sample and on each chromosome. The test sees every masked sample, at 4,000 to 32,000 SNPs
+of which even the shortest chromosome gets its share. It needs ten or more references that can
+tell two ancestries apart, and is silent without them.
 }
 }
 

@@ -69,7 +69,8 @@ header. The hashes show whether ids were renamed or reordered; labels may be cha
 variants of PLINK 2. \code{\link[=exclusions]{exclusions()}} lists them.
 \item \code{.snp} files may lack the alleles, and \code{.bim} files the genetic position. The alleles \code{0}, \code{X}
 and \code{.} are \code{NA}. SNP tables may be gzipped (\code{.bim.gz}).
-\item PLINK 2 needs the pgenlibr package. Its hard calls are used, not its dosages.
+\item Of PLINK 2, the hard calls are used, not the dosages. A sample is phased if all its
+heterozygous calls are.
 }
 }
 
@@ -117,7 +118,7 @@ gzipped, and their positions must be in base pairs.
 
 \section{Limits}{
 
-A file set may have 5 million samples and 200 million SNPs, with lines of 16 MB in its SNP table.
+A file set may have 5 million samples and 200 million SNPs, with lines of 256 MB in its SNP table.
 A sample table may take 256 MB. Genotype files may be of any size.
 }
 

@@ -42,3 +42,10 @@ PG_ROUTINE(read_cells) {
   UNPROTECT(1);
   return result;
 }
+
+PG_ROUTINE(read_whole_numbers) {
+  pg_buffer numbers = {0};
+  if (!pg_whole_numbers_read(job, &numbers, pg_path(args, "path"), *pg_path(args, "separator")))
+    return R_NilValue;
+  return pg_vector_of(INTSXP, numbers.bytes, numbers.size / (int64_t)sizeof(int32_t));
+}

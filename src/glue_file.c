@@ -1,4 +1,4 @@
-/* Whole files for R: their bytes, and their checksums. */
+/* Whole files for R: their bytes, their checksums, and their packed records. */
 #include <zlib.h>
 
 #include "glue_file.h"
@@ -40,6 +40,20 @@ PG_ROUTINE(hash_file) {
     pg_progress(job, (double)i / (double)n);
   }
   return pg_store_unchanged(file) ? Rf_ScalarReal((double)hash) : R_NilValue;
+}
+
+/* Calls keep(codec, n_records, bytes) in R. */
+static bool hand_to_r(void *keep, const pg_store *store) {
+  SEXP codec = PROTECT(Rf_ScalarInteger((int32_t)store->codec + 1));
+  SEXP n_records = PROTECT(Rf_ScalarInteger(store->n_records));
+  SEXP bytes = PROTECT(pg_vector_of(RAWSXP, store->bytes, store->size));
+  Rf_eval(PROTECT(Rf_lang4(keep, codec, n_records, bytes)), R_BaseEnv);
+  UNPROTECT(4);
+  return true;
+}
+
+pg_store_sink pg_sink_from(SEXP args) {
+  return (pg_store_sink){hand_to_r, pg_vector(args, "keep", CLOSXP, PG_ANY_LENGTH)};
 }
 
 /* A number that an R function computes when it is first read, as it is by saveRDS(). It is saved

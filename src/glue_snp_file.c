@@ -12,18 +12,27 @@ enum { TEXT, STARTS, FIELD, N_PARTS };
 
 static R_altrep_class_t lazy_class;
 
+static const char *label_at(const uint8_t *text, double start, int32_t field) {
+  const char *label = (const char *)text + (int64_t)start;
+  for (; field > 0; label++)
+    field -= *label == '\0';
+  return label;
+}
+
+/* Alleles are mostly one letter, and a chromosome is mostly that of the SNP before. */
 static SEXP make_strings(SEXP text, SEXP starts, int32_t field) {
   const R_xlen_t n = Rf_xlength(starts);
-  SEXP strings = PROTECT(Rf_allocVector(STRSXP, n)), string = NA_STRING;
-  const char *bytes = (const char *)RAW(text), *previous = "";
+  SEXP strings = PROTECT(Rf_allocVector(STRSXP, n)), letters[256] = {NA_STRING}, word = NA_STRING;
+  const uint8_t *bytes = RAW(text);
   const double *start = REAL(starts);
+  const char *last_word = "";
   for (R_xlen_t i = 0; i < n; i++) {
-    const char *value = bytes + (int64_t)start[i];
-    for (int32_t skipped = 0; skipped < field; skipped++)
-      value += strlen(value) + 1;
-    if (strcmp(value, previous) != 0) string = *value ? Rf_mkCharCE(value, CE_UTF8) : NA_STRING;
-    SET_STRING_ELT(strings, i, string);
-    previous = value;
+    const char *label = label_at(bytes, start[i], field);
+    SEXP *string = label[0] == '\0' || label[1] == '\0' ? &letters[(uint8_t)*label] : &word;
+    if (string == &word ? strcmp(label, last_word) != 0 : *string == NULL)
+      *string = Rf_mkCharCE(label, CE_UTF8);
+    if (string == &word) last_word = label;
+    SET_STRING_ELT(strings, i, *string);
   }
   UNPROTECT(1);
   return strings;
@@ -105,37 +114,89 @@ void pg_set_snp_labels(SEXP result, SEXP text, SEXP starts) {
   pg_set(result, "a2", lazy_column(text, starts, 3));
 }
 
-/* Cuts a column of the result to the SNPs found, and spells unknown as R does. */
-static SEXP finish_numbers(SEXP result, const char *name, int64_t n) {
-  SEXP column = pg_element(result, name);
-  if (Rf_xlength(column) != n) column = pg_set(result, name, Rf_xlengthgets(column, n));
-  for (double *value = REAL(column), *end = value + n; value < end; value++) {
-    if (ISNAN(*value)) *value = NA_REAL;
+const char **pg_labels(pg_job *job, SEXP table, const char *name, int64_t n) {
+  SEXP column = pg_vector(table, name, STRSXP, n);
+  const char **labels = PG_NEW(job, const char *, n);
+  if (labels == NULL) return NULL;
+  if (ALTREP(column) && R_altrep_inherits(column, lazy_class) &&
+      Rf_isNull(R_altrep_data2(column))) {
+    const uint8_t *text = RAW(part(column, TEXT));
+    const double *starts = REAL(part(column, STARTS));
+    const int32_t field = Rf_asInteger(part(column, FIELD));
+    for (int64_t i = 0; i < n; i++)
+      labels[i] = label_at(text, starts[i], field);
+    return labels;
   }
-  return column;
+  const SEXP *strings = STRING_PTR_RO(column);
+  for (int64_t i = 0; i < n; i++) {
+    if (i > 0 && strings[i] == strings[i - 1]) {
+      labels[i] = labels[i - 1];
+    } else if (strings[i] == NA_STRING) {
+      labels[i] = "";
+    } else {
+      labels[i] = Rf_getCharCE(strings[i]) == CE_BYTES ? CHAR(strings[i])
+                                                       : Rf_translateCharUTF8(strings[i]);
+    }
+  }
+  return labels;
+}
+
+/* Moves a buffer into R, so that no more than one is ever held twice. */
+static SEXP hand_over(pg_job *job, SEXPTYPE type, const pg_buffer *buffer, int64_t n) {
+  SEXP vector = pg_vector_of(type, buffer->bytes, n);
+  pg_free(job, buffer->bytes);
+  return vector;
+}
+
+static void set_table_labels(pg_job *job, SEXP result, const pg_snp_table *table) {
+  SEXP starts = PROTECT(hand_over(job, REALSXP, &table->starts, table->n_snps));
+  SEXP text = PROTECT(hand_over(job, RAWSXP, &table->text, table->text.size));
+  pg_set_snp_labels(result, text, starts);
+  UNPROTECT(2);
 }
 
 PG_ROUTINE(read_snp_file) {
-  pg_snp_table table;
-  if (!pg_snp_file_measure(job, pg_path(args, "path"), &table)) return R_NilValue;
-  SEXP result = PROTECT(Rf_mkNamed(
-      VECSXP, (const char *[]){"chr", "id", "cm", "pos", "a1", "a2", "hash", "starts", ""}));
-  table.cm = REAL(pg_set(result, "cm", Rf_allocVector(REALSXP, table.n_snps)));
-  table.pos = REAL(pg_set(result, "pos", Rf_allocVector(REALSXP, table.n_snps)));
-  table.starts = REAL(pg_set(result, "starts", Rf_allocVector(REALSXP, table.n_snps)));
-  table.text = PG_NEW(job, char, table.text_bytes);
-  if (table.text != NULL &&
-      pg_snp_file_parse(job, pg_path(args, "path"), pg_flag(args, "id_first"), &table)) {
-    SEXP text = PROTECT(pg_vector_of(RAWSXP, table.text, table.text_bytes));
-    finish_numbers(result, "cm", table.n_snps);
-    finish_numbers(result, "pos", table.n_snps);
-    SEXP starts = finish_numbers(result, "starts", table.n_snps);
-    pg_set_snp_labels(result, text, starts);
-    pg_set(result, "hash", Rf_ScalarReal(table.id_hash));
-    UNPROTECT(1);
-  }
+  pg_snp_table table = {.unknown = NA_REAL};
+  if (!pg_snp_file_read(job, pg_path(args, "path"), pg_flag(args, "id_first"), &table))
+    return R_NilValue;
+  SEXP result = PROTECT(
+      Rf_mkNamed(VECSXP, (const char *[]){"chr", "id", "cm", "pos", "a1", "a2", "hash", ""}));
+  pg_set(result, "cm", hand_over(job, REALSXP, &table.cm, table.n_snps));
+  pg_set(result, "pos", hand_over(job, REALSXP, &table.pos, table.n_snps));
+  pg_set(result, "hash", Rf_ScalarReal(table.id_hash));
+  set_table_labels(job, result, &table);
   UNPROTECT(1);
   return result;
+}
+
+/* The labels of several SNP tables, one after the other. */
+PG_ROUTINE(join_snp_labels) {
+  static const char *names[] = {"chr", "id", "a1", "a2", ""};
+  SEXP tables = pg_vector(args, "tables", VECSXP, PG_ANY_LENGTH);
+  pg_snp_table joined = {0};
+  for (R_xlen_t i = 0; i < Rf_xlength(tables); i++) {
+    const int64_t n = Rf_xlength(pg_element(VECTOR_ELT(tables, i), "pos"));
+    const char **columns[4];
+    for (int32_t field = 0; field < 4; field++)
+      columns[field] = pg_labels(job, VECTOR_ELT(tables, i), names[field], n);
+    if (pg_failed(job) || !pg_snp_table_add_labels(job, &joined, columns, n)) return R_NilValue;
+    for (int32_t field = 0; field < 4; field++)
+      pg_free(job, (void *)columns[field]);
+  }
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  set_table_labels(job, result, &joined);
+  UNPROTECT(1);
+  return result;
+}
+
+/* Whether `x` and `y`, which are equally long, hold the same labels. */
+PG_ROUTINE(same_labels) {
+  const int64_t n = Rf_xlength(pg_element(args, "x"));
+  const char **x = pg_labels(job, args, "x", n), **y = pg_labels(job, args, "y", n);
+  bool same = !pg_failed(job);
+  for (int64_t i = 0; i < n && same; i++)
+    same = x[i] == y[i] || strcmp(x[i], y[i]) == 0;
+  return Rf_ScalarLogical(same);
 }
 
 PG_ROUTINE(hash_ids) {
@@ -143,6 +204,7 @@ PG_ROUTINE(hash_ids) {
   SEXP ids = pg_vector(args, "ids", STRSXP, PG_ANY_LENGTH);
   uint32_t hash = 0;
   for (R_xlen_t i = 0; i < Rf_xlength(ids); i++)
-    hash = pg_hash_id(hash, CHAR(STRING_ELT(ids, i)), (size_t)Rf_length(STRING_ELT(ids, i)));
+    hash = pg_hash_list(
+        hash, pg_hash_id(CHAR(STRING_ELT(ids, i)), (size_t)Rf_length(STRING_ELT(ids, i))));
   return Rf_ScalarReal(hash);
 }

@@ -1,3 +1,4 @@
+#include "glue_file.h"
 #include "glue_snp_file.h"
 #include "io/vcf_calls.h"
 #include "io/vcf_genotypes.h"
@@ -10,16 +11,6 @@ PG_ROUTINE(vcf_header) {
   pg_set(header, "binary", Rf_ScalarLogical(vcf->binary));
   UNPROTECT(1);
   return header;
-}
-
-/* Calls keep(codec, n_records, bytes) in R. */
-static bool hand_to_r(void *keep, const pg_store *store) {
-  SEXP codec = PROTECT(Rf_ScalarInteger((int32_t)store->codec + 1));
-  SEXP n_records = PROTECT(Rf_ScalarInteger(store->n_records));
-  SEXP bytes = PROTECT(pg_vector_of(RAWSXP, store->bytes, store->size));
-  Rf_eval(PROTECT(Rf_lang4(keep, codec, n_records, bytes)), R_BaseEnv);
-  UNPROTECT(4);
-  return true;
 }
 
 static void set_sites(SEXP result, const pg_vcf_sites *sites) {
@@ -47,7 +38,7 @@ PG_ROUTINE(read_vcf) {
       PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"chr", "id", "pos", "a1", "a2", "n_dropped",
                                                   "called", "unphased", "diploid", ""}));
   pg_vcf_sites sites = {0};
-  const pg_store_sink sink = {hand_to_r, pg_vector(args, "keep", CLOSXP, PG_ANY_LENGTH)};
+  const pg_store_sink sink = pg_sink_from(args);
   if (pg_vcf_read_genotypes(vcf, pg_integer(args, "gt_key"), sink, &sites, seen)) {
     set_sites(result, &sites);
     set_flags(result, "called", seen, vcf->n_samples, PG_CALL_HAS_1);

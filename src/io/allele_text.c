@@ -1,6 +1,7 @@
 #include "io/allele_text.h"
 
 #include "io/text_fields.h"
+#include "io/words.h"
 
 enum { ID_BYTES = 1024, SNPS_PER_REPORT = 1024 };
 
@@ -44,11 +45,18 @@ static bool gather_snp(pg_job *job, pg_allele_text *text, uint8_t *alleles) {
   return !ended && pg_buffer_append(job, &text->ids, first_id, (int64_t)strlen(first_id) + 1);
 }
 
-/* One bit for each of eight bytes that equals `value`. */
-static uint8_t bytes_equal_to(uint64_t bytes, uint8_t value) {
-  const uint64_t ones = 0x0101010101010101U, low = 0x7F * ones, rest = bytes ^ (value * ones);
-  const uint64_t zero = ~(((rest & low) + low) | rest | low);
-  return (uint8_t)(((zero >> 7) * 0x0102040810204080U) >> 56);
+/* The file in which the SNP has a third allele, or a character that is none. */
+static const pg_lines *file_at_fault(const pg_allele_text *text, const uint8_t *alleles,
+                                     const bool *is_allele) {
+  bool seen[256] = {false};
+  for (int32_t file = 0, found = 0; file < text->n_files; file++) {
+    for (const uint8_t *end = alleles + text->n_haplotypes[file]; alleles < end; alleles++) {
+      found += is_allele[*alleles] && !seen[*alleles];
+      seen[*alleles] = true;
+      if (found > 2 || *alleles > '~') return text->files[file];
+    }
+  }
+  return text->files[0];
 }
 
 /* The later character is the counted allele, so 1 is counted against 0. */
@@ -61,7 +69,8 @@ static bool pack_snp(pg_job *job, pg_allele_text *text, const uint8_t *alleles, 
   uint8_t pair[2] = {0};
   for (int32_t allele = 255, found = 0; allele > ' '; allele--) {
     if (seen[allele] && (found == 2 || allele > '~'))
-      return pg_lines_fail(text->files[0], PG_ERROR_FORMAT, "must have two alleles and '?' only.");
+      return pg_lines_fail(file_at_fault(text, alleles, seen), PG_ERROR_FORMAT,
+                           "must have two alleles and '?' only.");
     if (seen[allele]) pair[found++] = (uint8_t)allele;
   }
   const int64_t plane = PG_CEIL_DIV(n, 8);
@@ -69,8 +78,8 @@ static bool pack_snp(pg_job *job, pg_allele_text *text, const uint8_t *alleles, 
   if (record == NULL) return false;
   for (int64_t i = 0; i < plane; i++) {
     const uint64_t bytes = pg_load_u64(alleles + 8 * i);
-    record[i] = pair[0] ? bytes_equal_to(bytes, pair[0]) : 0;
-    record[plane + i] = record[i] | (pair[1] ? bytes_equal_to(bytes, pair[1]) : 0);
+    record[i] = pair[0] ? pg_bytes_equal_to(bytes, pair[0]) : 0;
+    record[plane + i] = record[i] | (pair[1] ? pg_bytes_equal_to(bytes, pair[1]) : 0);
   }
   text->records.size += 2 * plane;
   return pg_buffer_append(job, &text->alleles, pair, sizeof pair);

@@ -111,7 +111,8 @@ bool pg_bcf_calls(const pg_vcf_parser *parser, pg_vcf_slice *slice, const pg_vcf
   const bool is_usual = site->allele_bytes == 1 && site->ploidy <= 2;
   if (is_usual) {
     const pg_cell_layout layout = site->ploidy == 2 ? PG_CELLS_BCF : PG_CELLS_BCF_HAPLOID;
-    if (!parser->kernels.classify(layout, site->samples.start, n, parser->calls)) return true;
+    if (!pg_classify_cells(parser->simd, layout, site->samples.start, n, parser->calls))
+      return true;
   }
   for (int32_t i = 0; i < n; i++) {
     if ((!is_usual || parser->calls[i] & PG_CALL_ODD) &&

@@ -53,4 +53,16 @@ static inline uint64_t pg_load_u64(const uint8_t *bytes) {
   return pg_load_u32(bytes) | (uint64_t)pg_load_u32(bytes + 4) << 32;
 }
 
+/* A number of one to four bytes. Four are read. */
+static inline uint32_t pg_load_bytes(const uint8_t *bytes, int32_t width) {
+  return pg_load_u32(bytes) & UINT32_MAX >> (32 - 8 * width);
+}
+
+static inline void pg_store_u64(uint8_t *bytes, uint64_t value) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+  value = __builtin_bswap64(value);
+#endif
+  memcpy(bytes, &value, sizeof value);
+}
+
 #endif

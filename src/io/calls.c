@@ -1,5 +1,6 @@
 #include "io/calls.h"
 
+#include "io/posterior.h"
 #include "io/text_fields.h"
 #include "io/text_lines.h"
 
@@ -19,21 +20,19 @@ typedef struct {
 struct pg_calls_reader {
   pg_job *job;
   pg_lines *lines;
-  int64_t number_room, group_room, change_room, row_room;
-  change *changes;
-  int32_t *row_ends; /* the number of changes up to the end of each row */
-  char *digits;      /* the calls of the row above as text, if `has_digits` */
+  pg_buffer changes;
+  pg_buffer row_ends; /* int32_t: the number of changes up to the end of each row */
+  char *digits;       /* the calls of the row above as text, if `has_digits` */
   bool has_digits;
   call *current;
 };
 
-/* `memory` with room for `count` items; as it was if the job fails. */
-static void *reserve(pg_job *job, void *memory, int64_t *room, int64_t count, size_t size) {
-  if (count <= *room) return memory;
-  void *grown = pg_grow(job, memory, 2 * count + 16, size);
-  if (grown == NULL) return memory;
-  *room = 2 * count + 16;
-  return grown;
+static change *changes_of(const pg_calls *calls) {
+  return (change *)calls->reader->changes.bytes;
+}
+
+static int32_t changes_before(const pg_calls *calls, int64_t row) {
+  return row > 0 ? ((const int32_t *)calls->reader->row_ends.bytes)[row - 1] : 0;
 }
 
 static bool fail_line(const pg_calls *calls, pg_status status, const char *problem) {
@@ -57,7 +56,7 @@ static inline void set_call(pg_calls *calls, int32_t column, call value, bool op
   call *current = &calls->reader->current[transposed ? 0 : column];
   if ((opens_group && (!transposed || column == 0)) || current->code != value.code ||
       current->permille != value.permille)
-    calls->reader->changes[calls->n_changes++] = (change){column, value};
+    changes_of(calls)[calls->n_changes++] = (change){column, value};
   *current = value;
 }
 
@@ -93,13 +92,13 @@ static bool read_probabilities(pg_fields *fields, int32_t n_classes, call *value
   value->code = UNKNOWN;
   for (int32_t code = 0; code < n_classes; code++) {
     double probability = 0;
-    if (!pg_field_number(fields, &probability) || probability < 0 || probability > 1.01)
+    if (!pg_field_number(fields, &probability) ||
+        (!isnan(probability) && !pg_is_probability(probability)))
       return false;
     if (probability > best) value->code = (int16_t)code;
     if (probability > best) best = probability;
   }
-  const int32_t permille = PG_MIN(1000, (int32_t)(best * 1000 + 1e-4));
-  value->permille = (int16_t)(permille < 990 ? permille - permille % 10 : permille);
+  value->permille = pg_permille_step(best);
   return true;
 }
 
@@ -126,20 +125,17 @@ static bool read_leading(pg_calls *calls, pg_fields *fields) {
   pg_group group = {.first_row = (int32_t)calls->n_rows};
   if (calls->layout.n_leading > 0 && !pg_field_text(fields, group.label, sizeof group.label))
     return fail_line(calls, PG_ERROR_LIMIT, "starts with a name of more than 250 bytes.");
-  calls->numbers = reserve(reader->job, calls->numbers, &reader->number_room,
-                           (calls->n_rows + 1) * n_numbers, sizeof(double));
-  calls->groups =
-      reserve(reader->job, calls->groups, &reader->group_room, calls->n_groups + 1, sizeof group);
-  if (pg_failed(reader->job)) return false;
   for (int32_t i = 0; i < n_numbers; i++) {
-    double *number = &calls->numbers[calls->n_rows * n_numbers + i];
+    double number = 0;
     const bool is_position = i < calls->layout.n_positions;
-    if (!(is_position ? pg_field_position : pg_field_number)(fields, number)) *number = NAN;
+    if (!(is_position ? pg_field_position : pg_field_number)(fields, &number)) number = NAN;
+    if (!pg_buffer_append(reader->job, &calls->numbers, &number, sizeof number)) return false;
   }
-  if (calls->n_groups == 0 || calls->layout.transposed ||
-      strcmp(group.label, calls->groups[calls->n_groups - 1].label) != 0)
-    calls->groups[calls->n_groups++] = group;
-  return true;
+  if (calls->n_groups > 0 && !calls->layout.transposed &&
+      strcmp(group.label, pg_calls_group(calls, calls->n_groups - 1)->label) == 0)
+    return true;
+  calls->n_groups++;
+  return pg_buffer_append(reader->job, &calls->groups, &group, sizeof group);
 }
 
 static bool read_row(pg_calls *calls, const char *line, int64_t length) {
@@ -150,14 +146,13 @@ static bool read_row(pg_calls *calls, const char *line, int64_t length) {
   if (line[*line == '"'] == '#')
     return fail_line(calls, PG_ERROR_FORMAT,
                      "is a second header. Give the files separately, as their codes may differ.");
-  reader->changes =
-      reserve(reader->job, reader->changes, &reader->change_room, most_changes, sizeof(change));
-  reader->row_ends =
-      reserve(reader->job, reader->row_ends, &reader->row_room, calls->n_rows + 1, sizeof(int32_t));
+  reader->changes.size = calls->n_changes * (int64_t)sizeof(change);
+  pg_buffer_reserve(reader->job, &reader->changes,
+                    calls->layout.n_columns * (int64_t)sizeof(change));
   pg_fields fields = pg_fields_of(line, calls->layout.separator);
   if (pg_failed(reader->job) || !read_leading(calls, &fields)) return false;
 
-  const bool opens_group = calls->groups[calls->n_groups - 1].first_row == calls->n_rows;
+  const bool opens_group = pg_calls_group(calls, calls->n_groups - 1)->first_row == calls->n_rows;
   const int64_t rest = line + length - fields.at;
   const bool digits =
       calls->layout.n_classes == 0 && rest == 2 * (int64_t)calls->layout.n_columns - 1;
@@ -167,11 +162,13 @@ static bool read_row(pg_calls *calls, const char *line, int64_t length) {
     return false;
   reader->has_digits = digits;
   if (digits) memcpy(reader->digits, fields.at, (size_t)rest + 1);
-  reader->row_ends[calls->n_rows++] = (int32_t)calls->n_changes;
-  return true;
+  calls->n_rows++;
+  const int32_t row_end = (int32_t)calls->n_changes;
+  return pg_buffer_append(reader->job, &reader->row_ends, &row_end, sizeof row_end);
 }
 
-bool pg_calls_advance(pg_job *job, pg_calls *calls) {
+/* Reads some megabytes further. */
+static bool advance(pg_job *job, pg_calls *calls) {
   if (calls->reader == NULL && !open_reader(job, calls)) return false;
   pg_lines *lines = calls->reader->lines;
   for (int64_t bytes = 0, length = 0; bytes < STEP_BYTES; bytes += length + 1) {
@@ -182,6 +179,17 @@ bool pg_calls_advance(pg_job *job, pg_calls *calls) {
       line[--length] = '\0';
     const bool is_row = lines->number > calls->layout.skip && line[strspn(line, "\",; \t")] != '\0';
     if (is_row && !read_row(calls, line, length)) return false;
+  }
+  return !pg_failed(job);
+}
+
+bool pg_calls_read(pg_job *job, pg_calls *tables, int32_t n, double progress) {
+  for (bool finished = false; !finished && !pg_failed(job);) {
+    finished = true;
+    PG_OMP(parallel for schedule(dynamic) reduction(&& : finished) num_threads(pg_threads(job, n)))
+    for (int32_t i = 0; i < n; i++)
+      finished = advance(job, &tables[i]) && tables[i].finished && finished;
+    pg_progress(job, progress);
   }
   return !pg_failed(job);
 }
@@ -201,32 +209,33 @@ static void open_run(const pg_runs *runs, int32_t run, int32_t first, int32_t la
 /* Sorts a group's changes into runs by column. `next` has room for a number per column. */
 static void runs_by_column(const pg_calls *calls, int64_t group, int32_t *next,
                            const pg_runs *runs) {
-  const pg_calls_reader *reader = calls->reader;
-  const int32_t n_columns = calls->layout.n_columns, first_row = calls->groups[group].first_row;
-  const int32_t end_row =
-      group + 1 < calls->n_groups ? calls->groups[group + 1].first_row : (int32_t)calls->n_rows;
-  const int32_t first = first_row > 0 ? reader->row_ends[first_row - 1] : 0;
+  const change *changes = changes_of(calls);
+  const int32_t n_columns = calls->layout.n_columns,
+                first_row = pg_calls_group(calls, group)->first_row;
+  const int32_t end_row = group + 1 < calls->n_groups ? pg_calls_group(calls, group + 1)->first_row
+                                                      : (int32_t)calls->n_rows;
+  const int32_t first = changes_before(calls, first_row), end = changes_before(calls, end_row);
   int32_t *sizes = runs->sizes + group * n_columns;
   memset(sizes, 0, (size_t)n_columns * sizeof *sizes);
-  for (int32_t i = first; i < reader->row_ends[end_row - 1]; i++)
-    sizes[reader->changes[i].column]++;
+  for (int32_t i = first; i < end; i++)
+    sizes[changes[i].column]++;
   for (int32_t column = 0, run = first; column < n_columns; run += sizes[column++])
     next[column] = run;
   for (int32_t row = first_row, i = first; row < end_row; row++) {
-    for (; i < reader->row_ends[row]; i++) {
-      const int32_t run = next[reader->changes[i].column]++;
-      open_run(runs, run, row, end_row, reader->changes[i].value);
+    for (const int32_t row_end = changes_before(calls, row + 1); i < row_end; i++) {
+      const int32_t run = next[changes[i].column]++;
+      open_run(runs, run, row, end_row, changes[i].value);
       if (row > first_row) runs->last[run - 1] = row;
     }
   }
 }
 
 static void runs_along_row(const pg_calls *calls, int64_t row, const pg_runs *runs) {
-  const pg_calls_reader *reader = calls->reader;
-  const int32_t first = row > 0 ? reader->row_ends[row - 1] : 0;
-  runs->sizes[row] = reader->row_ends[row] - first;
-  for (int32_t run = first; run < reader->row_ends[row]; run++) {
-    const change next = reader->changes[run];
+  const change *changes = changes_of(calls);
+  const int32_t first = changes_before(calls, row), end = changes_before(calls, row + 1);
+  runs->sizes[row] = end - first;
+  for (int32_t run = first; run < end; run++) {
+    const change next = changes[run];
     open_run(runs, run, next.column, calls->layout.n_columns, next.value);
     if (run > first) runs->last[run - 1] = next.column;
   }
@@ -245,7 +254,7 @@ bool pg_calls_runs(pg_job *job, pg_calls *calls, const pg_runs *runs) {
   pg_free(job, next);
   pg_free(job, calls->reader->digits);
   pg_free(job, calls->reader->current);
-  pg_free(job, calls->reader->changes);
-  pg_free(job, calls->reader->row_ends);
+  pg_free(job, calls->reader->changes.bytes);
+  pg_free(job, calls->reader->row_ends.bytes);
   return true;
 }

@@ -5,7 +5,7 @@
 #ifndef PG_CALLS_H
 #define PG_CALLS_H
 
-#include "base/job.h"
+#include "io/byte_buffer.h"
 
 /* The code of a call that is negative, "NA" or ".". It is also R's NA. */
 #define PG_UNKNOWN_CODE INT32_MIN
@@ -33,8 +33,8 @@ typedef struct pg_calls_reader pg_calls_reader;
 typedef struct {
   pg_calls_layout layout;
   int64_t n_rows, n_groups, n_changes;
-  double *numbers; /* by row, the leading fields after the label; NaN if not a number */
-  pg_group *groups;
+  pg_buffer numbers; /* doubles: by row, the leading fields after the label; NaN if not a number */
+  pg_buffer groups;  /* pg_group */
   bool finished;
   pg_calls_reader *reader;
 } pg_calls;
@@ -47,8 +47,12 @@ typedef struct {
   int32_t *permille; /* may be NULL */
 } pg_runs;
 
-/* Reads some megabytes further. Call it until `finished`. Threads may each read their own table. */
-bool pg_calls_advance(pg_job *job, pg_calls *calls);
+/* Reads `n` tables side by side, one to a thread, and reports `progress` meanwhile. */
+bool pg_calls_read(pg_job *job, pg_calls *tables, int32_t n, double progress);
+
+static inline const pg_group *pg_calls_group(const pg_calls *calls, int64_t group) {
+  return (const pg_group *)calls->groups.bytes + group;
+}
 
 int64_t pg_calls_strands(const pg_calls *calls);
 

@@ -56,3 +56,19 @@ bool pg_cells_read(pg_job *job, pg_cells *cells, const char *path, char separato
   }
   return !pg_failed(job);
 }
+
+bool pg_whole_numbers_read(pg_job *job, pg_buffer *numbers, const char *path, char separator) {
+  pg_lines *lines = pg_lines_open(job, path);
+  int64_t length = 0;
+  for (const char *line = NULL; lines != NULL && (line = pg_lines_next(lines, &length)) != NULL;) {
+    for (pg_fields fields = pg_fields_of(line, separator); fields.at < line + length;) {
+      double number = 0;
+      if (!pg_field_number(&fields, &number) || !(fabs(number) <= INT32_MAX) ||
+          number != (int32_t)number)
+        return pg_lines_fail(lines, PG_ERROR_FORMAT, "must have whole numbers only.");
+      if (!pg_buffer_append(job, numbers, &(int32_t){(int32_t)number}, sizeof(int32_t)))
+        return false;
+    }
+  }
+  return !pg_failed(job);
+}

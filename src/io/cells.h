@@ -16,4 +16,7 @@ typedef struct {
  * for any run of blanks. */
 bool pg_cells_read(pg_job *job, pg_cells *cells, const char *path, char separator);
 
+/* Appends every whole number in a file, as int32_t. Blanks and the separator part them. */
+bool pg_whole_numbers_read(pg_job *job, pg_buffer *numbers, const char *path, char separator);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "io/bit_tile.h"
 #include "io/byte_buffer.h"
+#include "io/words.h"
 
 /* A strip is the slots of one tile. Shuffling a strip, in or out, costs about this many pieces. */
 enum { STRIP_SLOTS = 64 * PG_LANES, PIECES_PER_STRIP = 8 };
@@ -33,8 +34,6 @@ struct pg_decoder {
   int32_t *origins; /* for each word of the block's transposed tiles, its word in `tiles` */
 };
 
-static const uint64_t LOW_BITS = 0x5555555555555555U;
-
 /* The one decoding rule, for a word and for lanes of words. `called` comes in as the second plane
  * of PG_CODEC_PLANES. */
 #define DECODE(codec, alleles, called)                                                             \
@@ -42,10 +41,10 @@ static const uint64_t LOW_BITS = 0x5555555555555555U;
     if ((codec) == PG_CODEC_PACKED) {                                                              \
       (alleles) = ((alleles) >> 4 & 0x0F0F0F0F0F0F0F0FU) | ((alleles)&0x0F0F0F0F0F0F0F0FU) << 4;   \
       (alleles) = ((alleles) >> 2 & 0x3333333333333333U) | ((alleles)&0x3333333333333333U) << 2;   \
-      (called) = (alleles) & (alleles) >> 1 & LOW_BITS;                                            \
-      (alleles) |= (alleles) >> 1 & LOW_BITS;                                                      \
+      (called) = (alleles) & (alleles) >> 1 & PG_LOW_BITS;                                         \
+      (alleles) |= (alleles) >> 1 & PG_LOW_BITS;                                                   \
     } else if ((codec) == PG_CODEC_BED) {                                                          \
-      (called) = (alleles) & ~((alleles) >> 1) & LOW_BITS;                                         \
+      (called) = (alleles) & ~((alleles) >> 1) & PG_LOW_BITS;                                      \
       (alleles) = ~(alleles);                                                                      \
     } else if ((codec) == PG_CODEC_ALLELES) {                                                      \
       (called) &= 0;                                                                               \
@@ -233,11 +232,7 @@ PG_INLINE void pack_digits_body(digit_line *line) {
   uint32_t stray_bits = 0;
   PG_OMP(simd reduction(| : stray_bits))
   for (int64_t byte = 0; byte < n_bytes; byte++) {
-    uint32_t four;
-    memcpy(&four, digits + 4 * byte, sizeof four);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    four = __builtin_bswap32(four);
-#endif
+    const uint32_t four = pg_load_u32(digits + 4 * byte);
     const uint32_t codes = (four & 0x03030303U) | (four >> 2 & 0x02020202U); /* '9' gives 3 */
     stray_bits |= four ^ (0x30303030U + codes + 6 * (codes & codes >> 1 & 0x01010101U));
     packed[byte] = (uint8_t)(codes * 0x40100401U >> 24);

@@ -4,11 +4,9 @@
 #include <stdio.h>
 
 #include "io/bgzf.h"
-#include "io/byte_buffer.h"
+#include "io/words.h"
 
 enum { TASK_BYTES = 1 << 20, SITE_BYTES = 64 };
-
-static const uint64_t LOW_BITS = 0x5555555555555555U;
 
 typedef struct {
   _Alignas(64) pg_buffer plain;
@@ -29,12 +27,7 @@ typedef struct {
 /* The bits of 32 samples, two each. A sample's only slot is doubled. */
 static uint64_t pairs_at(const writer *self, const uint64_t *plane, int32_t first_sample) {
   if (!self->one_slot_each) return plane[first_sample / 32];
-  uint64_t bits = (uint32_t)(plane[first_sample / 64] >> first_sample % 64);
-  bits = (bits | bits << 16) & 0x0000ffff0000ffffU;
-  bits = (bits | bits << 8) & 0x00ff00ff00ff00ffU;
-  bits = (bits | bits << 4) & 0x0f0f0f0f0f0f0f0fU;
-  bits = (bits | bits << 2) & 0x3333333333333333U;
-  return ((bits | bits << 1) & LOW_BITS) * 3;
+  return 3 * pg_spread_bits((uint32_t)(plane[first_sample / 64] >> first_sample % 64));
 }
 
 /* Two, one and no counted alleles are 00, 10 and 11; missing is 01. */
@@ -43,13 +36,10 @@ static uint8_t *format_bed(const writer *self, const uint64_t *alleles, const ui
   const int32_t n = self->plan->n_samples;
   for (int32_t first = 0; first < n; first += 32) {
     const uint64_t a = pairs_at(self, alleles, first), c = pairs_at(self, called, first);
-    const uint64_t whole = c & c >> 1 & LOW_BITS;
-    uint64_t word = (~(whole & (a | a >> 1)) & LOW_BITS) | (whole & ~(a & a >> 1)) << 1;
+    const uint64_t whole = c & c >> 1 & PG_LOW_BITS;
+    uint64_t word = (~(whole & (a | a >> 1)) & PG_LOW_BITS) | (whole & ~(a & a >> 1)) << 1;
     if (n - first < 32) word &= ((uint64_t)1 << 2 * (n - first)) - 1;
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    memcpy(out + first / 4, &word, sizeof word);
+    pg_store_u64(out + first / 4, word);
   }
   return out + PG_CEIL_DIV(n, 4);
 }
@@ -94,24 +84,18 @@ static uint8_t *format_calls(const writer *self, const uint64_t *alleles, const 
   return out;
 }
 
-static bool append_site(const writer *self, int32_t snp, pg_buffer *text) {
-  const pg_export *plan = self->plan;
-  char digits[24] = {0}, *pos = digits + sizeof digits - 1;
-  for (uint64_t rest = (uint64_t)plan->pos[snp]; rest > 0 || *pos == '\0'; rest /= 10)
-    *--pos = (char)('0' + rest % 10);
-  const char *columns[] = {plan->chr[snp], pos, plan->id[snp], plan->ref[snp], plan->alt[snp]};
-  for (int32_t i = 0; i < 5; i++) {
-    if (!pg_buffer_append(self->job, text, columns[i], (int64_t)strlen(columns[i]))) return false;
-    text->bytes[text->size++] = '\t';
-  }
-  return pg_buffer_append(self->job, text, ".\t.\t.\tGT", 8);
-}
-
 static void format_snps(const writer *self, worker *mine, int32_t first, int32_t n_snps) {
+  const pg_export_sites *sites = &self->plan->sites;
+  if (self->plan->format == PG_EXPORT_BIM) {
+    for (int32_t snp = first; snp < first + n_snps; snp++) {
+      if (!pg_append_bim_line(self->job, sites, snp, &mine->plain)) return;
+    }
+    return;
+  }
   const pg_block *block = pg_cursor_read(mine->cursor, first, n_snps);
   const bool is_bed = self->plan->format == PG_EXPORT_BED;
   for (int32_t snp = 0; snp < n_snps && block != NULL; snp++) {
-    if (!is_bed && !append_site(self, first + snp, &mine->plain)) return;
+    if (!is_bed && !pg_append_vcf_site(self->job, sites, first + snp, &mine->plain)) return;
     uint8_t *out =
         pg_buffer_reserve(self->job, &mine->plain, 4 * (int64_t)self->plan->n_samples + 1);
     if (out == NULL) return;
@@ -176,20 +160,20 @@ bool pg_export_source(pg_job *job, const pg_source *source, const pg_export *pla
   const int32_t n = plan->n_samples;
   if (n < 1 || (source->n_slots != n && source->n_slots != 2 * (int64_t)n))
     return pg_fail_damaged(job);
-  const bool is_bed = plan->format == PG_EXPORT_BED;
-  const int64_t snp_bytes = SITE_BYTES + (is_bed ? n / 2 : 4 * (int64_t)n);
+  const bool is_bed = plan->format == PG_EXPORT_BED, is_vcf = plan->format >= PG_EXPORT_VCF;
+  const int64_t snp_bytes = SITE_BYTES + (is_vcf ? 4 * (int64_t)n : is_bed ? n / 2 : 0);
   const int32_t snps_per_task = (int32_t)PG_CEIL_DIV(TASK_BYTES, snp_bytes);
   const int32_t threads = pg_threads(job, PG_CEIL_DIV((int64_t)source->n_snps, snps_per_task));
   writer *self = PG_NEW(job, writer, 1);
   worker *workers = PG_NEW(job, worker, threads);
   if (pg_failed(job) || !pg_defer(job, close_file, self)) return false;
   *self = (writer){.job = job, .plan = plan, .one_slot_each = source->n_slots == n};
-  if (!is_bed) tabulate_cells(self);
+  if (is_vcf) tabulate_cells(self);
   for (int32_t i = 0; i < threads; i++) {
-    workers[i].cursor = pg_cursor_open(job, source, snps_per_task);
+    if (is_bed || is_vcf) workers[i].cursor = pg_cursor_open(job, source, snps_per_task);
     if (plan->format == PG_EXPORT_BGZF) workers[i].compressor = pg_bgzf_new(job, true);
   }
-  const char *header = is_bed ? "\x6c\x1b\x01" : plan->header;
+  const char *header = is_vcf ? plan->header : is_bed ? "\x6c\x1b\x01" : "";
   if (!pg_buffer_append(job, &workers->plain, header, (int64_t)strlen(header))) return false;
   compress_text(self, workers);
   self->file = fopen(plan->path, "wb");

@@ -1,7 +1,6 @@
 #include "io/flare.h"
 
-#include <stdlib.h>
-
+#include "io/posterior.h"
 #include "io/vcf_record.h"
 
 enum { MAX_FIELDS = 32 };
@@ -64,7 +63,6 @@ static bool parse_ancestry(const uint8_t *at, int32_t n_ancestries, int16_t *anc
   return true;
 }
 
-/* Rounding to steps that thresholds use keeps runs long: 0.01, and 0.001 above 0.99. */
 static bool parse_posterior(const uint8_t *at, call *out) {
   if (at == NULL || out->ancestry < 0 || (*at == '.' && ends_value(at[1]))) return true;
   for (int32_t skipped = 0; skipped < out->ancestry; skipped++) {
@@ -72,21 +70,11 @@ static bool parse_posterior(const uint8_t *at, call *out) {
       at++;
     if (*at++ != ',') return false;
   }
-  if (!pg_is_digit(*at)) return false;
-  const uint8_t *start = at;
-  int32_t permille = 1000 * (*at++ - '0');
-  if (*at == '.') {
-    for (int32_t place = 100; pg_is_digit(*++at); place /= 10)
-      permille += place * (*at - '0');
-  }
-  if (!ends_value(*at)) {
-    char *end = NULL;
-    const double value = strtod((const char *)start, &end);
-    if (!ends_value((uint8_t)*end) || value > 1) return false;
-    permille = (int32_t)(1000 * value + 1e-6);
-  }
-  out->permille = (int16_t)(permille > 990 ? permille : permille / 10 * 10);
-  return permille <= 1000;
+  double probability = 0;
+  const uint8_t *end = (const uint8_t *)pg_take_number((const char *)at, false, &probability);
+  if (end == at || !ends_value(*end) || !pg_is_probability(probability)) return false;
+  out->permille = pg_permille_step(probability);
+  return true;
 }
 
 static bool parse_column(const reader *self, const layout *format, const uint8_t *at, call *pair) {

@@ -3,19 +3,14 @@
 #ifndef PG_TEXT_FIELDS_H
 #define PG_TEXT_FIELDS_H
 
-#include <math.h>
 #include <string.h>
 
-#include "base/job.h"
+#include "io/text_number.h"
 
 typedef struct {
   const char *at; /* the next field, or the NUL that ends the line */
   char separator;
 } pg_fields;
-
-static inline bool pg_is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 static inline const char *pg_skip_blanks(const char *at) {
   while (*at == ' ' || *at == '\t')
@@ -50,47 +45,19 @@ static inline bool pg_field_text(pg_fields *fields, char *text, size_t room) {
   return length < room;
 }
 
-/* Appends digits to `number`, and returns how many. */
-static inline int32_t pg_take_digits(const char **at, double *number) {
-  int32_t n = 0;
-  for (; pg_is_digit(**at); ++*at, n++)
-    *number = *number * 10 + (**at - '0');
-  return n;
-}
-
 /* Takes the next field; "NA", "nan" and "." are NaN. False if it is no number. */
 static inline bool pg_field_number(pg_fields *fields, double *number) {
-  static const double tens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
-  const bool quoted = *fields->at == '"', negative = fields->at[quoted] == '-';
-  const char *at = fields->at + quoted + negative;
-  double value = 0, exponent = 0;
-  const int32_t whole = pg_take_digits(&at, &value);
-  int32_t decimals = 0;
-  if (*at == '.' || (*at == ',' && (quoted || fields->separator != ','))) {
-    at++;
-    decimals = pg_take_digits(&at, &value);
+  const bool quoted = *fields->at == '"';
+  const char *start = fields->at + quoted;
+  const char *end = pg_take_number(start, quoted || fields->separator != ',', number);
+  if (end > start && pg_field_ends(fields, *end, quoted)) {
+    pg_field_leave(fields, end);
+    return true;
   }
-  if ((*at == 'e' || *at == 'E') && (at[1] == '-' || at[1] == '+')) {
-    const double sign = at[1] == '-' ? -1 : 1;
-    at += 2;
-    pg_take_digits(&at, &exponent);
-    exponent *= sign;
-  }
-  if (whole + decimals == 0 || !pg_field_ends(fields, *at, quoted)) {
-    char text[5];
-    pg_field_text(fields, text, sizeof text);
-    *number = NAN;
-    return strcmp(text, "NA") == 0 || strcmp(text, "nan") == 0 || strcmp(text, ".") == 0;
-  }
-  if (exponent != 0 || decimals > 8) {
-    value = exponent > decimals ? value * pow(10, exponent - decimals)
-                                : value / pow(10, decimals - exponent);
-  } else if (decimals > 0) {
-    value /= tens[decimals];
-  }
-  *number = negative ? -value : value;
-  pg_field_leave(fields, at);
-  return true;
+  char text[5];
+  pg_field_text(fields, text, sizeof text);
+  *number = NAN;
+  return strcmp(text, "NA") == 0 || strcmp(text, "nan") == 0 || strcmp(text, ".") == 0;
 }
 
 /* Likewise, but false for 1,000 and 1.000, whose zeros would be taken for decimals. */

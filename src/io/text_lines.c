@@ -26,17 +26,14 @@ bool pg_lines_fail(const pg_lines *lines, pg_status status, const char *problem)
 }
 
 /* Drops the lines that have been read, and appends to the rest. False at the end of the file. */
-static bool read_more(pg_lines *lines) {
+static bool read_more(pg_lines *lines, int64_t size) {
   pg_buffer *text = &lines->text;
   text->size -= lines->next;
   if (text->bytes != NULL) memmove(text->bytes, text->bytes + lines->next, (size_t)text->size);
   lines->next = 0;
   if (text->size > MAX_LINE_BYTES)
     return pg_lines_fail(lines, PG_ERROR_LIMIT, "is longer than the limit of 256 MB.");
-  const int32_t n_tasks = pg_stream_plan(lines->stream, text, BATCH_BYTES);
-  for (int32_t task = 0; task < n_tasks; task++)
-    pg_stream_run(lines->stream, task);
-  return n_tasks > 0 && !pg_failed(&lines->input);
+  return pg_stream_append(lines->stream, text, size);
 }
 
 /* The first line tells whether lines end in a bare carriage return. */
@@ -51,13 +48,14 @@ static char *find_line_end(pg_lines *lines, int64_t from) {
   return memchr(lines->text.bytes + from, lines->line_end, (size_t)(lines->text.size - from));
 }
 
-char *pg_lines_next(pg_lines *lines, int64_t *length) {
+/* Reads on, `size` bytes at a time, to the end of the next line. NULL if there is none. */
+static char *reach_line_end(pg_lines *lines, int64_t size) {
   if (lines->stream == NULL) return NULL;
   lines->number++;
   char *end = find_line_end(lines, lines->next);
   while (end == NULL) {
     const int64_t searched = lines->text.size - lines->next;
-    if (read_more(lines)) {
+    if (read_more(lines, size)) {
       end = find_line_end(lines, searched);
     } else if (searched == 0 || pg_failed(lines->job) || pg_failed(&lines->input)) {
       close_lines(lines);
@@ -66,12 +64,39 @@ char *pg_lines_next(pg_lines *lines, int64_t *length) {
       end = (char *)lines->text.bytes + lines->text.size++; /* a last line without its end */
     }
   }
+  return end;
+}
+
+static char *take_up_to(pg_lines *lines, const char *end) {
   char *line = (char *)lines->text.bytes + lines->next;
   lines->next += end - line + 1;
-  if (lines->number == 1 && end - line >= 3 && memcmp(line, "\xEF\xBB\xBF", 3) == 0) line += 3;
+  const bool has_mark =
+      lines->number == 1 && end - line >= 3 && memcmp(line, "\xEF\xBB\xBF", 3) == 0;
+  return has_mark ? line + 3 : line;
+}
+
+char *pg_lines_next(pg_lines *lines, int64_t *length) {
+  char *end = reach_line_end(lines, BATCH_BYTES);
+  if (end == NULL) return NULL;
+  char *line = take_up_to(lines, end);
   while (end > line && (uint8_t)end[-1] <= ' ')
     end--;
   *end = '\0';
   *length = end - line;
   return line;
+}
+
+const char *pg_lines_run(pg_lines *lines, int64_t size, int64_t *length) {
+  const char *first_end = reach_line_end(lines, size);
+  if (first_end == NULL) return NULL;
+  char *end = (char *)lines->text.bytes + lines->text.size - 1;
+  while (end > first_end && *end != lines->line_end)
+    end--;
+  char *run = take_up_to(lines, end);
+  for (char *at = run; lines->line_end == '\r' && at < end; at++) {
+    if (*at == '\r') *at = '\n';
+  }
+  *end = '\n';
+  *length = end - run + 1;
+  return run;
 }

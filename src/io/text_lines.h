@@ -22,6 +22,10 @@ pg_lines *pg_lines_open(pg_job *job, const char *path);
  * with the job failed, the file is closed and the result is NULL. */
 char *pg_lines_next(pg_lines *lines, int64_t *length);
 
+/* Likewise the next whole lines, about `size` bytes of them, each ended by a line feed. `number` is
+ * that of the first; the caller adds the others. */
+const char *pg_lines_run(pg_lines *lines, int64_t size, int64_t *length);
+
 /* Fails the job with "Line N of 'path' " and the problem. */
 bool pg_lines_fail(const pg_lines *lines, pg_status status, const char *problem);
 

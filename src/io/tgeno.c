@@ -1,6 +1,7 @@
 #include "io/tgeno.h"
 
 #include "io/bit_tile.h"
+#include "io/byte_buffer.h"
 
 enum { TILE_BYTES = sizeof(pg_lanes), TILE_SNPS = 4 * TILE_BYTES };
 
@@ -63,12 +64,8 @@ PG_INLINE void transpose_body(const pg_tgeno *tgeno) {
     uint64_t *to = tgeno->records + word;
     for (int32_t lane = 0; lane < PG_LANES; lane++) {
 #pragma GCC unroll 32
-      for (int32_t snp = 0; snp < 32; snp++, to += words) {
-        *to = ((const uint64_t *)tile)[(snp ^ 3) * PG_LANES + lane];
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        *to = __builtin_bswap64(*to);
-#endif
-      }
+      for (int32_t snp = 0; snp < 32; snp++, to += words)
+        pg_store_u64((uint8_t *)to, ((const uint64_t *)tile)[(snp ^ 3) * PG_LANES + lane]);
     }
   }
 }

@@ -2,13 +2,7 @@
 
 #include <math.h>
 
-/* The first index in [low, high) whose value is at least `target`, or `high`. */
-static int32_t first_at_least(const int32_t *values, int32_t low, int32_t high, int64_t target) {
-  int32_t n = high - low;
-  for (; n > 1; n -= n / 2)
-    low += values[low + n / 2 - 1] < target ? n / 2 : 0;
-  return low + (n == 1 && values[low] < target);
-}
+enum { HAPLOTYPES_PER_THREAD = 4096 };
 
 typedef enum { UNKNOWN, KEPT, OTHER } tract_kind;
 
@@ -85,26 +79,29 @@ static void hide(range_list *ranges, const pg_sites *sites, int32_t first, int32
   ranges->n++;
 }
 
-int32_t pg_hidden_ranges(const pg_tracts *tracts, const pg_sites *sites, const int32_t *strands,
-                         int32_t *from, int32_t *to) {
+/* Returns the number of a haplotype's ranges, and writes them unless `from` is NULL. */
+static int32_t hidden_ranges(const pg_haplotype_calls *calls, int32_t haplotype, int32_t *from,
+                             int32_t *to) {
+  const pg_tracts *tracts = &calls->tracts;
+  const pg_sites *sites = &calls->sites;
   range_list ranges = {0, from, to};
   int32_t after_visible = 0;
   for (int32_t stretch = 0; stretch < sites->n_stretches; stretch++) {
     const int32_t chromosome = sites->chromosomes[stretch];
-    const int32_t strand = chromosome > 0 ? strands[chromosome - 1] : 0;
+    const int32_t strand = pg_strand_of(calls, haplotype, stretch);
     if (strand == 0) continue;
     const int32_t low = sites->offsets[stretch], high = sites->offsets[stretch + 1];
     const int32_t stop = tracts->offsets[strand];
     int32_t tract =
-        first_at_least(tracts->end, tracts->offsets[strand - 1], stop, sites->positions[low]);
+        pg_first_at_least(tracts->end, tracts->offsets[strand - 1], stop, sites->positions[low]);
     bounds left = {tracts->trim.size > 0 ? -1 : stop, 0, INT32_MAX};
     for (; tract < stop && tracts->start[tract] <= sites->positions[high - 1]; tract++) {
       if (!is_visible(tracts, tract)) continue;
       if (tract > left.last) left = bounds_around(tracts, chromosome, strand, tract);
       const int64_t lower = PG_MAX(left.lower, tracts->start[tract]);
       const int64_t upper = PG_MIN(left.upper, tracts->end[tract]);
-      const int32_t first = first_at_least(sites->positions, low, high, lower);
-      const int32_t end = first_at_least(sites->positions, low, high, upper + 1);
+      const int32_t first = pg_first_at_least(sites->positions, low, high, lower);
+      const int32_t end = pg_first_at_least(sites->positions, low, high, upper + 1);
       if (first >= end) continue;
       hide(&ranges, sites, after_visible, first);
       after_visible = end;
@@ -112,4 +109,29 @@ int32_t pg_hidden_ranges(const pg_tracts *tracts, const pg_sites *sites, const i
   }
   hide(&ranges, sites, after_visible, sites->n_snps);
   return ranges.n;
+}
+
+const int64_t *pg_count_hidden(pg_job *job, const pg_haplotype_calls *calls) {
+  const int32_t n = calls->n_haplotypes;
+  int64_t *offsets = PG_NEW(job, int64_t, n + 1LL);
+  if (offsets == NULL) return NULL;
+  PG_OMP(parallel for schedule(static) num_threads(pg_threads(job, n / HAPLOTYPES_PER_THREAD)))
+  for (int32_t i = 0; i < n; i++)
+    offsets[i + 1] = hidden_ranges(calls, i, NULL, NULL);
+  for (int32_t i = 0; i < n; i++)
+    offsets[i + 1] += offsets[i];
+  pg_progress(job, 0.5);
+  return offsets;
+}
+
+void pg_list_hidden(const pg_job *job, const pg_haplotype_calls *calls, const int64_t *offsets,
+                    const int32_t *rows, pg_ranges ranges) {
+  const int32_t n = calls->n_haplotypes;
+  (void)job; /* without OpenMP */
+  PG_OMP(parallel for schedule(static) num_threads(pg_threads(job, n / HAPLOTYPES_PER_THREAD)))
+  for (int32_t i = 0; i < n; i++) {
+    hidden_ranges(calls, i, ranges.from + offsets[i], ranges.to + offsets[i]);
+    for (int64_t range = offsets[i]; range < offsets[i + 1]; range++)
+      ranges.row[range] = rows[i];
+  }
 }

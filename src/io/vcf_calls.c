@@ -48,6 +48,16 @@ PG_INLINE bool classify(pg_cell_layout layout, const uint8_t *cells, int32_t n, 
     any |= calls[i];
   return any & PG_CALL_ODD;
 }
+PG_DISPATCH_CALL(classify_all, *any_odd = classify(layout, cells, n, calls),
+                 (layout, cells, n, calls, any_odd), pg_cell_layout layout, const uint8_t *cells,
+                 int32_t n, uint8_t *calls, bool *any_odd)
+
+bool pg_classify_cells(pg_simd simd, pg_cell_layout layout, const uint8_t *cells, int32_t n,
+                       uint8_t *calls) {
+  bool any_odd = false;
+  classify_all(simd, layout, cells, n, calls, &any_odd);
+  return any_odd;
+}
 
 PG_INLINE void pack_plane(const uint8_t *restrict calls, int32_t n_bytes, int32_t shift,
                           uint8_t *restrict plane) {
@@ -75,27 +85,11 @@ PG_INLINE uint8_t pack(uint8_t *restrict calls, int32_t n, uint8_t *restrict see
   pack_plane(calls, plane_bytes, 2, record + plane_bytes);
   return any;
 }
+PG_DISPATCH_CALL(pack_all, *any = pack(calls, n, seen, record), (calls, n, seen, record, any),
+                 uint8_t *calls, int32_t n, uint8_t *seen, uint8_t *record, uint8_t *any)
 
-#define DEFINE_KERNELS(name, target)                                                               \
-  target static bool classify_##name(pg_cell_layout layout, const uint8_t *cells, int32_t n,       \
-                                     uint8_t *calls) {                                             \
-    return classify(layout, cells, n, calls);                                                      \
-  }                                                                                                \
-  target static uint8_t pack_##name(uint8_t *calls, int32_t n, uint8_t *seen, uint8_t *record) {   \
-    return pack(calls, n, seen, record);                                                           \
-  }
-
-DEFINE_KERNELS(portable, )
-#ifdef PG_HAVE_X86_SIMD
-DEFINE_KERNELS(avx2, PG_TARGET_AVX2)
-DEFINE_KERNELS(avx512, PG_TARGET_AVX512)
-#endif
-
-pg_call_kernels pg_call_kernels_for(pg_simd simd) {
-#ifdef PG_HAVE_X86_SIMD
-  if (simd == PG_SIMD_AVX512) return (pg_call_kernels){classify_avx512, pack_avx512};
-  if (simd == PG_SIMD_AVX2) return (pg_call_kernels){classify_avx2, pack_avx2};
-#endif
-  (void)simd;
-  return (pg_call_kernels){classify_portable, pack_portable};
+uint8_t pg_pack_calls(pg_simd simd, uint8_t *calls, int32_t n, uint8_t *seen, uint8_t *record) {
+  uint8_t any = 0;
+  pack_all(simd, calls, n, seen, record, &any);
+  return any;
 }

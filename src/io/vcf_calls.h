@@ -56,14 +56,12 @@ typedef enum {
   PG_CELLS_BCF_HAPLOID
 } pg_cell_layout;
 
-typedef struct {
-  /* Returns whether any of the calls is odd. */
-  bool (*classify)(pg_cell_layout layout, const uint8_t *cells, int32_t n, uint8_t *calls);
-  /* Writes a PG_CODEC_PLANES record and ORs each call into `seen`. Returns the OR of all the calls,
-   * with the two PG_CALL_HAS bits inverted. */
-  uint8_t (*pack)(uint8_t *calls, int32_t n, uint8_t *seen, uint8_t *record);
-} pg_call_kernels;
+/* Returns whether any of the calls is odd. */
+bool pg_classify_cells(pg_simd simd, pg_cell_layout layout, const uint8_t *cells, int32_t n,
+                       uint8_t *calls);
 
-pg_call_kernels pg_call_kernels_for(pg_simd simd);
+/* Writes a PG_CODEC_PLANES record and ORs each call into `seen`. Returns the OR of all the calls,
+ * with the two PG_CALL_HAS bits inverted. */
+uint8_t pg_pack_calls(pg_simd simd, uint8_t *calls, int32_t n, uint8_t *seen, uint8_t *record);
 
 #endif

@@ -2,11 +2,7 @@
 
 #include <stdio.h>
 
-#include "io/decode.h"
 #include "io/vcf_record.h"
-
-/* Records wait in a buffer of this size, which is all the memory that a sink is ever behind by. */
-enum { STORE_BYTES = 32 * PG_VCF_SLICE_BYTES };
 
 typedef struct {
   _Alignas(64) pg_vcf_sites sites;
@@ -27,9 +23,7 @@ typedef struct {
   worker *workers;
   parsed_slice *slices;
   pg_vcf_sites *sites;
-  pg_store_sink sink;
-  pg_store store;
-  pg_buffer waiting;
+  pg_packer packer;
 } reader;
 
 static const worker *this_worker(const reader *self) {
@@ -37,7 +31,7 @@ static const worker *this_worker(const reader *self) {
   if (mine->seen != NULL) return mine;
   pg_job *job = self->vcf->job;
   const int32_t n = self->vcf->n_samples, padded = n + PG_BUFFER_SLACK;
-  mine->parser = (pg_vcf_parser){pg_call_kernels_for(job->simd), n, PG_NEW(job, uint8_t, padded),
+  mine->parser = (pg_vcf_parser){job->simd, n, PG_NEW(job, uint8_t, padded),
                                  PG_NEW(job, uint32_t, padded), PG_NEW(job, uint32_t, padded)};
   if (!pg_failed(job)) mine->seen = PG_NEW(job, uint8_t, padded);
   return mine->seen == NULL ? NULL : mine;
@@ -101,43 +95,13 @@ static bool parse_record(void *context, pg_vcf_slice *slice, pg_span record) {
   uint8_t *packed = pg_buffer_reserve(vcf->job, &parsed->records, 2 * (int64_t)self->plane_bytes);
   if (packed == NULL) return false;
   const uint8_t any =
-      mine->parser.kernels.pack(mine->parser.calls, vcf->n_samples, mine->seen, packed);
+      pg_pack_calls(mine->parser.simd, mine->parser.calls, vcf->n_samples, mine->seen, packed);
   parsed->records.size += 2 * (int64_t)self->plane_bytes;
   parsed->any_missing |= (any & (PG_CALL_HAS_1 | PG_CALL_HAS_2)) != 0;
   if (any & (PG_CALL_ALT_1 | PG_CALL_ALT_2) &&
       (pg_span_size(site.alt) == 0 || pg_span_is(site.alt, ".")))
     return pg_vcf_reject(slice, "a sample has allele 1, but ALT lists none. Mend the record.");
   return add_site(self, parsed, &site);
-}
-
-static bool flush_store(reader *self) {
-  pg_store *store = &self->store;
-  store->bytes = self->waiting.bytes;
-  store->size = self->waiting.size;
-  store->stride = pg_record_bytes(store);
-  const bool kept = store->n_records == 0 || self->sink.keep(self->sink.context, store);
-  store->codec = PG_CODEC_ALLELES;
-  store->n_records = 0;
-  self->waiting.size = 0;
-  return kept;
-}
-
-/* Once a store has a missing call it keeps both planes until it is full, so stores stay few. */
-static bool add_records(reader *self, const parsed_slice *parsed) {
-  pg_store *store = &self->store;
-  const bool needs_planes = parsed->any_missing && store->codec == PG_CODEC_ALLELES;
-  if ((needs_planes || self->waiting.size + parsed->records.size > STORE_BYTES) &&
-      !flush_store(self))
-    return false;
-  if (parsed->any_missing) store->codec = PG_CODEC_PLANES;
-  const int64_t stride = pg_record_bytes(store), n = parsed->sites.n_snps;
-  uint8_t *end = pg_buffer_reserve(self->vcf->job, &self->waiting, n * stride);
-  if (end == NULL) return false;
-  for (int64_t i = 0; i < n; i++)
-    memcpy(end + i * stride, parsed->records.bytes + 2 * i * self->plane_bytes, (size_t)stride);
-  self->waiting.size += n * stride;
-  store->n_records += (int32_t)n;
-  return true;
 }
 
 static bool move_bytes(pg_job *job, pg_buffer *from, pg_buffer *to) {
@@ -155,7 +119,9 @@ static bool collect_slice(void *context, int32_t index) {
     return pg_fail(job, PG_ERROR_LIMIT, "'%s' is past the limit of %d SNPs. Thin or split it.",
                    self->vcf->path, INT32_MAX);
   }
-  if (!add_records(self, parsed)) return false;
+  if (!pg_packer_add(&self->packer, parsed->any_missing ? PG_CODEC_PLANES : PG_CODEC_ALLELES,
+                     parsed->records.bytes, 2 * (int64_t)self->plane_bytes, parsed->sites.n_snps))
+    return false;
   double *starts = (double *)parsed->sites.starts.bytes;
   for (int64_t i = 0; i < parsed->sites.n_snps; i++)
     starts[i] += (double)self->sites->labels.size;
@@ -176,14 +142,11 @@ bool pg_vcf_read_genotypes(pg_vcf *vcf, int32_t gt_key, pg_store_sink sink, pg_v
       .workers = PG_NEW(job, worker, job->threads),
       .slices = PG_NEW(job, parsed_slice, vcf->n_slices),
       .sites = sites,
-      .sink = sink,
-      .store = {.codec = PG_CODEC_ALLELES, .n_slots = 2 * vcf->n_samples},
+      .packer = {.job = job, .sink = sink, .store = {.n_slots = 2 * vcf->n_samples}},
   };
-  if (pg_failed(job) || pg_buffer_reserve(job, &self.waiting, STORE_BYTES) == NULL ||
-      !pg_vcf_scan(vcf, (pg_vcf_visitor){parse_record, collect_slice, &self}) ||
-      !flush_store(&self))
+  if (pg_failed(job) || !pg_vcf_scan(vcf, (pg_vcf_visitor){parse_record, collect_slice, &self}) ||
+      !pg_packer_finish(&self.packer))
     return false;
-  pg_free(job, self.waiting.bytes);
   for (int32_t thread = 0; thread < job->threads; thread++) {
     for (int32_t i = 0; i < vcf->n_samples && self.workers[thread].seen != NULL; i++)
       seen[i] |= self.workers[thread].seen[i];

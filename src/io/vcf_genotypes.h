@@ -2,7 +2,7 @@
 #ifndef PG_VCF_GENOTYPES_H
 #define PG_VCF_GENOTYPES_H
 
-#include "io/source.h"
+#include "io/store_packer.h"
 #include "io/vcf_scan.h"
 
 typedef enum {
@@ -18,13 +18,6 @@ typedef struct {
   pg_buffer labels;
   pg_buffer starts, positions; /* doubles: where each SNP's labels start, and its POS */
 } pg_vcf_sites;
-
-/* Takes the next records, in memory that lasts only for the call, to keep them in memory or in a
- * file. It is called outside parallel regions, and returns false with the job failed. */
-typedef struct {
-  bool (*keep)(void *context, const pg_store *store);
-  void *context;
-} pg_store_sink;
 
 /* `gt_key` is the number of GT in a BCF header. `seen` gets the OR of each sample's calls. */
 bool pg_vcf_read_genotypes(pg_vcf *vcf, int32_t gt_key, pg_store_sink sink, pg_vcf_sites *sites,

@@ -2,6 +2,7 @@
 #ifndef PG_VCF_RECORD_H
 #define PG_VCF_RECORD_H
 
+#include "io/text_number.h"
 #include "io/vcf_calls.h"
 #include "io/vcf_scan.h"
 
@@ -18,7 +19,7 @@ typedef struct {
 
 /* One thread's work space. Each array has an element per sample, and slack. */
 typedef struct {
-  pg_call_kernels kernels;
+  pg_simd simd;
   int32_t n_samples;
   uint8_t *calls;
   uint32_t *cells, *starts;
@@ -40,9 +41,5 @@ int32_t pg_vcf_field_index(pg_span format, const char *key);
 /* The call for up to two allele indices, with -1 for missing, or false after pg_vcf_reject(). */
 bool pg_vcf_call_of(pg_vcf_slice *slice, int32_t sample, const int32_t *alleles, int32_t ploidy,
                     bool phased, uint8_t *call);
-
-static inline bool pg_is_digit(uint8_t byte) {
-  return byte >= '0' && byte <= '9';
-}
 
 #endif

@@ -39,10 +39,7 @@ static bool extend_header(pg_vcf *vcf) {
   if (vcf->batch.size > PG_VCF_MAX_LINE)
     return fail_header(vcf, PG_ERROR_LIMIT, "its header is past the limit of 256 MB.");
   const int64_t size = PG_MAX(PG_VCF_SLICE_BYTES / 8, vcf->batch.size / 8);
-  const int32_t n_tasks = pg_stream_plan(vcf->stream, &vcf->batch, size);
-  for (int32_t task = 0; task < n_tasks; task++)
-    pg_stream_run(vcf->stream, task);
-  return n_tasks > 0 && !pg_failed(vcf->job);
+  return pg_stream_append(vcf->stream, &vcf->batch, size);
 }
 
 static bool has_bytes(pg_vcf *vcf, int64_t size) {

@@ -1,5 +1,6 @@
 /* VCF text. Every line is followed by a line break, at which all searches stop. */
 #include "io/vcf_record.h"
+#include "io/words.h"
 
 enum { CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, N_FIXED, MAX_POS_DIGITS = 15 };
 
@@ -9,13 +10,9 @@ static int excerpt_size(pg_span span) {
 
 /* Bit i says whether byte i of 64 is a tab. */
 static uint64_t find_tabs(const uint8_t *bytes) {
-  const uint64_t ones = 0x0101010101010101U, low = 0x7f * ones;
   uint64_t tabs = 0;
-  for (int32_t i = 0; i < 64; i += 8) {
-    const uint64_t word = pg_load_u64(bytes + i) ^ '\t' * ones;
-    const uint64_t zeros = ~(((word & low) + low) | word | low);
-    tabs = tabs >> 8 | (zeros * 0x0002040810204081U & 0xff00000000000000U);
-  }
+  for (int32_t i = 0; i < 64; i += 8)
+    tabs = tabs >> 8 | (uint64_t)pg_bytes_equal_to(pg_load_u64(bytes + i), '\t') << 56;
   return tabs;
 }
 
@@ -143,7 +140,7 @@ static bool parse_call(pg_vcf_slice *slice, int32_t sample, pg_span rest, int32_
 static bool read_even_columns(const pg_vcf_parser *parser, pg_span samples) {
   const int32_t last = parser->n_samples - 1;
   if (pg_span_size(samples) != 4 * (int64_t)last + 3 ||
-      parser->kernels.classify(PG_CELLS_COLUMNS, samples.start, last, parser->calls))
+      pg_classify_cells(parser->simd, PG_CELLS_COLUMNS, samples.start, last, parser->calls))
     return false;
   const uint8_t *cell = samples.end - 3;
   parser->calls[last] = pg_text_call(cell[0], cell[1], cell[2], '\t', true);
@@ -168,8 +165,8 @@ bool pg_vcf_text_calls(const pg_vcf_parser *parser, pg_vcf_slice *slice, const p
   }
   for (int32_t i = 0; i < n; i++)
     memcpy(&parser->cells[i], samples.start + parser->starts[i], sizeof *parser->cells);
-  const bool any_odd =
-      parser->kernels.classify(PG_CELLS_TEXT, (const uint8_t *)parser->cells, n, parser->calls);
+  const bool any_odd = pg_classify_cells(parser->simd, PG_CELLS_TEXT,
+                                         (const uint8_t *)parser->cells, n, parser->calls);
   for (int32_t i = 0; i < n && (any_odd || site->gt_field > 0); i++) {
     const pg_span rest = {samples.start + parser->starts[i], samples.end};
     if ((parser->calls[i] & PG_CALL_ODD || site->gt_field > 0) &&

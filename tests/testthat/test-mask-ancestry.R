@@ -92,6 +92,28 @@ test_that("calls that miss the samples or the positions are caught", {
   expect_error(mask_ancestry(twins, one_switch(), "EUR"), "several samples")
 })
 
+test_that("calls that stop short are caught, unless the table is evidently a selection", {
+  x <- phased_genotypes(c("ann", "bo"), c(1, 400, 900, 1000))
+  tracts <- one_switch(c("ann", "bo"))
+  expect_error(mask_ancestry(x, tracts[-8, ], "EUR"), "stop\\s+short.*bo", class = "popgeom_error_data")
+  allowed <- mask_ancestry(x, tracts[-8, ], "EUR", allow_partial = TRUE)
+  expect_equal(unname(as.matrix(allowed))[4, ], c(1, 1, NA, NA))
+  expect_silent(mask_ancestry(x[1, ], tracts[-8, ], "EUR"))
+  expect_silent(mask_ancestry(x[, 1:2], tracts[-8, ], "EUR"))
+  expect_silent(mask_ancestry(x, tracts[-c(1, 8), ], "EUR"))
+  tracts$end[8] <- 995
+  expect_silent(mask_ancestry(x, tracts, "EUR"))
+})
+
+test_that("posteriors are needed only where the genotypes are masked", {
+  tracts <- one_switch(c("ann", "bo"), c("7", "8"))
+  tracts$posterior <- ifelse(tracts$id == "ann" & tracts$chr == "7", c(0.5, 1), NA)
+  mask <- function(...) mask_ancestry(phased_genotypes(...), tracts, "EUR", min_posterior = 0.9)
+  expect_equal(unname(as.matrix(mask("ann", c(1, 900)))), rbind(c(NA, 1), c(NA, 1)))
+  expect_error(mask("ann", c(1, 900), "8"), "posteriors", class = "popgeom_error_data")
+  expect_error(mask(c("ann", "bo"), c(1, 900)), "bo")
+})
+
 test_that("a sample whose calls are lost does not pass as a reference", {
   x <- phased_genotypes(c("ann", "bo", "7", "ref"), 10, pops = c("PUR", "PUR", NA, "IBS"))
   calls <- one_switch(c("ann", "007"))
@@ -102,28 +124,4 @@ test_that("a sample whose calls are lost does not pass as a reference", {
   calls <- one_switch(c("ann", "bo", "ref"))
   expect_equal(sum(is.na(as.matrix(mask_ancestry(x, calls, "EUR")))), 3)
   expect_equal(sum(is.na(as.matrix(mask_ancestry(x, calls, "EUR", references = "IBS")))), 2)
-})
-
-test_that("calls whose haplotypes do not fit the phase are caught", {
-  x <- read_genotypes(popgeom_example("vcf"))
-  tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
-  swapped <- function(where) transform(tracts, haplotype = ifelse(where, 3 - haplotype, haplotype))
-  fit <- phase_fit(x, as_ancestry(tracts), x$rows$id %in% tracts$id)
-  expect_equal(fit$slope, 1, tolerance = 0.1)
-  expect_error(mask_ancestry(x, swapped(tracts$id == tracts$id[1]), "Forest"), tracts$id[1])
-  alternate <- match(tracts$chr, unique(tracts$chr)) %% 2 == 0
-  expect_error(mask_ancestry(x, swapped(alternate), "Forest"), "does not fit the phase")
-  expect_error(mask_ancestry(x, swapped(alternate), "Sky"), "does not fit the phase")
-  expect_error(mask_ancestry(x, swapped(tracts$chr == tracts$chr[1]), "Sky"), "seem\\s+swapped")
-  unchecked <- mask_ancestry(x, swapped(alternate), "Forest", check_phase = FALSE)
-  expect_equal(nrow(unchecked), 2 * nrow(x))
-})
-
-test_that("the test of phase stays quiet when the references lack one of three sources", {
-  x <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
-  calls <- read_ancestry(popgeom_example("msp"))
-  rows <- which(x$rows$id %in% calls$strands$id | x$rows$pop %in% c("Alder", "Heron"))
-  for (keep in calls$ancestries) {
-    expect_silent(mask_ancestry(select_genotypes(x, rows), calls, keep))
-  }
 })

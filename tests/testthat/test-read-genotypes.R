@@ -62,6 +62,24 @@ test_that("SNP tables give their numbers exactly, and unknowns as NA", {
   ))
 })
 
+test_that("a long SNP table is the same on any threads and line ends, and errors name their line", {
+  withr::local_seed(1)
+  n <- 30000
+  snps <- tibble::tibble(
+    chr = as.character(sort(sample(12, n, TRUE))), id = strrep(paste0("s", 1:n), sample(5, n, TRUE)),
+    cm = sample(1e9, n) / 1e7, pos = as.double(sample(1e9, n)), a1 = "A",
+    a2 = sample(c("G", "GT", NA), n, TRUE)
+  )
+  lines <- with(snps, sprintf("%s  %s\t%.7f %.0f A %s", chr, id, cm, pos, ifelse(is.na(a2), 0, a2)))
+  path <- tempfile(fileext = ".bim")
+  for (ending in c("\n", "\r\n", "\r")) {
+    writeLines(c("", lines), path, sep = ending)
+    for (threads in 1:2) expect_identical(read_snp_file(path, "bim", threads)$snps, snps)
+    writeLines(c("", replace(lines, c(25000, 29000), "1 a 0 1e A G")), path, sep = ending)
+    expect_error(read_snp_file(path, "bim", 2), "Line 25001 ", class = "popgeom_error_format")
+  }
+})
+
 test_that("lazy columns act as ordinary vectors", {
   snps <- snp_table(write_file_set(set_counts))
   expect_identical(snps$id[c(3L, NA, 99L)], c("rs3", NA, NA))
@@ -88,7 +106,7 @@ test_that("a damaged set is an error that names the cause", {
   expect_damage("plink", ".fam", function(x) sub("B ", "B B ", x), "Line 2")
   expect_damage("plink", ".bim", cut, "Line 40", edit_bytes)
   expect_damage("plink", ".bim", function(x) sub("\t300", "\t3x0", x), "Line 3")
-  expect_damage("plink", ".bim", function(x) strrep("x", 2e7), "16\\s+MB")
+  expect_damage("plink", ".bim", function(x) strrep("x", 2e7), "6\\s+columns")
   expect_damage("eigenstrat", ".geno", function(x) replace(x, 7, "0120120123"), "Line 7")
   expect_damage("tgeno", ".ind", cut, "lists\\s+8")
   expect_damage("tgeno", ".snp", rev, "ids")
@@ -107,23 +125,6 @@ test_that("per-chromosome files come in any order and format, with samples match
   expect_identical(as.matrix(x[c(4, 1), 40:1]), set_counts[c(4, 1), 40:1])
   expect_error(read_genotypes(c(paths, write_file_set(set_counts[-1, ], chr = 3))), "A_1")
   expect_error(read_genotypes(c(paths, write_file_set(set_counts, chr = 2))), "in\\s+common")
-})
-
-test_that("pgen keeps phase and drops multiallelic variants", {
-  skip_if_not_installed("pgenlibr")
-  x <- read_genotypes(test_path("fixtures", "phased.pgen"))
-  expect_equal(sample_table(x)$phased, c(TRUE, TRUE, FALSE))
-  expect_equal(exclusions(x)$reason, "multiallelic")
-  expect_equal(unname(as.matrix(x)), rbind(c(1, 1, 0), c(2, NA, 1), c(0, 1, 2)))
-  x$rows$haplotype <- 1L
-  expect_equal(unname(as.matrix(x[1:2, ])), rbind(c(0, 1, 0), c(1, NA, 1)))
-  unphased <- read_genotypes(test_path("fixtures", "unphased"))
-  expect_equal(unname(as.matrix(unphased)), rbind(c(1, 1, 0), c(2, NA, 1), c(0, 1, 2)))
-
-  folder <- withr::local_tempdir()
-  file.copy(Sys.glob(test_path("fixtures", "phased.p*")), folder)
-  edit_bytes(file.path(folder, "phased.pgen"), function(bytes) utils::head(bytes, -3))
-  expect_error(read_genotypes(file.path(folder, "phased")), class = "popgeom_error_format")
 })
 
 test_that("a map is interpolated, in each dialect", {

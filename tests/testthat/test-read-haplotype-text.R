@@ -16,3 +16,9 @@ test_that("what Beagle would not write is refused", {
   refused("one\\s+character", "I id ann ann", "M rs1 A C G")
   refused("1,000\\s+bytes", "I id ann ann", paste("M", strrep("x", 2000), "A C"))
 })
+
+test_that("a third allele is reported in the file that has it", {
+  first <- beagle_file("I id ann ann", "M rs1 A G")
+  second <- call_file("second.bgl", "I id bob bob", "# remark", "M rs1 A C")
+  expect_error(read_genotypes(c(first, second)), "Line 3 of\\s+\\S*second")
+})

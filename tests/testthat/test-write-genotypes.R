@@ -62,6 +62,19 @@ test_that("PLINK tables are sorted, and free of spaces and scientific notation",
   expect_equal(c(as.matrix(read_genotypes(prefix))), c(1, 2, 0))
 })
 
+test_that("genetic positions keep 15 digits, and labels stay whole", {
+  withr::local_seed(3)
+  cm <- c(NA, -0.5, 1e-9, 120, 1 / 3, signif(runif(200) * 10^runif(200, -6, 4), sample(15, 200, TRUE)))
+  id <- c("a b", iconv("\u00e9", "UTF-8", "latin1"), NA, paste0("s", 4:205))
+  x <- as_genotypes(matrix(0, 1, 205), snps = data.frame(chr = 1, pos = 1:205, cm = cm, id = id))
+  path <- written(x, ".bed")
+  bim <- utils::read.delim(sub("bed$", "bim", path), FALSE, colClasses = "character")
+  expect_equal(bim$V3[1:5], c("0", "-0.5", "0.000000001", "120", "0.333333333333333"))
+  snps <- snp_table(written(path, ".bed"))
+  expect_equal(snps$cm[-1] / cm[-1], rep(1, 204), tolerance = 1e-14)
+  expect_identical(snps$id, c("a_b", "\u00e9", id[-(1:2)]))
+})
+
 test_that("a failure leaves existing files as they were", {
   x <- as_genotypes(matrix(c(0, 1, 2, 1), 2))
   source <- written(x, ".bed")

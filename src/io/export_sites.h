@@ -1,0 +1,16 @@
+/* A SNP as a line of a .bim file, or as the fixed columns of a VCF record. */
+#ifndef PG_EXPORT_SITES_H
+#define PG_EXPORT_SITES_H
+
+#include "io/byte_buffer.h"
+
+/* By SNP. An unknown label is empty, and an unknown number NaN. */
+typedef struct {
+  const char **chr, **id, **a1, **a2;
+  const double *cm, *pos;
+} pg_export_sites;
+
+bool pg_append_bim_line(pg_job *job, const pg_export_sites *sites, int32_t snp, pg_buffer *text);
+bool pg_append_vcf_site(pg_job *job, const pg_export_sites *sites, int32_t snp, pg_buffer *text);
+
+#endif
