@@ -39,7 +39,9 @@ pca_source <- function(x, layout) {
 }
 
 # In the order of PG_SUM_SHARED and those after it.
-tally_sums <- c("shared", "varying", "squares", "variance", "squared_variance", "frequency_variance")
+tally_sums <- c(
+  "shared", "varying", "squares", "variance", "squared_variance", "frequency_variance"
+)
 
 # What pg_tally holds, from each shard of the SNPs.
 tally_genotypes <- function(x, layout, weight, settings) {

@@ -34,9 +34,9 @@
 #' @section Convergence:
 #' A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
 #' noise moves by less than `tolerance`. PCs within the noise have no preferred direction: the first
-#' two get 60 sweeps to emerge, and later ones are not waited for unless no call is missing. `print()`
-#' names the PCs that are no larger than noise from unlinked SNPs would be; with linkage, others may
-#' be noise too.
+#' two get 60 sweeps to emerge, and later ones are not waited for unless no call is missing.
+#' `print()` names the PCs that are no larger than noise from unlinked SNPs would be; with linkage,
+#' others may be noise too.
 #'
 #' @section Standard errors:
 #' With `se = TRUE`, each row's scores are jackknifed over blocks of SNPs with the axes held fixed.
