@@ -101,12 +101,17 @@ filter_snps <- function(survey, settings) {
 is_linked <- function(x, settings) {
   chromosome <- match(x$snps$chr, unique(x$snps$chr))
   along <- order(chromosome, x$snps$pos)
-  args <- list(
-    source = pca_source(select_genotypes(x, snps = along), pca_layout(x, settings$individuals)),
-    ends = cumsum(tabulate(chromosome)), max_r2 = as.double(settings$max_r2),
-    window = as.integer(settings$ld_window)
-  )
-  !.Call(C_prune, core_job("Pruning for LD", settings$threads), args)[order(along)]
+  parts <- block_shards(select_genotypes(x, snps = along), tabulate(chromosome), settings$cluster)
+  layout <- pca_layout(x, settings$individuals)
+  args <- list(max_r2 = as.double(settings$max_r2), window = as.integer(settings$ld_window))
+  kept <- on_shards(settings$cluster, parts, prune_shard, layout, args, settings$threads)
+  !unlist(kept)[order(along)]
+}
+
+# Chromosomes are pruned apart, so a worker that has whole ones gives the result of one process.
+prune_shard <- function(part, layout, args, threads) {
+  args <- c(args, list(source = pca_source(part$genotypes, layout), ends = cumsum(part$lengths)))
+  .Call(C_prune, core_job("Pruning for LD", threads), args)
 }
 
 # Checks `weights` and `axes` against all rows, and returns the function that weighs those left.

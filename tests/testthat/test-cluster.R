@@ -15,6 +15,15 @@ test_that("a fit on a cluster agrees with a local one, from memory and from file
   expect_equal(n_held(cluster), 0)
 })
 
+test_that("a cluster prunes the SNPs that one process does", {
+  withr::local_seed(7)
+  x <- read_genotypes(popgeom_example("vcf"))
+  x <- x[, sample(ncol(x))]
+  kept <- function(...) snp_table(aspca(x, k = 2, max_r2 = 0.05, ...)$genotypes)
+  expect_lt(nrow(kept()), 0.9 * ncol(x))
+  expect_identical(kept(cluster = local_cluster()), kept())
+})
+
 test_that("a worker gets its own records and tracts, and no record twice", {
   withr::local_seed(2)
   cluster <- local_cluster()
