@@ -19,7 +19,7 @@ workloads$biobank <- function(dir, scale) {
   share <- rep(runif(length(ids), 0.1, 0.9), each = 2)
   write_tsv(data.frame(grid[deme, ]), file.path(dir, "truth.tsv"))
 
-  vcf <- start_vcf(file.path(dir, "biobank.vcf.gz"), ids)
+  vcf <- start_vcf(file.path(dir, "biobank.vcf.gz"), ids, level = 1)
   msp <- file(file.path(dir, "biobank.msp.tsv"), "wb")
   on.exit(lapply(list(vcf, msp), close))
   haplotypes <- paste0(rep(ids, each = 2), c(".0", ".1"))

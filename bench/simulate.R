@@ -150,8 +150,8 @@ write_msp <- function(path, snps, windows, calls) {
   ))
 }
 
-start_vcf <- function(path, ids) {
-  vcf <- pipe(paste("bgzip --threads 2 >", shQuote(path)), "wb")
+start_vcf <- function(path, ids, level = 6) {
+  vcf <- pipe(paste("bgzip --threads 2 -l", level, ">", shQuote(path)), "wb")
   columns <- c("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", ids)
   writeLines(con = vcf, c(
     "##fileformat=VCFv4.2", paste0("##contig=<ID=", 1:22, ">"),

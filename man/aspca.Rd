@@ -157,9 +157,9 @@ averaged over those SNPs. With \code{scale = TRUE}, both are in units of \eqn{p(
 
 A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
 noise moves by less than \code{tolerance}. PCs within the noise have no preferred direction: the first
-two get 60 sweeps to emerge, and later ones are not waited for unless no call is missing. \code{print()}
-names the PCs that are no larger than noise from unlinked SNPs would be; with linkage, others may
-be noise too.
+two get 60 sweeps to emerge, and later ones are not waited for unless no call is missing.
+\code{print()} names the PCs that are no larger than noise from unlinked SNPs would be; with linkage,
+others may be noise too.
 }
 
 \section{Standard errors}{

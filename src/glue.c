@@ -50,11 +50,16 @@ double *pg_new_matrix(SEXP list, const char *name, int64_t rows, int64_t columns
   return values;
 }
 
+static void fill(void *fresh, const void *values, size_t bytes) {
+  pg_prefer_huge_pages(fresh, bytes);
+  memcpy(fresh, values, bytes);
+}
+
 SEXP pg_vector_of(SEXPTYPE type, const void *values, int64_t n) {
   SEXP vector = Rf_allocVector(type, n);
-  if (n > 0 && type == RAWSXP) memcpy(RAW(vector), values, (size_t)n);
-  if (n > 0 && type == INTSXP) memcpy(INTEGER(vector), values, (size_t)n * sizeof(int32_t));
-  if (n > 0 && type == REALSXP) memcpy(REAL(vector), values, (size_t)n * sizeof(double));
+  if (n > 0 && type == RAWSXP) fill(RAW(vector), values, (size_t)n);
+  if (n > 0 && type == INTSXP) fill(INTEGER(vector), values, (size_t)n * sizeof(int32_t));
+  if (n > 0 && type == REALSXP) fill(REAL(vector), values, (size_t)n * sizeof(double));
   return vector;
 }
 
