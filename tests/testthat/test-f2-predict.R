@@ -195,7 +195,8 @@ test_that("no pattern of gaps in the fit stretches a projection, and its errors 
       axes <- svd(scale(frequencies, scale = FALSE) / sqrt(n_snps), 2, 0)
       truth <- procrustes(axes$u %*% diag(axes$d[1:2]), pca$scores[, 1:2])[2, ]
       z <<- c(z, (placed$PC1 - truth[[1]]) / placed$se_PC1)
-      c(placed$PC1 / truth[[1]], mean(placed$PC2) / truth[[2]])
+      # B and C span PC2, so SNPs that are chosen by their difference have another PC2.
+      c(placed$PC1 / truth[[1]], mean(placed$PC2[-3]) / truth[[2]])
     })
     expect_lt(max(abs(rowMeans(ratios[1:4, ]) - 1)), 0.05)
     expect_equal(mean(ratios[5, ]), 1, tolerance = 0.2)
