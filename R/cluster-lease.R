@@ -52,10 +52,13 @@ take_number <- function(number) {
 # It raises no error, which would hide the one that ended the call.
 release_workers <- function(lease) {
   if (lease$state == "waiting") {
-    cli::cli_inform(c(i = "Waiting for the workers to end their pass. Interrupt again to leave."))
+    cli::cli_inform(c(
+      i = "Waiting for the workers to answer. To leave now, interrupt again and stop the cluster."
+    ))
   }
   groups <- list(lease$cluster)
-  # A dead worker would keep the call from those after it.
+  # A dead worker would keep the call from those after it. mirai would wait for it forever, but
+  # refuses a subset; its workers let go when they are stopped.
   if (lease$state == "broken") groups <- lapply(seq_along(lease$cluster), \(i) lease$cluster[i])
   for (group in groups) {
     try(parallel::clusterCall(group, answer_letter(), NULL, NULL, "release_worker"), silent = TRUE)

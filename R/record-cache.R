@@ -73,7 +73,8 @@ append_bytes <- function(bytes, path, after = 0) {
   if (!has_size(path, after + length(bytes))) {
     fail("file", c(
       "Can't write the packed genotypes to {.file {dirname(path)}}. Is the disk full?",
-      i = "Start R with {.envvar TMPDIR} set to a folder with more room."
+      i = "Start R with {.envvar TMPDIR} set to a folder with more room.",
+      i = if (endsWith(path, ".cache")) "Or raise {.arg maxmem}."
     ))
   }
   after + length(bytes)
