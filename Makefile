@@ -11,7 +11,7 @@ COMPILING = MAKEFLAGS="-s -k -j$(JOBS)"
 NEED = $(COMPILING) Rscript scripts/install-missing.R
 
 .PHONY: help demo test lint lint-format lint-r lint-docs lint-c check bench accuracy docs clean
-.PHONY: test-plain test-sanitized test-memory test-arm build-windows coverage
+.PHONY: test-plain test-sanitized test-memory test-arm build-windows test-windows coverage manual site
 .PHONY: package copy documented-copy
 .NOTPARALLEL:
 
@@ -43,6 +43,10 @@ test-arm: ## Compile the core for aarch64, and check its kernels under qemu
 build-windows: ## Compile the core with mingw-w64
 	@$(NEED) build windows
 	$(COMPILING) make -C cross TARGET=x86_64-w64-mingw32
+
+test-windows: build-windows ## Check that build's kernels under Wine
+	@$(NEED) wine
+	$(COMPILING) make -C cross TARGET=x86_64-w64-mingw32 run
 
 coverage: copy ## Report the line coverage of R and C; under 90% fails
 	@$(NEED) build test coverage
@@ -87,6 +91,17 @@ accuracy: package ## Measure accuracy and coverage on simulations
 docs: documented-copy ## Write man/ and NAMESPACE from the comments in R/
 	rm -f man/*.Rd
 	cp -R $(COPY)/man $(COPY)/NAMESPACE .
+
+manual: copy ## Write the help pages to build/popgeom.pdf
+	@$(NEED) manual
+	R_RD4PDF=times,hyper R CMD Rd2pdf --no-preview --force -o build/popgeom.pdf $(COPY)
+
+# The README links to the vignettes' sources, which the site does not have.
+site: copy package ## Write the web site to build/site
+	@$(NEED) site
+	sed 's|(vignettes/\([a-z-]*\)\.Rmd)|(articles/\1.html)|g' README.md > $(COPY)/index.md
+	Rscript -e 'pkgdown::build_site("$(COPY)", install = FALSE, new_process = FALSE)'
+	rm -rf build/site && mv $(COPY)/docs build/site
 
 clean: ## Remove build/ and the object files
 	./cleanup

@@ -23,6 +23,9 @@ needs <- list(
   memory = list(debian = "valgrind"),
   arm = list(debian = c("gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "qemu-user")),
   windows = list(debian = "gcc-mingw-w64-x86-64"),
+  wine = list(debian = c("wine", "wine64")),
+  manual = list(debian = c("texinfo", "texlive-fonts-recommended", "texlive-latex-recommended")),
+  site = list(r = c(pkgdown = "2.0"), debian = "pandoc"),
   coverage = list(r = c(covr = "3.6")),
   bench = list(debian = c("scrm", "tabix", "time"))
 )

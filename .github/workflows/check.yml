@@ -16,7 +16,7 @@ jobs:
       matrix:
         command:
           - .ci/run
-          - make -k test-plain test-sanitized test-memory test-arm build-windows coverage
+          - make -k test-plain test-sanitized test-memory test-arm test-windows coverage
     runs-on: ubuntu-latest
     container: debian:12
     env:
