@@ -32,15 +32,18 @@ leakage_verdict <- function(rows) {
   leaks <- called[is_known & called$z >= leakage_z, ]
   finding <- if (all(is.na(called$z))) {
     "can't tell, as fewer than 20 blocks of SNPs have the tracts"
-  } else if (!any(is_known)) {
-    "can't tell, as even miscalled tracts would give no clear f4; try a more distant outgroup"
   } else if (nrow(leaks)) {
     describe_leak(leaks, rows)
-  } else if (min(called$z[is_known]) <= -leakage_z) {
+  } else if (min(called$z, na.rm = TRUE) <= -leakage_z) {
     lowest <- called[which.min(called$z), ]
     sprintf(
       "can't tell, as the f4 against %s is negative (z = %.1f); try another relative or outgroup",
       lowest$from, lowest$z
+    )
+  } else if (!any(is_known) || called$z[[1]] >= leakage_z) {
+    sprintf(
+      "can't tell, as even miscalled %s tracts would give no clear f4; try a more distant outgroup",
+      called$from[[1]]
     )
   } else {
     bound <- pmax(called$leaked, 0) + stats::qnorm(0.975) * called$leaked_se
@@ -102,8 +105,9 @@ autoplot.popgeom_leakage <- function(object, ...) {
 # The rows to draw. The calls as they are start both the trims and the thresholds.
 leakage_series <- function(x, design) {
   x <- as.data.frame(x)[!is.na(x$leaked), ]
-  trims <- x[x$min_posterior == 0, ]
-  thresholds <- x[x$trim == "none" & any(x$min_posterior > 0), ]
+  has_thresholds <- any(x$min_posterior > 0)
+  trims <- x[x$min_posterior == 0 & (any(x$trim != "none") || !has_thresholds), ]
+  thresholds <- x[x$trim == "none" & has_thresholds, ]
   steps <- as.character(thresholds$min_posterior)
   shown <- rbind(trims, thresholds)
   shown$step <- factor(c(trims$trim, steps), unique(c(design$trims, sort(steps))))

@@ -25,24 +25,38 @@ visible_calls <- function(x) {
 
 # `layers` are the references, the kept tracts, and those of each other ancestry. Returns each
 # group's `relative`, and its `proxy` as groups by other ancestries.
-choose_roles <- function(layers, candidates, relative, threads) {
+choose_roles <- function(layers, candidates, relative, blgsize, threads) {
   groups <- unique(layers[[2]]$rows$pop)
   tracts <- outer(groups, seq_along(layers[-1]), function(pop, layer) layer_labels(layer, pop))
   labels <- layer_labels(0, candidates)
-  # A pair without an FST is never the nearest, and the notes on blocks come with the f4.
-  pairs <- suppressMessages(suppressWarnings(
-    fst(stack_layers(layers), c(tracts), labels, threads = threads)
-  ))
-  distance <- matrix(Inf, length(tracts), length(labels))
-  pairs <- pairs[!is.na(pairs$est), ]
-  distance[cbind(match(pairs$pop1, tracts), match(pairs$pop2, labels))] <- pairs$est
+  x <- stack_layers(layers)
+  # The notes on blocks come with the f4, and an FST without an error rests on one block at most.
+  quietly <- function(pairs) suppressMessages(suppressWarnings(pairs))
+  pairs <- quietly(fst(x, labels, c(tracts), blgsize = blgsize, threads = threads))
+  distance <- distance_matrix(pairs[!is.na(pairs$se), ], tracts, labels)
   nearest <- apply(distance, 1, which.min)
+  lacks_fst <- rowSums(is.finite(distance)) == 0
+  lone <- which(lacks_fst & tracts %in% names(which(visible_calls(x) > 0)))
+  if (length(lone)) {
+    # An f2 that keeps the tracts' sampling noise, which is the same against every candidate.
+    trios <- cbind(rep(labels, each = length(lone)), tracts[lone], tracts[lone])
+    pairs <- quietly(f3(x, trios, outgroupmode = TRUE, threads = threads))
+    nearest[lone] <- apply(distance_matrix(pairs, tracts[lone], labels), 1, which.min)
+  }
   relative <- rep_len(relative %||% candidates[nearest], length(groups))
   group <- c(row(tracts))
-  is_proxy <- distance[cbind(seq_along(tracts), nearest)] < distance[cbind(group, nearest)] &
-    candidates[nearest] != relative[group]
+  is_nearer <- distance[cbind(seq_along(tracts), nearest)] < distance[cbind(group, nearest)]
+  is_proxy <- (is_nearer | lacks_fst) & candidates[nearest] != relative[group]
   proxy <- matrix(ifelse(is_proxy, candidates[nearest], NA_character_), length(groups))
   list(relative = relative, proxy = proxy[, -1, drop = FALSE])
+}
+
+# Tracts by references. A pair without an estimate is never the nearest.
+distance_matrix <- function(pairs, tracts, references) {
+  pairs <- pairs[!is.na(pairs$est), ]
+  distance <- matrix(Inf, length(tracts), length(references))
+  distance[cbind(match(pairs$pop2, tracts), match(pairs$pop1, references))] <- pairs$est
+  distance
 }
 
 # A row for each population, each mask in `sources` that leaves it something, and each in `kept`.
@@ -53,7 +67,12 @@ leakage_table <- function(kept, sources, references, roles, blgsize, threads) {
   grid <- expand.grid(mask = seq_along(kept), source = seq_along(sources), pop = seq_along(groups))
   has_source <- visible[cbind(grid$pop, length(kept) + grid$source)] > 0
   grid <- grid[has_source & visible[grid$pop, 1] > 0, ]
-  if (!nrow(grid)) fail("data", "No population has tracts of both the kept and another ancestry.")
+  if (!nrow(grid)) {
+    fail("data", c(
+      "No population has tracts of both the kept and another ancestry.",
+      i = "If the genotypes are masked already, give them as they were before."
+    ))
+  }
   pop <- groups[grid$pop]
   relative <- roles$relative[grid$pop]
   proxy <- roles$proxy[cbind(grid$pop, grid$source)]

@@ -19,6 +19,9 @@
 #' than to \eqn{T}. Otherwise \eqn{O} is its own proxy, and the denominator is an \eqn{f_3}. Then
 #' leakage the other way, into \eqn{O}, also counts if the group has drifted far.
 #'
+#' Tracts that hardly ever overlap, as those of one person may, have no FST. Their nearest
+#' population is found by \eqn{f_2}, and is then taken as the relative or proxy.
+#'
 #' @section Reading the result:
 #' * A share that falls with trimming comes from the ends of tracts or from short false tracts. One
 #'   that falls with the threshold comes from calls that the caller doubted. Pass that `trim` or
@@ -33,11 +36,12 @@
 #' @inheritParams mask_ancestry
 #' @param outgroup An unmasked population that is equally related to the kept tracts' source and to
 #'   the relative, and is far from the other ancestries: for West African tracts, say, Mbuti.
-#' @param ... Passed to [mask_ancestry()], such as `references` and `allow_partial`.
+#' @param ... Passed to [mask_ancestry()], such as `allow_partial`. Where every sample has calls, as
+#'   in FLARE's output, name the outgroup and relatives in `references`.
 #' @param relative An unmasked population of the kept ancestry. By default, the one with the lowest
 #'   FST to each group's kept tracts.
 #' @param trim The trims to try, as in [mask_ancestry()], all in cM or all in base pairs. By default
-#'   0.5, 1, 2 and 4 cM, or as many Mb without a genetic map.
+#'   0.5, 1, 2 and 4 cM, or as many Mb without a genetic map. With 0, none is tried.
 #' @param min_posterior The posterior thresholds to try, without trimming. By default 0.9 and 0.99
 #'   if all calls have posteriors. For paths, they are looked for beside the calls.
 #' @param blgsize The size of a jackknife block, as in [f2_from_geno()].
@@ -61,13 +65,16 @@
 #' leakage
 #' autoplot(leakage)
 #' @export
-check_leakage <- function(x, ancestry, keep, outgroup, pops = NULL, ..., relative = NULL,
+check_leakage <- function(x, ancestry = NULL, keep, outgroup, pops = NULL, ..., relative = NULL,
                           trim = NULL, min_posterior = NULL, blgsize = 0.05, threads = NULL) {
   if (!is.null(relative)) check_string(relative)
   for (threshold in min_posterior) check_number(threshold, 0, 1, arg = "min_posterior")
   wants_posteriors <- is.null(min_posterior) || any(min_posterior > 0)
-  calls <- ancestry_from(if (!missing(ancestry)) ancestry, wants_posteriors, threads)
-  is_kept <- kept_ancestries(if (!missing(keep)) keep, NULL, calls$ancestries)[[1]]
+  calls <- ancestry_from(ancestry %||% own_calls(x), wants_posteriors, threads)
+  if (missing(keep) || is.null(keep)) {
+    fail("argument", "{.arg keep} must be the ancestry to check: {.or {.val {calls$ancestries}}}.")
+  }
+  is_kept <- kept_ancestries(keep, NULL, calls$ancestries)[[1]]
   others <- calls$ancestries[!is_kept]
   if (!length(others)) fail("argument", "{.arg keep} leaves no other ancestry to leak from.")
   options <- list(...)
@@ -76,7 +83,7 @@ check_leakage <- function(x, ancestry, keep, outgroup, pops = NULL, ..., relativ
   options <- c(options[is_masking], list(threads = threads))
 
   masked <- label_unlabelled(rlang::exec(mask_ancestry, x, calls, keep, !!!options))
-  references <- select_genotypes(masked, which(!masked$rows$masked))
+  references <- select_genotypes(masked, which(!masked$rows$masked & !is.na(masked$rows$pop)))
   candidates <- leakage_candidates(references$rows$pop, if (!missing(outgroup)) outgroup, relative)
   settings <- leakage_settings(trim %||% default_trims(x, calls), min_posterior, calls)
   kept <- Map(function(trim, min_posterior) {
@@ -84,7 +91,8 @@ check_leakage <- function(x, ancestry, keep, outgroup, pops = NULL, ..., relativ
     mask_again(x, calls, keep, options, trim = trim, min_posterior = min_posterior)
   }, settings$trim, settings$min_posterior, USE.NAMES = FALSE)
   sources <- lapply(others, function(other) mask_again(x, calls, other, options))
-  roles <- choose_roles(c(list(references), kept[1], sources), candidates, relative, threads)
+  layers <- c(list(references), kept[1], sources)
+  roles <- choose_roles(layers, candidates, relative, blgsize, threads)
   rows <- leakage_table(kept, sources, references, c(roles, outgroup = outgroup), blgsize, threads)
   result <- tibble::tibble(rows[1], from = others[rows$source], settings[rows$mask, ], rows[-(1:3)])
   design <- list(keep = calls$ancestries[is_kept], outgroup = outgroup, trims = settings$trim)
@@ -117,14 +125,16 @@ default_trims <- function(x, calls) {
 
 # The masks to try: the calls as they are, rising trims, then rising thresholds.
 leakage_settings <- function(trim, min_posterior, calls) {
+  # Among lengths with units, c() makes 0 a string.
+  trim <- unname(unlist(trim[!trim %in% 0]))
   parsed <- lapply(trim, parse_trim)
   size <- vapply(parsed, `[[`, 0, "size")
-  if (length(unique(vapply(parsed[size > 0], `[[`, NA, "genetic"))) != 1) {
-    fail("argument", "{.arg trim} must have a length above zero, and all in cM or all in bases.")
+  if (length(unique(vapply(parsed[size > 0], `[[`, NA, "genetic"))) > 1) {
+    fail("argument", "{.arg trim} must be all in cM or all in bases.")
   }
   trims <- trim[match(sort(unique(size[size > 0])), size)]
   min_posterior <- min_posterior %||% if (!anyNA(calls$tracts$permille %||% NA)) c(0.9, 0.99)
-  min_posterior <- sort(setdiff(min_posterior, 0))
+  min_posterior <- sort(setdiff(unlist(min_posterior), 0))
   tibble::tibble(
     trim = c("none", trims, rep("none", length(min_posterior))),
     min_posterior = c(numeric(1 + length(trims)), min_posterior)
@@ -133,12 +143,13 @@ leakage_settings <- function(trim, min_posterior, calls) {
 
 # The populations that may be a relative or a proxy.
 leakage_candidates <- function(pops, outgroup, relative) {
-  pops <- unique(pops[!is.na(pops)])
+  pops <- unique(pops)
   if (length(pops) < 2) {
     fail("data", c(
       "The check needs two unmasked populations, but the genotypes have {length(pops)}.",
       i = "It takes a relative of the kept ancestry, and an outgroup.",
-      i = "Label the references with {.arg pops}, or add some with {.fn merge_genotypes}."
+      i = "Label the references with {.arg pops}, which comes after {.arg outgroup}.",
+      i = "Name those that have calls in {.arg references}, or add some with {.fn merge_genotypes}."
     ))
   }
   if (!rlang::is_string(outgroup) || identical(outgroup, relative)) {

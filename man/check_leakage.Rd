@@ -9,7 +9,7 @@
 
 check_leakage(
   x,
-  ancestry,
+  ancestry = NULL,
   keep,
   outgroup,
   pops = NULL,
@@ -25,7 +25,8 @@ check_leakage(
 \item{object}{A result of \code{check_leakage()}. The plot shows the leaked share under each mask,
 with its 95\% interval.}
 
-\item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{references} and \code{allow_partial}.}
+\item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{allow_partial}. Where every sample has calls, as
+in FLARE's output, name the outgroup and relatives in \code{references}.}
 
 \item{x}{Phased genotypes: a path, a prefix, several paths or a genotypes object.}
 
@@ -43,7 +44,7 @@ the relative, and is far from the other ancestries: for West African tracts, say
 FST to each group's kept tracts.}
 
 \item{trim}{The trims to try, as in \code{\link[=mask_ancestry]{mask_ancestry()}}, all in cM or all in base pairs. By default
-0.5, 1, 2 and 4 cM, or as many Mb without a genetic map.}
+0.5, 1, 2 and 4 cM, or as many Mb without a genetic map. With 0, none is tried.}
 
 \item{min_posterior}{The posterior thresholds to try, without trimming. By default 0.9 and 0.99
 if all calls have posteriors. For paths, they are looked for beside the calls.}
@@ -84,6 +85,9 @@ come from the block jackknife, and a \eqn{z} of 3 or more counts as leakage.
 The proxy is the unmasked population with the lowest FST to \eqn{O}, if it is nearer to \eqn{O}
 than to \eqn{T}. Otherwise \eqn{O} is its own proxy, and the denominator is an \eqn{f_3}. Then
 leakage the other way, into \eqn{O}, also counts if the group has drifted far.
+
+Tracts that hardly ever overlap, as those of one person may, have no FST. Their nearest
+population is found by \eqn{f_2}, and is then taken as the relative or proxy.
 }
 
 \section{Reading the result}{

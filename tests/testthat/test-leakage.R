@@ -109,6 +109,49 @@ test_that("a broken clade, a near outgroup or too few blocks give no verdict", {
   expect_error(autoplot(short), class = "popgeom_error_data")
 })
 
+test_that("an f4 far from zero is never no sign of leakage, even without a share", {
+  expect_match(printed(leakage_of(leaky, relative = "Other", trim = 0)), "against B is negative")
+  rows <- leakage_of(leaky_study(0), trim = 0, min_posterior = 0)[c(1, 1), ]
+  rows$from[[2]] <- "C"
+  rows$leaked[[2]] <- NA
+  verdict_at <- function(z) printed(replace(rows, "z", list(c(0, z))))
+  expect_match(verdict_at(-10), "can't tell, as the f4 against C is negative")
+  expect_match(verdict_at(10), "can't tell, as even miscalled C tracts")
+  expect_match(verdict_at(NA), "no sign of leakage from B .* or C \\(too little power")
+})
+
+test_that("one person whose tracts never overlap gets a relative and a proxy of the right kind", {
+  study <- leaky_study(0)
+  tracts <- study$tracts[study$tracts$id == "s1", ]
+  is_doubled <- duplicated(tracts[c("start", "ancestry")])
+  for (ancestries in list("A", "B", c("A", "B"))) {
+    apart <- tracts[!(is_doubled & tracts$ancestry %in% ancestries), ]
+    for (order in list(c(1, 13:44), c(1, 44:13))) {
+      result <- check_leakage(study$x[order, ], apart, "A", "Out", trim = 0, min_posterior = 0)
+      expect_equal(c(result$relative, result$proxy), c("Near", "Other"))
+      expect_lt(abs(result$leaked), 3 * result$leaked_se)
+    }
+  }
+})
+
+test_that("unlabelled references are not taken for a population named NA", {
+  study <- leaky
+  study$x$rows$pop <- c(Mix = "Mix", Near = "Near", Out = "Out", Other = "NA")[study$x$rows$pop]
+  expect_equal(leakage_of(study, trim = 0)$est, leakage_of(leaky, trim = 0)$est)
+})
+
+test_that("a trim of 0 is the calls as they are, alone or among others", {
+  expected <- leakage_of(leaky, trim = "1 cM")
+  for (trim in list(c(0, "1 cM"), list(0, "1 cM"), c(a = "1 cM", b = "0 cM"))) {
+    expect_equal(leakage_of(leaky, trim = trim), expected)
+  }
+  untrimmed <- leakage_of(leaky, trim = 0)
+  expect_equal(untrimmed$est, expected$est[-2])
+  expect_equal(ggplot2::layer_data(autoplot(untrimmed), 4)$y, untrimmed$leaked)
+  alone <- leakage_of(leaky, trim = 0, min_posterior = 0)
+  expect_equal(ggplot2::layer_data(autoplot(alone), 4)$y, expected$leaked[[1]])
+})
+
 test_that("files give a row for each ancestry that a group has, and one warning", {
   labels <- utils::read.delim(popgeom_example("samples"))
   labels$pop[labels$id == "Alder01"] <- "Harbor"
@@ -122,6 +165,29 @@ test_that("files give a row for each ancestry that a group has, and one warning"
   expect_equal(called$from, c("Stone", "Stone", "Stone", "Sky"))
   expect_equal(called$relative, c("Alder", "Fir", "Willow", "Willow"))
   expect_lt(max(abs(result$z)), 3)
+})
+
+test_that("FLARE's file is both genotypes and calls", {
+  study <- leaky_study(0.1, size = 10)
+  alleles <- as.matrix(split_haplotypes(study$x))
+  codes <- 1L * is.na(as.matrix(mask_ancestry(study$x, study$tracts, "A")))
+  first <- c(TRUE, FALSE)
+  cells <- matrix(nrow = nrow(study$x), sprintf(
+    "%d|%d:%d:%d", alleles[first, ], alleles[!first, ], codes[first, ], codes[!first, ]
+  ))
+  line <- function(...) paste(c(...), collapse = "\t")
+  header <- c("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
+  path <- withr::local_tempfile(fileext = ".anc.vcf", lines = c(
+    "##fileformat=VCFv4.2", "##ANCESTRY=<A=0,B=1>", line(header, study$x$rows$id),
+    paste(7, study$x$snps$pos, ".\tA\tG\t.\t.\t.\tGT:AN1:AN2", apply(cells, 2, line), sep = "\t")
+  ))
+  result <- check_leakage(
+    path,
+    keep = "A", outgroup = "Out", pops = study$x$rows[c("id", "pop")],
+    references = c("Near", "Far", "Out", "Other"), blgsize = 5e6
+  )
+  expect_equal(result$est[[1]], leakage_of(study, trim = 0)$est[[1]])
+  expect_error(check_leakage(path, keep = "A", outgroup = "Out"), "references")
 })
 
 test_that("trims are in bases without a map, and masked samples need no label", {
@@ -146,10 +212,13 @@ test_that("bad arguments are named", {
   expect_error(check_leakage(leaky$x, leaky$tracts, "A"), "Far.*Near.*Out", class = argument)
   expect_error(check_leakage(leaky$x, leaky$tracts, "A", "Mix"), "unmasked", class = argument)
   expect_error(check_leakage(leaky$x, leaky$tracts, c("A", "B"), "Out"), "keep", class = argument)
+  expect_error(check_leakage(leaky$x, leaky$tracts, outgroup = "Out"), "to check", class = argument)
   expect_error(leakage_of(leaky, relative = "Out"), "outgroup", class = argument)
   expect_error(leakage_of(leaky, trim = c("1 cM", "1 Mb")), "trim", class = argument)
   expect_error(leakage_of(leaky, trim = 2), "unit", class = argument)
   expect_error(leakage_of(leaky, min_posterior = 2), "min_posterior", class = argument)
+  masked <- mask_ancestry(leaky$x, leaky$tracts, "A")
+  expect_error(check_leakage(masked, leaky$tracts, "A", "Out"), "masked already")
   alone <- leaky$x[leaky$x$rows$pop %in% c("Mix", "Out"), ]
   expect_error(check_leakage(alone, leaky$tracts, "A", "Out"), class = "popgeom_error_data")
 })
