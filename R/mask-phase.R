@@ -7,7 +7,8 @@ check_haplotype_order <- function(x, calls, called, grid) {
   }
   samples <- names(which(fit$sample_z < -5))
   chromosomes <- names(which(fit$chromosome_z < -5))
-  if (length(samples) || length(chromosomes) || fit$slope + 3 * fit$se < 0.5) {
+  # Noisy calls of real genomes agree as little as 0.45 in the right phase.
+  if (length(samples) || length(chromosomes) || fit$slope + 3 * fit$se < 1 / 3) {
     fail("data", c(
       "The order of the haplotypes in the calls does not fit the phase of the genotypes.",
       x = if (length(samples)) "The haplotypes seem to be swapped in {.val {samples}}.",
@@ -34,7 +35,7 @@ phase_fit <- function(x, calls, called, grid = call_grid(calls, x$snps, x$rows$i
   if (length(whole) < 10 || !length(samples) || length(calls$ancestries) < 2) {
     return(NULL)
   }
-  tested <- tested_snps(grid$chr, x$snps$pos, min(16000, max(4000, 2e7 / length(samples))))
+  tested <- tested_snps(grid$chr, x$snps$pos, min(10000, max(4000, 4e6 / length(samples))))
   x <- select_genotypes(x, snps = tested)
   grid$chr <- grid$chr[tested]
   weights <- reference_weights(x, whole, evenly_spaced(samples, 50), calls, grid)
@@ -56,7 +57,7 @@ phase_fit <- function(x, calls, called, grid = call_grid(calls, x$snps, x$rows$i
   if (all(sums$squares == 0)) {
     return(NULL)
   }
-  by_group <- lapply(sums[c("agreement", "information")], matrix, ncol = length(samples), byrow = TRUE)
+  by_group <- lapply(sums[c("agreement", "information")], matrix, max(group), byrow = TRUE)
   information <- sum(sums$snp_information)
   slope <- sum(sums$snp_agreement) / information
   residuals <- rowsum(sums$snp_agreement - slope * sums$snp_information, block)
@@ -94,14 +95,13 @@ phase_test <- function(x, samples, calls, grid, first) {
 # Each chromosome's agreement over its noise. Errors are shared along a sample and across a SNP, so
 # the noise is the largest of those sums and of single cells.
 chromosome_z <- function(sums, by_sample, chr) {
-  total <- function(values) drop(rowsum(values, chr))
-  slope <- total(sums$snp_agreement) / total(sums$snp_information)
-  by_snp <- sums$snp_agreement - slope[match(chr, sort(unique(chr)))] * sums$snp_information
-  variance <- pmax(
-    total(sums$snp_squares), total(by_snp^2),
-    rowSums((by_sample$agreement - slope * by_sample$information)^2)
-  )
-  total(sums$snp_agreement) / sqrt(variance)
+  row <- match(chr, sort(unique(chr)))
+  agreement <- rowSums(by_sample$agreement)
+  slope <- agreement / rowSums(by_sample$information)
+  by_snp <- sums$snp_agreement - slope[row] * sums$snp_information
+  squares <- rowsum(cbind(sums$snp_squares, by_snp^2), row)
+  along <- rowSums((by_sample$agreement - slope * by_sample$information)^2)
+  agreement / sqrt(pmax(squares[, 1], squares[, 2], along))
 }
 
 # For each pair of ancestries and each slot of the references, its weight in their difference. The
@@ -112,9 +112,12 @@ reference_weights <- function(x, whole, samples, calls, grid) {
   grid$chr <- grid$chr[snps]
   axes <- reference_axes(select_genotypes(x, rows = whole))
   test <- phase_test(x, samples, calls, grid, which(changes(grid$chr)))
-  counts <- array(.Call(C_phase_counts, core_job(NULL), test)$counts, c(3, 6, length(snps)))
-  kinds <- list(c(2, 4, 1), c(3, 5, 1), c(3, 6, 2))
-  effects <- vapply(kinds, function(kind) pair_effect(counts[, kind, , drop = FALSE], axes), 0 * 1:4)
+  counts <- .Call(C_phase_counts, core_job(NULL), test)$counts
+  dim(counts) <- c(18, length(snps))
+  # For each pair, the kinds with no, one and two haplotypes of its first ancestry.
+  effects <- vapply(list(c(2, 4, 1), c(3, 5, 1), c(3, 6, 2)), function(kinds) {
+    pair_effect(counts[rep(3 * kinds, each = 3) - 2:0, , drop = FALSE], axes)
+  }, numeric(ncol(axes$scores)))
   ploidy <- row_ploidy(x$rows[whole, ])
   t(axes$scores %*% effects / ploidy)[, rep(seq_along(whole), ploidy)]
 }
@@ -126,27 +129,32 @@ reference_axes <- function(references) {
   centred <- frequencies - frequency
   if (anyNA(centred)) centred[is.na(centred)] <- 0
   scores <- eigen(crossprod(centred), symmetric = TRUE)$vectors[, 1:4]
-  list(scores = scores, frequency = replace(frequency, is.na(frequency), 0), loadings = centred %*% scores)
+  frequency[is.na(frequency)] <- 0
+  list(scores = scores, frequency = frequency, loadings = centred %*% scores)
 }
 
 # The frequency in one ancestry minus that in the other, in units of the loadings, from a regression
 # of genotypes on the number of its haplotypes times the loadings. Zero unless it is clear.
-# `counts` are by genotype, that number, and SNP.
+# `counts` has a column per SNP, by genotype and then by that number.
 pair_effect <- function(counts, axes) {
   loadings <- axes$loadings
   dosage <- rep(0:2, each = 3)
-  dim(counts) <- c(9, nrow(loadings))
-  excess <- outer(rep(0:2, 3), 2 * axes$frequency, `-`)
-  weighted <- function(weights) crossprod(loadings, loadings * drop(weights %*% counts))
-  mixed <- weighted(dosage)
-  normal <- qr(rbind(cbind(weighted(dosage^2), mixed), cbind(mixed, weighted(dosage^0))))
+  genotype <- rep(0:2, 3)
+  sums <- crossprod(counts, cbind(
+    n = 1, d = dosage, dd = dosage^2, g = genotype, gd = genotype * dosage, gg = genotype^2
+  ))
+  weighted <- function(name) crossprod(loadings, loadings * sums[, name])
+  mixed <- weighted("d")
+  normal <- qr(rbind(cbind(weighted("dd"), mixed), cbind(mixed, weighted("n"))))
   if (normal$rank < 2 * ncol(loadings)) {
     return(numeric(ncol(loadings)))
   }
   inverse <- solve(normal)
   slopes <- seq_len(ncol(loadings))
-  totals <- c(crossprod(loadings, crossprod(counts * excess, cbind(dosage, 1))))
+  expected <- 2 * axes$frequency
+  totals <- c(crossprod(loadings, sums[, c("gd", "g")] - expected * sums[, c("d", "n")]))
   effect <- drop(inverse %*% totals)[slopes]
-  variance <- sum(counts * excess^2) / sum(counts)
+  squares <- sums[, "gg"] - expected * (2 * sums[, "g"] - expected * sums[, "n"])
+  variance <- sum(squares) / sum(counts)
   effect * isTRUE(sum(effect * solve(inverse[slopes, slopes], effect)) / variance > 100)
 }
