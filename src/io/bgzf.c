@@ -4,6 +4,9 @@
 
 enum { FRAME = PG_BGZF_HEADER + PG_BGZF_FOOTER, ROOM = PG_BGZF_MAX - FRAME };
 
+/* On genotypes, the next level takes half as long again and saves 8%. */
+enum { LEVEL = 1 };
+
 const uint8_t pg_bgzf_end[PG_BGZF_END_SIZE] = {31, 139, 8,   4,   0, 0, 0,  0, 0, 255,
                                                6,  0,   'B', 'C', 2, 0, 27, 0, 3};
 
@@ -16,7 +19,7 @@ struct pg_bgzf {
 };
 
 static bool start(pg_bgzf *state, bool compress) {
-  if (compress) return (state->compressor = libdeflate_alloc_compressor(2)) != NULL;
+  if (compress) return (state->compressor = libdeflate_alloc_compressor(LEVEL)) != NULL;
   return (state->decompressor = libdeflate_alloc_decompressor()) != NULL;
 }
 
@@ -51,7 +54,7 @@ struct pg_bgzf {
 static bool start(pg_bgzf *state, bool compress) {
   state->compress = compress;
   if (!compress) return inflateInit2(&state->zlib, -MAX_WBITS) == Z_OK;
-  return deflateInit2(&state->zlib, 2, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
+  return deflateInit2(&state->zlib, LEVEL, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
 }
 
 static void release(void *handle) {
