@@ -41,8 +41,8 @@ new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, a
 #' @return `as_ancestry()` gives calls for [mask_ancestry()]; `as.data.frame()` gives the table.
 #' @examples
 #' tracts <- data.frame(
-#'   id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1), end = c(500, 900, 900),
-#'   ancestry = c("AFR", "EUR", "EUR")
+#'   id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1),
+#'   end = c(500, 900, 900), ancestry = c("AFR", "EUR", "EUR")
 #' )
 #' calls <- as_ancestry(tracts)
 #' calls

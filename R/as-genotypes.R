@@ -12,7 +12,8 @@
 #' @return A genotypes object: see [sample_table()].
 #' @examples
 #' counts <- rbind(ann = c(0, 1, 2), bob = c(2, 1, NA))
-#' as_genotypes(counts, pops = c("North", "South"), snps = data.frame(chr = 1, pos = 1:3 * 1000))
+#' snps <- data.frame(chr = 1, pos = 1:3 * 1000)
+#' as_genotypes(counts, pops = c("North", "South"), snps = snps)
 #' @export
 as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
   check_number(ploidy, min = 1, max = 2, whole = TRUE)

@@ -5,15 +5,16 @@
 #' @section Formats:
 #' The format is told from the file's first bytes. Genotypes count the allele `a1`.
 #'
-#' | Format | Files | `a1` | Population | Phase | Held |
-#' |---|---|---|---|---|---|
-#' | PLINK 1 | `.bed`, `.bim`, `.fam` | column 5 | family id | no | on disk |
-#' | PLINK 2 | `.pgen`, `.pvar`, `.psam` | ALT | population column, or FID | yes | packed |
-#' | EIGENSTRAT | `.geno`, `.snp`, `.ind` | column 5 | column 3 | no | on disk |
-#' | PACKEDANCESTRYMAP | the same | column 5 | column 3 | no | on disk |
-#' | TGENO | `.geno` or `.tgeno`, `.snp`, `.ind` | column 5 | column 3 | no | on disk |
-#' | [VCF, BCF][vcf_format] | one, compressed or not | ALT | none | yes | packed |
+#' | Format | Files | `a1` | Population |
+#' |---|---|---|---|
+#' | PLINK 1 | `.bed`, `.bim`, `.fam` | column 5 | family id |
+#' | PLINK 2 | `.pgen`, `.pvar`, `.psam` | ALT | its column, or FID |
+#' | EIGENSTRAT | `.geno`, `.snp`, `.ind` | column 5 | column 3 |
+#' | PACKEDANCESTRYMAP | the same | column 5 | column 3 |
+#' | TGENO | the same, or `.tgeno` | column 5 | column 3 |
+#' | [VCF, BCF][vcf_format] | one, compressed or not | ALT | none |
 #'
+#' PLINK 2, VCF and BCF keep phase, and are packed when opened. The others are held on disk.
 #' The haplotype files of PCAmask and RFMix 1 are read too: see [read_ancestry()].
 #'
 #' * If a prefix has several sets, the order of preference is PLINK 1, `.geno`, `.tgeno`, PLINK 2,

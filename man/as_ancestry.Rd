@@ -31,8 +31,8 @@ calls that you have edited. \code{as.data.frame()} is its inverse.
 }
 \examples{
 tracts <- data.frame(
-  id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1), end = c(500, 900, 900),
-  ancestry = c("AFR", "EUR", "EUR")
+  id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1),
+  end = c(500, 900, 900), ancestry = c("AFR", "EUR", "EUR")
 )
 calls <- as_ancestry(tracts)
 calls

@@ -26,5 +26,6 @@ inverse.
 }
 \examples{
 counts <- rbind(ann = c(0, 1, 2), bob = c(2, 1, NA))
-as_genotypes(counts, pops = c("North", "South"), snps = data.frame(chr = 1, pos = 1:3 * 1000))
+snps <- data.frame(chr = 1, pos = 1:3 * 1000)
+as_genotypes(counts, pops = c("North", "South"), snps = snps)
 }

@@ -80,7 +80,7 @@ dropped with a warning, and listed by \code{\link[=exclusions]{exclusions()}}.
 either was phased again: an error. The test learns the allele-frequency differences among the
 three commonest ancestries from the leading PCs of the references, without using phase. Where a
 sample's haplotypes have two of them, its alleles must follow their difference: overall, in
-each sample and on each chromosome. The test sees every masked sample, at 4,000 to 32,000 SNPs
+each sample and on each chromosome. The test sees every masked sample, at 4,000 to 20,000 SNPs
 of which even the shortest chromosome gets its share. It needs ten or more references that can
 tell two ancestries apart, and is silent without them.
 }

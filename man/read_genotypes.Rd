@@ -46,17 +46,18 @@ Opens genotypes in any supported format. Every analysis takes the result, or the
 }
 \section{Formats}{
 
-The format is told from the file's first bytes. Genotypes count the allele \code{a1}.\tabular{llllll}{
-   Format \tab Files \tab \code{a1} \tab Population \tab Phase \tab Held \cr
-   PLINK 1 \tab \code{.bed}, \code{.bim}, \code{.fam} \tab column 5 \tab family id \tab no \tab on disk \cr
-   PLINK 2 \tab \code{.pgen}, \code{.pvar}, \code{.psam} \tab ALT \tab population column, or FID \tab yes \tab packed \cr
-   EIGENSTRAT \tab \code{.geno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \tab no \tab on disk \cr
-   PACKEDANCESTRYMAP \tab the same \tab column 5 \tab column 3 \tab no \tab on disk \cr
-   TGENO \tab \code{.geno} or \code{.tgeno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \tab no \tab on disk \cr
-   \link[=vcf_format]{VCF, BCF} \tab one, compressed or not \tab ALT \tab none \tab yes \tab packed \cr
+The format is told from the file's first bytes. Genotypes count the allele \code{a1}.\tabular{llll}{
+   Format \tab Files \tab \code{a1} \tab Population \cr
+   PLINK 1 \tab \code{.bed}, \code{.bim}, \code{.fam} \tab column 5 \tab family id \cr
+   PLINK 2 \tab \code{.pgen}, \code{.pvar}, \code{.psam} \tab ALT \tab its column, or FID \cr
+   EIGENSTRAT \tab \code{.geno}, \code{.snp}, \code{.ind} \tab column 5 \tab column 3 \cr
+   PACKEDANCESTRYMAP \tab the same \tab column 5 \tab column 3 \cr
+   TGENO \tab the same, or \code{.tgeno} \tab column 5 \tab column 3 \cr
+   \link[=vcf_format]{VCF, BCF} \tab one, compressed or not \tab ALT \tab none \cr
 }
 
 
+PLINK 2, VCF and BCF keep phase, and are packed when opened. The others are held on disk.
 The haplotype files of PCAmask and RFMix 1 are read too: see \code{\link[=read_ancestry]{read_ancestry()}}.
 \itemize{
 \item If a prefix has several sets, the order of preference is PLINK 1, \code{.geno}, \code{.tgeno}, PLINK 2,
