@@ -19,8 +19,10 @@ fit_masked_pca <- function(survey, settings) {
   coverage <- points$ploidy * points$fraction * ncol(survey$x) / n_snps
   # Points per SNP, where SNPs of unequal variance count as fewer.
   aspect <- nrow(points) * sums$squared_variance / sums$variance^2
+  # The strength of the largest PC of unlinked noise: the edge of the Marchenko-Pastur law.
+  edge <- (1 + sqrt(aspect))^2
   args <- list(
-    n_rows = nrow(points), aspect = aspect, ceiling = 1 + 1.2 * (noise_edge(aspect) - 1),
+    n_rows = nrow(points), aspect = aspect, edge = edge, ceiling = 1 + 1.2 * (edge - 1),
     row_weight = points$weight[survey$order], coverage = coverage[survey$order],
     total_variance = sums$variance, total_squares = sums$squares,
     k = as.integer(min(settings$k, nrow(points) - 1, sums$varying)),
@@ -101,7 +103,7 @@ scale_components <- function(core, args, full_mass) {
   own_shrinkage <- 1 / (core$certainty * factor)
   # A new sample's score falls short of a fitted one's by signal / (signal + 1), where the signal
   # follows from the strength as in a spiked covariance model (Lee, Zou and Wright 2010).
-  excess <- pmax(strength, noise_edge(args$aspect)) - 1 - args$aspect
+  excess <- pmax(strength, args$edge) - 1 - args$aspect
   signal <- (excess + sqrt(pmax(excess^2 - 4 * args$aspect, 0))) / 2
   pcs <- tibble::tibble(
     index = seq_along(factor), factor, strength, own_shrinkage,
@@ -109,6 +111,3 @@ scale_components <- function(core, args, full_mass) {
   )
   pcs[order(core$squares * factor^2, decreasing = TRUE), ]
 }
-
-# The strength of the largest PC of unlinked noise: the edge of the Marchenko-Pastur law.
-noise_edge <- function(aspect) (1 + sqrt(aspect))^2

@@ -56,6 +56,7 @@ PG_ROUTINE(masked_pca) {
       .coverage = pg_doubles(args, "coverage", n_rows),
       .total_variance = pg_double(args, "total_variance"),
       .total_squares = pg_double(args, "total_squares"),
+      .noise_edge = pg_double(args, "edge"),
       .noise_ceiling = pg_double(args, "ceiling"),
       .ask = ask_through_r,
       .shards = &shards,

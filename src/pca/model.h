@@ -11,6 +11,7 @@ typedef struct {
   const double *row_weight;
   const double *coverage; /* a row's called slots per SNP */
   double total_variance, total_squares;
+  double noise_edge;    /* the strength of the largest PC of unlinked noise */
   double noise_ceiling; /* the strength below which a PC cannot be told from noise */
   /* The sum of all shards' answers. */
   bool (*ask)(void *shards, const double *request, double *answer);

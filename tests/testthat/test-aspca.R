@@ -197,3 +197,18 @@ test_that("loadings can be asked for the leading PCs alone", {
   fit <- aspca(as_genotypes(random_counts(four_pops, 100)), k = 4)
   expect_equal(snp_loadings(fit, k = 2), snp_loadings(fit)[1:7])
 })
+
+test_that("a PC that barely clears the noise is found whatever the samples are called", {
+  withr::local_seed(15)
+  pops <- rep(c("A", "B", "C"), 300)
+  alleles <- random_counts(pops, 6000, ploidy = 1, missing = 0.02, drift = 0.08)
+  small <- sample(900, 30)
+  alleles[small, 1:500] <- ifelse(runif(30 * 500) < 0.33, 1, alleles[small, 1:500])
+  x <- as_genotypes(alleles, ploidy = 1)
+  third <- replicate(6, {
+    x$rows$id <- sample(x$rows$id)
+    aspca(x, k = 3)$scores[, 3]
+  })
+  expect_gt(min(abs(cor(third))), 0.98)
+  expect_gt(min(abs(cor(third, seq_along(pops) %in% small))), 0.4)
+})
