@@ -91,32 +91,45 @@ write_tables <- function(dir, plan, statistics) {
   grid <- plan_grid(plan)
   made <- vapply(file.path(dir, grid$rows), dir.create, NA, showWarnings = FALSE)
   if (!all(made)) fail_folder_names(grid$rows[!made])
+  products <- NULL
   for (statistic in statistics) {
     selection <- plan_snps(plan, statistic)
     paths <- pair_paths(grid$rows[grid$pairs[, 1]], grid$rows[grid$pairs[, 2]], statistic)
     pairs <- grid$pairs[!duplicated(paths), , drop = FALSE]
-    paths <- file.path(dir, unique(paths))
     sums <- plan_blocks(plan, selection, statistic, pairs, with_counts = TRUE)
+    if (statistic == "ap") products <- list(snps = selection$snps, n_snps = sums$n_snps)
     # The layout counts the SNPs that a pair has, including those that FST can't use.
     if (statistic == "fst") {
-      sums$n_snps <- sum_pairs(plan$panel, selection, "ap", pairs, with_counts = TRUE)$n_snps
+      sums$n_snps <- if (identical(products$snps, selection$snps)) {
+        products$n_snps
+      } else {
+        sum_pairs(plan$panel, selection, "ap", pairs, with_counts = TRUE)$n_snps
+      }
     }
-    save_checked(selection$lengths, file.path(dir, lengths_file(statistic)))
+    save_checked(file.path(dir, lengths_file(statistic)), function(i) selection$lengths)
     names <- list(NULL, c(statistic, "counts"))
-    for (pair in cli::cli_progress_along(paths, paste("Writing", statistic))) {
+    save_checked(file.path(dir, unique(paths)), function(pair) {
       columns <- c(sums$values[pair, ], sums$n_snps[pair, ] / selection$lengths)
-      save_checked(matrix(columns, ncol = 2, dimnames = names), paths[[pair]])
-    }
+      matrix(columns, ncol = 2, dimnames = names)
+    })
   }
 }
 
-# As saveRDS(compress = FALSE), which does not always report a full disk.
-save_checked <- function(x, path) {
-  bytes <- serialize(x, NULL)
-  problem <- tryCatch(writeBin(bytes, path), error = conditionMessage, warning = conditionMessage)
-  if (!is.null(problem) || file.size(path) != length(bytes)) {
+# As saveRDS(value_of(i), paths[[i]], compress = FALSE), which does not always report a full disk.
+save_checked <- function(paths, value_of) {
+  sizes <- numeric(length(paths))
+  problem <- tryCatch(
+    for (i in cli::cli_progress_along(paths, "Writing f2 files")) {
+      bytes <- serialize(value_of(i), NULL)
+      sizes[[i]] <- length(bytes)
+      writeBin(bytes, paths[[i]])
+    },
+    error = conditionMessage, warning = conditionMessage
+  )
+  failed <- if (is.null(problem)) paths[file.size(paths) != sizes] else paths[[i]]
+  if (length(failed)) {
     fail("file", c(
-      "Can't write {.file {path}}.",
+      "Can't write {.file {failed[[1]]}}.",
       x = if (!is.null(problem)) "{problem}",
       i = "The disk may be full. The earlier f2 files, if any, are unchanged."
     ))

@@ -15,7 +15,7 @@
 #' @return An array of populations by populations by blocks.
 #' @examples
 #' dir <- tempfile()
-#' extract_f2(popgeom_example("plink"), dir, pops = c("Alder", "Flint", "Heron"), verbose = FALSE)
+#' extract_f2(popgeom_example("plink"), dir, pops = c("Alder", "Flint", "Heron"))
 #' f2(f2_from_precomp(dir))
 #' unlink(dir, recursive = TRUE)
 #' @export
@@ -57,12 +57,7 @@ read_f2 <- function(f2_dir, pops = NULL, pops2 = NULL, type = "f2", counts = FAL
   blocks <- t(if (counts) values * lengths else values)[match(paths, paths[first]), , drop = FALSE]
   attributes(blocks) <- block_attributes(pops, pops2, lengths, type)
   if (type == "fst" && !counts) blocks <- zero_self_pairs(blocks)
-  if (verbose) {
-    rlang::inform(c(i = paste0(
-      count_of(sum(lengths), "SNP"), " in ", count_of(length(lengths), "block"), "; ",
-      count_of(length(union(pops, pops2)), "population"), "."
-    )))
-  }
+  if (verbose) say_blocks(lengths, union(pops, pops2))
   if (remove_na) drop_incomplete_blocks(blocks) else blocks
 }
 

@@ -12,17 +12,15 @@ moments_of_sums <- function(sums, design, axes) {
   n_pairs <- length(axes$pair_rows)
   pairs <- seq_len(n_pairs)
   n_snps <- sums$overlaps[n_pairs + 3, ]
-  f3 <- sums$f3
-  f3[design$anchors, ] <- f3[design$anchors, ] + sums$noise
   terms <- list(
-    f3 = f3, spread = sums$overlaps[n_pairs + 1, ], distances = sums$overlaps[n_pairs + 2, ],
+    f3 = sums$f3, spread = sums$overlaps[n_pairs + 1, ], distances = sums$overlaps[n_pairs + 2, ],
     overlaps = sums$overlaps[pairs, , drop = FALSE] - crossprod(design$noise_weights, sums$noise)
   )
   solve_sums <- if (design$args$has_gaps) solve_with_gaps else solve_complete
   solved <- solve_sums(terms, n_snps, sums$n_shared, design, axes)
   list(
     products = replace(solved$products, design$order, solved$products),
-    means = c(rowSums(solved$by_block) / sum(n_snps), solved$norm),
+    means = c(row_totals(solved$by_block) / sum(n_snps), solved$norm),
     n_snps = as.integer(sum(n_snps)),
     deviations = if (sum(n_snps > 0) > 1) {
       mean_deviations(solved$by_block, matrix(n_snps, axes$size - 1, length(n_snps), byrow = TRUE))
@@ -35,7 +33,7 @@ solve_complete <- function(terms, n_snps, n_shared, design, axes) {
   n <- nrow(terms$f3)
   spread <- terms$spread / (2 * n)
   list(
-    products = rowSums(terms$f3) / (n * sum(n_snps)),
+    products = row_totals(terms$f3) / (n * sum(n_snps)),
     norm = sum(terms$distances - spread) / (n * sum(n_snps)),
     by_block = rbind(crossprod(design$leading, terms$f3) / n, terms$overlaps, spread)
   )
@@ -45,7 +43,8 @@ solve_complete <- function(terms, n_snps, n_shared, design, axes) {
 # each estimate. So blocks do not differ by which populations they have.
 solve_with_gaps <- function(terms, n_snps, n_shared, design, axes) {
   anchors <- design$anchors
-  counts <- matrix(rowSums(n_shared), length(anchors))
+  storage.mode(n_shared) <- "double"
+  counts <- matrix(row_totals(n_shared), length(anchors))
   expected <- crossprod(design$expected, n_shared)
   expected_spread <- expected[nrow(expected), ]
   # F2 on these SNPs, over F2 on those of the fit.
@@ -57,7 +56,7 @@ solve_with_gaps <- function(terms, n_snps, n_shared, design, axes) {
   scale_shifts <- (terms$spread - scale * expected_spread) / sum(expected_spread)
   offsets <- colSums(counts * design$f3)
   solve_products <- product_solver(counts, design$scores)
-  products <- drop(solve_products(cbind(rowSums(terms$f3) - scale * offsets)))
+  products <- drop(solve_products(cbind(row_totals(terms$f3) - scale * offsets)))
   f3 <- scale * design$f3 - outer(products[anchors], products, "-")
   residuals <- terms$f3 - .colSums(n_shared * c(f3), length(anchors), length(terms$f3))
   shifts <- solve_products(residuals - outer(offsets, scale_shifts))

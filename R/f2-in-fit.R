@@ -12,27 +12,25 @@ calls_in_fit <- function(fit, new, matched) {
   old <- sample_calls(fit$genotypes, fit$rows$pop, new_ids, matched$x[snps])
   now <- sample_calls(new$genotypes, new$pops, new_ids, matched$y[snps])
   swapped <- matched$swapped[snps]
-  now$frequency[, swapped] <- 1 - now$frequency[, swapped]
+  now$afs[swapped, ] <- 1 - now$afs[swapped, ]
   pairs <- merge(old$samples, now$samples, by = "id")
   in_pairs <- function(combine, part) {
-    combine(old[[part]][pairs$row.x, , drop = FALSE], now[[part]][pairs$row.y, , drop = FALSE])
+    combine(old[[part]][, pairs$at.x, drop = FALSE], now[[part]][, pairs$at.y, drop = FALSE])
   }
-  opposite <- abs(in_pairs(`-`, "frequency")) == 1
-  agrees <- rowSums(opposite, na.rm = TRUE) <= 0.002 * rowSums(!is.na(opposite))
+  opposite <- abs(in_pairs(`-`, "afs")) == 1
+  agrees <- colSums(opposite, na.rm = TRUE) <= 0.002 * colSums(!is.na(opposite))
   cell <- pairs$pop.x + nrow(shares) * (pairs$pop.y - 1)
-  shares[sort(unique(cell))] <- rowsum(agrees * rowSums(in_pairs(pmin, "calls")), cell)
-  scale_columns(shares, 1 / pmax(rowsum(rowSums(now$calls), now$samples$pop), 1))
+  in_both <- .colSums(in_pairs(pmin.int, "counts"), length(snps), nrow(pairs))
+  shares[sort(unique(cell))] <- rowsum(agrees * in_both, cell)
+  scale_columns(shares, 1 / pmax(rowsum(colSums(now$counts), now$samples$pop), 1))
 }
 
-# The `samples` of `pops` that have one of the `ids`, with their `calls` and `frequency` at `snps`.
+# The `samples` of `pops` that have one of the `ids`, and their allele_frequencies() at `snps`.
 sample_calls <- function(x, pops, ids, snps) {
-  rows <- which(x$rows$pop %in% pops & x$rows$id %in% ids)
-  samples <- data.frame(id = x$rows$id[rows], pop = match(x$rows$pop[rows], pops))
-  by_sample <- function(y) rowsum(y, paste(samples$pop, samples$id), reorder = FALSE, na.rm = TRUE)
-  counts <- as.matrix(select_genotypes(x, rows, snps))
-  calls <- by_sample((!is.na(counts)) * row_ploidy(x$rows)[rows])
-  list(
-    samples = cbind(unique(samples), row = seq_len(nrow(calls))), calls = calls,
-    frequency = by_sample(counts) / calls
-  )
+  samples <- data.frame(id = x$rows$id, pop = match(x$rows$pop, pops))
+  x$rows$pop <- paste(samples$pop, samples$id)
+  is_first <- !is.na(samples$pop) & samples$id %in% ids & !duplicated(x$rows$pop)
+  panel <- new_panel(x, x$rows$pop[is_first], adjust_pseudohaploid = FALSE)
+  samples <- cbind(samples[is_first, ], at = seq_len(sum(is_first)))
+  c(list(samples = samples), allele_frequencies(panel, snps))
 }

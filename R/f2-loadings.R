@@ -11,7 +11,7 @@
 #' its absence.
 #'
 #' @param pca A `popgeom_pca`.
-#' @param k For [f2_pca()], the number of leading PCs.
+#' @param k The number of leading PCs.
 #' @param ... Unused.
 #' @param threads The number of threads. It does not change the result.
 #' @return A tibble with one row per SNP of the fit: `chr`, `id`, `pos`, `a1`, `a2`, `PC1`, ...

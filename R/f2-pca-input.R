@@ -68,7 +68,7 @@ genotype_input <- function(labelled, given) {
     defaults <- c(defaults, list(maxmiss = 1, remove_na = FALSE))
     if (length(labelled$pops) > 200) defaults$blgsize <- 1e9
   }
-  given <- c(given, defaults[setdiff(names(defaults), names(given))], list(pops = labelled$pops))
+  given <- c(with_defaults(given, defaults), list(pops = labelled$pops))
   plan <- f2_plan(labelled$genotypes, given[!rlang::names2(given) %in% c("inds", "format")])
   options <- plan$options
   if (options$afprod || options$fst || !is.null(options$pops2)) fail_not_f2()

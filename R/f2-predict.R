@@ -36,7 +36,8 @@
 #' @seealso The argument `projected` of [autoplot.popgeom_f2_pca()].
 #' @examples
 #' prefix <- popgeom_example("plink")
-#' pca <- f2_pca(prefix, pops = c("Alder", "Cedar", "Fir", "Willow", "Flint", "Granite", "Heron"))
+#' sources <- c("Alder", "Cedar", "Fir", "Willow", "Flint", "Granite", "Heron")
+#' pca <- f2_pca(prefix, pops = sources)
 #' admixed <- predict(pca, prefix, pops = c("Harbor", "Market", "Bridge"))
 #' admixed[c("pop", "PC1", "PC2", "se_PC1", "error")]
 #' autoplot(pca, projected = admixed, ellipses = TRUE)

@@ -59,30 +59,33 @@ keep_complete_snps <- function(selection, panel, poly_only) {
 # Rows-by-blocks `numerators`, `denominators` and `n_snps`.
 sum_direct <- function(plan, statistic, quartets = plan$quartets) {
   options <- plan$options
-  args <- c(quartet_sides(quartets), list(
-    statistic = match(statistic, direct_statistics) - 1L,
+  args <- c(quartet_sides(quartets, statistic), list(
+    n_rows = nrow(quartets), statistic = match(statistic, direct_statistics) - 1L,
     poly_only = as.integer(min(2, options$poly_only * options$allsnps)),
     correction = as.integer(min(2, options$apply_corr %||% 0)), count_skipped = !plan$panel$masked
   ))
   sweep_panel(plan$panel, sweep_direct, args, plan$selection$snps, plan$selection$lengths)
 }
 
-# The distinct pairs among the two sides of the quartets, and each side's position among them.
-quartet_sides <- function(quartets) {
-  pairs <- rbind(quartets[, 1:2], quartets[, 3:4])
-  keys <- as.double(pairs[, 1]) * max(pairs) + pairs[, 2]
-  distinct <- sort(unique(keys))
-  list(sides = pairs[match(distinct, keys), ] - 1L, row_sides = match(keys, distinct) - 1L)
+# For the `left` and the `right`, what pg_sides describes.
+quartet_sides <- function(quartets, statistic) {
+  is_f4 <- statistic %in% c("f4", "D")
+  sides <- if (is_f4) list(left = 1:2, right = 3:4) else list(left = c(1, 1), right = c(2, 4))
+  lapply(sides, function(side) {
+    keys <- as.double(quartets[, side[[1]]]) * max(quartets) + quartets[, side[[2]]]
+    distinct <- sort(unique(keys))
+    list(pops = quartets[match(distinct, keys), side] - 1L, of_rows = match(keys, distinct) - 1L)
+  })
 }
 
-# Rows are taken in batches, so that their sums by block stay under 100 MB. A batch crosses a few
+# Rows are taken in batches, so that their sums by block stay near 100 MB. A batch crosses a few
 # left sides with a few right sides, each of which is computed once.
 direct_estimates <- function(plan, statistic, boot) {
   n_blocks <- length(plan$full_lengths)
   draws <- if (boot) draw_blocks(n_blocks, 1000)
-  batch_size <- ceiling(4e6 / max(n_blocks, ncol(draws), 250))
-  sides <- matrix(quartet_sides(plan$quartets)$row_sides, ncol = 2)
-  ranked <- order(sides[, 1] %/% 64L, sides[, 2])
+  batch_size <- ceiling(6e6 / max(n_blocks, ncol(draws), 250))
+  sides <- quartet_sides(plan$quartets, statistic)
+  ranked <- order(sides$left$of_rows %/% 64L, sides$right$of_rows)
   batches <- lapply(seq(0, length(ranked) - 1, by = batch_size), function(done) {
     rows <- ranked[seq(done + 1, min(length(ranked), done + batch_size))]
     sums <- sum_direct(plan, statistic, plan$quartets[rows, , drop = FALSE])

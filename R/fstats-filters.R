@@ -18,11 +18,12 @@ has_flaw <- function(flaws, flaw) as.logical(flaws & as.raw(snp_flaws[[flaw]]))
 
 # `drop` has an element for each SNP of the selection.
 narrow <- function(selection, drop, filter) {
-  if (!any(drop)) {
+  n_dropped <- sum(drop)
+  if (!n_dropped) {
     return(selection)
   }
-  selection$dropped[[filter]] <- sum(drop)
-  if (all(drop)) fail_no_snps(selection$dropped)
+  selection$dropped[[filter]] <- n_dropped
+  if (n_dropped == length(drop)) fail_no_snps(selection$dropped)
   keep <- which(!drop)
   selection$snps <- selection$snps[keep]
   selection$flaws <- selection$flaws[keep]

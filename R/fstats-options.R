@@ -13,6 +13,8 @@ given_options <- function(except, frame = sys.parent()) {
   c(mget(names, env), eval(quote(list(...)), env))
 }
 
+with_defaults <- function(given, defaults) c(given, defaults[!names(defaults) %in% names(given)])
+
 # Fills in the `defaults`. An option whose default is TRUE or FALSE must be a flag, unless it is one
 # of the `numeric` ones.
 complete_options <- function(given, defaults, numeric = NULL) {

@@ -84,11 +84,14 @@ allele_frequencies <- function(panel, snps = NULL) {
   sweep_panel(panel, sweep_alleles, snps = snps, join = function(parts) join_by_name(parts, rbind))
 }
 
+say_blocks <- function(lengths, pops, samples = NULL) {
+  rlang::inform(c(i = paste0(
+    count_of(sum(lengths), "SNP"), " in ", count_of(length(lengths), "block"), "; ", samples,
+    count_of(length(pops), "population"), "."
+  )))
+}
+
 say_panel <- function(panel, lengths) {
   haploid <- if (panel$n_pseudohaploid) sprintf(" (%d pseudo-haploid)", panel$n_pseudohaploid)
-  rlang::inform(c(i = paste0(
-    count_of(sum(lengths), "SNP"), " in ", count_of(length(lengths), "block"), "; ",
-    count_of(panel$n_samples, "sample"), haploid, " in ",
-    count_of(length(panel$pops), "population"), "."
-  )))
+  say_blocks(lengths, panel$pops, paste0(count_of(panel$n_samples, "sample"), haploid, " in "))
 }

@@ -32,7 +32,7 @@ route_combinations <- function(input, args, ...) {
 
 # The plan of f2_from_geno() for the populations in `rows`, and for an `outpop`.
 route_plan <- function(input, rows, defaults = list()) {
-  given <- c(input$given, defaults[setdiff(names(defaults), names(input$given))])
+  given <- with_defaults(input$given, defaults)
   f2_plan(input$data, c(given, list(pops = union(named_in(rows, input$known), given[["outpop"]]))))
 }
 

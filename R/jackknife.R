@@ -51,11 +51,15 @@ lengths_of_blocks <- function(arr, block_lengths = NULL) {
   as.double(block_lengths)
 }
 
+# What pg_block_values describes. An array of doubles is not copied.
+block_values <- function(values, weights) {
+  list(values = if (is.double(values)) values else as.double(values), weights = as.double(weights))
+}
+
 # From a matrix or array whose last dimension is the blocks, to blocks by the chosen `cells`.
 leave_one_out <- function(values, lengths, cells = seq_len(length(values) / length(lengths)),
                           threads = NULL) {
-  if (!is.double(values)) values <- as.double(values)
-  args <- list(values = values, weights = as.double(lengths), rows = as.integer(cells) - 1L)
+  args <- c(block_values(values, lengths), list(rows = as.integer(cells) - 1L))
   .Call(C_leave_one_out, core_job("Leaving out blocks", threads), args)
 }
 
@@ -81,7 +85,8 @@ jackknife_sums <- function(sums, threads = NULL) {
 }
 
 # The bias-corrected ratio of the weighted means of two statistics-by-blocks matrices
-# (Busing et al. 1999).
+# (Busing et al. 1999). As in admixtools, this is another estimator than jackknife_sums(), which
+# averages the leave-one-out ratios.
 jackknife_ratio <- function(top, bottom, lengths) {
   sum_of <- function(x) rowSums(x, na.rm = TRUE)
   weights <- matrix(lengths, nrow(top), ncol(top), byrow = TRUE)

@@ -67,14 +67,25 @@ sample_statistics <- function(fit, pops) {
       i = "Fit it again with {.code scale = FALSE}."
     ))
   }
+  c(sample_f2(fit, pops), list(genotypes = if (any(fit$rows$fraction < 1)) fit$genotypes))
+}
+
+# One fit is usually asked many questions in a row, so the F2 of the last one is kept, up to 256 MB.
+# Its scores stand for its genotypes, which would be slow to compare and costly to hold on to.
+last_sample_f2 <- new.env()
+
+sample_f2 <- function(fit, pops) {
+  key <- list(fit$scores, fit$rows, fit$genotypes$rows, ncol(fit$genotypes))
+  if (identical(key, last_sample_f2$kept$key)) {
+    return(last_sample_f2$kept$value)
+  }
   blocks <- suppressMessages(f2_from_geno(
     fit$genotypes,
     pops = pops, maxmiss = 1, poly_only = FALSE, auto_only = FALSE, remove_na = FALSE
   ))
-  list(
-    f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops),
-    genotypes = if (any(fit$rows$fraction < 1)) fit$genotypes
-  )
+  value <- list(f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops))
+  last_sample_f2$kept <- if (length(blocks) <= 2^25) list(key = key, value = value)
+  value
 }
 
 # Rows of positions in `space$pops`, in the order in which f2(), f3() and f4() give them.

@@ -13,11 +13,14 @@ jackknife_groups <- function(n_blocks, most) {
   as.integer(ceiling(seq_len(n_blocks) * min(most, n_blocks) / n_blocks))
 }
 
+# As rowSums(), which is several times slower.
+row_totals <- function(x) drop(x %*% rep(1, ncol(x)))
+
 # The scaled deviations of means over SNPs, from their `sums` and `n_snps`: means by blocks.
 mean_deviations <- function(sums, n_snps) {
-  total <- rowSums(n_snps)
-  squares <- n_snps * (total - n_snps) * rowSums(n_snps > 0)
-  replace((rowSums(sums) / total * n_snps - sums) / sqrt(squares), n_snps == 0, 0)
+  total <- row_totals(n_snps)
+  squares <- n_snps * (total - n_snps) * row_totals(n_snps > 0)
+  replace((row_totals(sums) / total * n_snps - sums) / sqrt(squares), n_snps == 0, 0)
 }
 
 # The scaled deviations of the cells in `rows` and `columns`: blocks by cells, rows varying fastest.
@@ -35,10 +38,7 @@ cell_deviations <- function(blocks, cells) {
 
 # Each pair's mean over the blocks that it has.
 block_means <- function(blocks) {
-  args <- list(
-    values = if (is.double(blocks)) blocks else as.double(blocks),
-    weights = as.double(lengths_of_blocks(blocks))
-  )
+  args <- block_values(blocks, lengths_of_blocks(blocks))
   array(.Call(C_block_means, core_job(NULL), args), dim(blocks)[1:2], dimnames(blocks)[1:2])
 }
 
@@ -76,15 +76,15 @@ score_shifts <- function(fit, aligned) {
   vectors <- cbind(fit$scores[, fit$variance > 0, drop = FALSE], fit$clipped)
   vectors <- scale_columns(vectors, 1 / sqrt(abs(values)))
   pushes <- deviation_products(fit, vectors[, seq_along(aligned), drop = FALSE])
-  shifts <- array(0, dim(pushes)[c(1, 3, 2)])
+  shifts <- array(0, dim(pushes))
   fading <- numeric(length(aligned))
   for (pc in seq_along(aligned)) {
-    push <- -centre_columns(pushes[, pc, ]) / 2
+    push <- -centre_columns(pushes[, , pc]) / 2
     mixing <- crossprod(vectors, push)
     gaps <- values[[pc]] - values
     # Noise drives eigenvalues apart, so it is taken off their gap. However small that is, two PCs
     # cannot mix by more than a turn.
-    noise <- rowSums(mixing^2)
+    noise <- row_totals(mixing^2)
     response <- ifelse(gaps < 0, -1, 1) / sqrt(pmax(gaps^2 - 4 * noise, 2 * noise))
     together <- which(aligned == aligned[[pc]])
     response[together] <- 1 / (values[[pc]] + values[together])
@@ -96,15 +96,12 @@ score_shifts <- function(fit, aligned) {
   list(shifts = shifts, fading = fading)
 }
 
-# Each block's scaled deviation of the F2 matrix times `vectors`: populations by vectors by blocks.
+# Each block's scaled deviation of the F2 matrix times `vectors`: populations by blocks by vectors.
 deviation_products <- function(fit, vectors) {
   lengths <- lengths_of_blocks(fit$blocks)
   pulls <- jackknife_scales(lengths) * lengths / (sum(lengths) - lengths)
-  vapply(seq_along(lengths), function(block) {
-    departures <- fit$f2 - fit$blocks[, , block]
-    if (anyNA(departures)) departures[is.na(departures)] <- 0
-    pulls[[block]] * (departures %*% vectors)
-  }, vectors)
+  args <- c(block_values(fit$blocks, pulls), list(f2 = fit$f2, vectors = vectors))
+  .Call(C_find_pushes, core_job("Estimating errors"), args)
 }
 
 #' Errors of a function of several F-statistics

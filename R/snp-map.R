@@ -85,5 +85,6 @@ find_autosomes <- function(map) {
 
 keep_autosomes <- function(x) {
   map <- snp_map(x$snps)
-  drop_snps(x, !find_autosomes(map)[map$chromosomes], "not on an autosome")
+  is_autosome <- find_autosomes(map)
+  if (all(is_autosome)) x else drop_snps(x, !is_autosome[map$chromosomes], "not on an autosome")
 }

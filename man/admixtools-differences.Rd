@@ -5,37 +5,37 @@
 \title{How popgeom differs from admixtools}
 \description{
 The F-statistics take the arguments of admixtools 2.0.10 and return its shapes. On sound input
-they give its numbers. The table lists the cases in which they do not, on purpose.
+they give its numbers. These are the cases in which they do not, on purpose.
 }
 \details{
-\tabular{ll}{
-   Case \tab What popgeom does \cr
-   A genetic map in centimorgans \tab Tells it from Morgans, says so, and cuts 5 cM blocks. \cr
-   A TGENO file \tab Reads it. \cr
-   A packed header that disagrees with \code{.ind} or \code{.snp} \tab Stops with an error. \cr
-   Chromosomes such as \code{2L} and \verb{2R}; scaffolds \tab Compares labels as text; \code{chr2} equals \code{2}. \cr
-   Unsorted SNPs \tab Cuts blocks in order of position within each chromosome. \cr
-   One chromosome without a map \tab Cuts it into blocks of 2 Mb. \cr
-   \code{auto_only} \tab Drops X, Y, XY, MT, Z and W by name, and says so. \cr
-   Chromosomes 23 to 26, 90 and 91 \tab Drops them only where the numbering is human (see below). \cr
-   Ploidy \tab Finds it from all of a sample's calls, by one rule for every route and format. \cr
-   f4 with a population on both sides, from a directory \tab Gives the f2 or f3 that it is. \cr
-   The same, or f2 or f3, from an array of allele-frequency products \tab Gives \code{NA}, and says why. \cr
-   \code{fst()} from genotypes \tab Takes a ratio of sums over each pair's SNPs, as \code{plink2 --fst} does. \cr
-   \code{fst()} of an f2 array made by popgeom, or of a part of one \tab Stops with an error. \cr
-   A filter or \code{f4mode = FALSE} with an array or directory \tab Stops with an error. \cr
-   \code{keepsnps} \tab Combines with the other filters. \cr
-   \code{inds} without \code{pops} \tab Keeps the file's labels, as admixtools does. \cr
-   The label \code{Ignore} \tab Leaves those samples out, as AdmixTools does. \cr
-   \code{overwrite = TRUE} \tab Replaces all f2 files, so no stale pair survives, and no other file. \cr
-   Duplicate rows; self-pairs with \code{pops2} \tab Gives the value of the definition. \cr
-   \code{outpop} or the D statistic with \code{poly_only} \tab Gives the value of the definition. \cr
-   \code{n_cores} above 1 without \code{outdir} \tab Returns the arrays. \cr
-   Bootstrap \tab Gives \code{NA} blocks no weight; resamples both parts of a ratio together. \cr
-   \code{qpf4ratio()} with several rows \tab Drops a row's unusable blocks from that row alone. \cr
-   A statistic that cannot be estimated; one block \tab Gives \code{NA}, with the cause and the remedy. \cr
+\itemize{
+\item \strong{A genetic map in centimorgans}: tells it from Morgans, says so, and cuts 5 cM blocks.
+\item \strong{A TGENO file}: reads it.
+\item \strong{A packed header that disagrees with \code{.ind} or \code{.snp}}: stops with an error.
+\item \strong{Chromosomes such as \code{2L} and \verb{2R}; scaffolds}: compares labels as text; \code{chr2} equals \code{2}.
+\item \strong{Unsorted SNPs}: cuts blocks in order of position within each chromosome.
+\item \strong{One chromosome without a map}: cuts it into blocks of 2 Mb.
+\item \strong{\code{auto_only}}: drops X, Y, XY, MT, Z and W by name, and says so.
+\item \strong{Chromosomes 23 to 26, 90 and 91}: drops them only where the numbering is human (see below).
+\item \strong{Ploidy}: finds it from all of a sample's calls, by one rule for every route and format.
+\item \strong{f4 with a population on both sides, from a directory}: gives the f2 or f3 that it is.
+\item \strong{The same, or f2 or f3, from an array of allele-frequency products}: gives \code{NA}, and says
+why.
+\item \strong{\code{fst()} from genotypes}: takes a ratio of sums over each pair's SNPs, as \code{plink2 --fst}
+does.
+\item \strong{\code{fst()} of an f2 array made by popgeom, or of a part of one}: stops with an error.
+\item \strong{A filter or \code{f4mode = FALSE} with an array or directory}: stops with an error.
+\item \strong{\code{keepsnps}}: combines with the other filters.
+\item \strong{\code{inds} without \code{pops}}: keeps the file's labels, as admixtools does.
+\item \strong{The label \code{Ignore}}: leaves those samples out, as AdmixTools does.
+\item \strong{\code{overwrite = TRUE}}: replaces all f2 files, so no stale pair survives, and no other file.
+\item \strong{Duplicate rows; self-pairs with \code{pops2}}: gives the value of the definition.
+\item \strong{\code{outpop} or the D statistic with \code{poly_only}}: gives the value of the definition.
+\item \strong{\code{n_cores} above 1 without \code{outdir}}: returns the arrays.
+\item \strong{Bootstrap}: gives \code{NA} blocks no weight; resamples both parts of a ratio together.
+\item \strong{\code{qpf4ratio()} with several rows}: drops a row's unusable blocks from that row alone.
+\item \strong{A statistic that cannot be estimated; one block}: gives \code{NA}, with the cause and the remedy.
 }
-
 
 The numbering is taken to be human unless it goes on past 26, or the data have at least 20 of the
 chromosomes 1 to 22 and show another species: by chromosome lengths that are not human, or by an

@@ -140,7 +140,7 @@ then use the same SNPs for all of a row's populations.
 
 \examples{
 dir <- tempfile()
-extract_f2(popgeom_example("plink"), dir, pops = c("Alder", "Flint", "Heron"), verbose = FALSE)
+extract_f2(popgeom_example("plink"), dir, pops = c("Alder", "Flint", "Heron"))
 f2(f2_from_precomp(dir))
 unlink(dir, recursive = TRUE)
 }

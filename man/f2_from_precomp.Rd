@@ -59,7 +59,7 @@ that \code{\link[=f2_from_geno]{f2_from_geno()}} would. \code{read_f2()} gives t
 }
 \examples{
 dir <- tempfile()
-extract_f2(popgeom_example("plink"), dir, pops = c("Alder", "Flint", "Heron"), verbose = FALSE)
+extract_f2(popgeom_example("plink"), dir, pops = c("Alder", "Flint", "Heron"))
 f2(f2_from_precomp(dir))
 unlink(dir, recursive = TRUE)
 }

@@ -15,7 +15,7 @@ snp_loadings(pca, ...)
 \arguments{
 \item{pca}{A \code{popgeom_pca}.}
 
-\item{k}{For \code{\link[=f2_pca]{f2_pca()}}, the number of leading PCs.}
+\item{k}{The number of leading PCs.}
 
 \item{...}{Unused.}
 

@@ -87,24 +87,30 @@ PG_ROUTINE(sum_pairs) {
   return result;
 }
 
+static pg_sides sides_from(SEXP side, int64_t n_rows) {
+  const int64_t n = Rf_xlength(pg_element(side, "pops")) / 2;
+  return (pg_sides){(int32_t)n, pg_integers(side, "pops", 2 * n),
+                    pg_integers(side, "of_rows", n_rows)};
+}
+
 PG_ROUTINE(sum_direct) {
   pg_panel panel;
   if (!pg_panel_from(job, args, &panel)) return R_NilValue;
-  const int64_t n_rows = Rf_xlength(pg_element(args, "row_sides")) / 2;
-  const int64_t n_sides = Rf_xlength(pg_element(args, "sides")) / 2;
+  const int64_t n_rows = pg_integer(args, "n_rows");
   pg_direct direct = {.statistic = (pg_direct_statistic)pg_integer(args, "statistic"),
                       .poly_only = pg_integer(args, "poly_only"),
                       .correction = pg_integer(args, "correction"),
                       .count_skipped = pg_flag(args, "count_skipped"),
                       .n_rows = n_rows,
-                      .n_sides = n_sides,
-                      .sides = pg_integers(args, "sides", 2 * n_sides),
-                      .row_sides = pg_integers(args, "row_sides", 2 * n_rows)};
+                      .left = sides_from(pg_element(args, "left"), n_rows),
+                      .right = sides_from(pg_element(args, "right"), n_rows)};
   SEXP result =
       PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"numerators", "denominators", "n_snps", ""}));
   direct.numerators = pg_new_matrix(result, "numerators", n_rows, panel.n_blocks);
-  direct.denominators = pg_new_matrix(result, "denominators", n_rows, panel.n_blocks);
   direct.n_snps = pg_new_matrix(result, "n_snps", n_rows, panel.n_blocks);
+  direct.denominators = direct.statistic == PG_DIRECT_F4
+                            ? REAL(pg_set(result, "denominators", pg_element(result, "n_snps")))
+                            : pg_new_matrix(result, "denominators", n_rows, panel.n_blocks);
   pg_sum_direct(job, &panel, &direct);
   UNPROTECT(1);
   return result;

@@ -2,6 +2,7 @@
 #include "fstats/blocks.h"
 #include "fstats/jackknife.h"
 #include "glue.h"
+#include "pca/propagate.h"
 
 /* For each string, the number of its run of identical strings, from 1. */
 PG_ROUTINE(number_runs) {
@@ -43,16 +44,45 @@ PG_ROUTINE(cut_blocks) {
   return pg_vector_of(INTSXP, lengths, n_blocks);
 }
 
-PG_ROUTINE(leave_one_out) {
+/* What R's block_values() describes. */
+static pg_block_values block_values_from(SEXP args) {
   SEXP values = pg_vector(args, "values", REALSXP, PG_ANY_LENGTH);
   SEXP weights = pg_vector(args, "weights", REALSXP, PG_ANY_LENGTH);
-  SEXP rows = pg_vector(args, "rows", INTSXP, PG_ANY_LENGTH);
   const int32_t n_blocks = Rf_length(weights);
-  SEXP means = PROTECT(Rf_allocMatrix(REALSXP, n_blocks, Rf_length(rows)));
-  pg_leave_one_out(job, REAL_RO(values), Rf_xlength(values) / PG_MAX(n_blocks, 1), n_blocks,
-                   REAL(weights), INTEGER(rows), Rf_length(rows), REAL(means));
+  return (pg_block_values){REAL_RO(values), REAL_RO(weights),
+                           Rf_xlength(values) / PG_MAX(n_blocks, 1), n_blocks};
+}
+
+PG_ROUTINE(block_means) {
+  const pg_block_values blocks = block_values_from(args);
+  SEXP means = Rf_allocVector(REALSXP, blocks.n_rows);
+  pg_block_means(job, &blocks, REAL(means));
+  return means;
+}
+
+PG_ROUTINE(leave_one_out) {
+  const pg_block_values blocks = block_values_from(args);
+  SEXP rows = pg_vector(args, "rows", INTSXP, PG_ANY_LENGTH);
+  SEXP means = PROTECT(Rf_allocMatrix(REALSXP, blocks.n_blocks, Rf_length(rows)));
+  pg_leave_one_out(job, &blocks, INTEGER(rows), Rf_length(rows), REAL(means));
   UNPROTECT(1);
   return means;
+}
+
+PG_ROUTINE(find_pushes) {
+  SEXP vectors = pg_vector(args, "vectors", REALSXP, PG_ANY_LENGTH);
+  const int64_t n = Rf_nrows(vectors);
+  const pg_pushes input = {.n_pops = (int32_t)n,
+                           .n_vectors = Rf_ncols(vectors),
+                           .f2 = pg_doubles(args, "f2", n * n),
+                           .vectors = REAL_RO(vectors),
+                           .blocks = block_values_from(args)};
+  pg_doubles(args, "values", n * n * input.blocks.n_blocks); /* checks its length */
+  SEXP pushes =
+      PROTECT(Rf_alloc3DArray(REALSXP, input.n_pops, input.blocks.n_blocks, input.n_vectors));
+  pg_find_pushes(job, &input, REAL(pushes));
+  UNPROTECT(1);
+  return pushes;
 }
 
 static SEXP new_estimates(int64_t n_rows, pg_estimates *estimates) {
@@ -94,6 +124,25 @@ PG_ROUTINE(estimate_ratios) {
   pg_estimates estimates;
   SEXP result = PROTECT(new_estimates(ratios.n_rows, &estimates));
   pg_estimate_ratios(job, &ratios, &estimates);
+  UNPROTECT(1);
+  return result;
+}
+
+PG_ROUTINE(propagate) {
+  SEXP deviations = pg_vector(args, "deviations", REALSXP, PG_ANY_LENGTH);
+  SEXP slopes = pg_vector(args, "slopes", REALSXP, PG_ANY_LENGTH);
+  const int32_t n_pops = pg_integer(args, "n_pops");
+  const pg_propagation input = {.n_pops = n_pops,
+                                .n_blocks = Rf_nrows(deviations),
+                                .n_products = Rf_ncols(slopes),
+                                .n_rows = Rf_nrows(slopes),
+                                .deviations = REAL(deviations),
+                                .columns = pg_integers(args, "columns", (int64_t)n_pops * n_pops),
+                                .quartets = pg_integers(args, "quartets", 4 * Rf_xlength(slopes)),
+                                .slopes = REAL(slopes)};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"se", "first", ""}));
+  double *se = pg_new_doubles(result, "se", input.n_rows);
+  pg_propagate(job, &input, &(pg_propagated){se, pg_new_doubles(result, "first", input.n_rows)});
   UNPROTECT(1);
   return result;
 }

@@ -12,16 +12,21 @@ typedef enum {
   PG_DIRECT_F3_NORMALISED /* by twice the target's heterozygosity */
 } pg_direct_statistic;
 
+/* The distinct pairs of populations on one side of the rows. f3(a; b, c) has a, a and b, c. */
+typedef struct {
+  int32_t n;
+  const int32_t *pops;    /* pairs by 2 */
+  const int32_t *of_rows; /* each row's pair */
+} pg_sides;
+
 typedef struct {
   pg_direct_statistic statistic;
   int32_t poly_only;  /* 1: the row's frequencies must differ; 2: or be away from 0 and 1 */
   int32_t correction; /* of f3. 1: for the target's sample size; 2: also for a repeated source's */
   bool count_skipped; /* whether n_snps includes SNPs at which the correction is undefined */
   int64_t n_rows;
-  int64_t n_sides;
-  const int32_t *sides;     /* sides by 2: pairs of populations */
-  const int32_t *row_sides; /* rows by 2; f3(a; b, c) has the sides a, b and a, c */
-  double *numerators, *denominators, *n_snps; /* rows by blocks */
+  pg_sides left, right;
+  double *numerators, *denominators, *n_snps; /* rows by blocks; for f4, the last two may be one */
 } pg_direct;
 
 bool pg_sum_direct(pg_job *job, const pg_panel *panel, const pg_direct *direct);

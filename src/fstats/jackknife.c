@@ -2,21 +2,66 @@
 
 #include <math.h>
 
+#include "base/simd.h"
+
 enum { ROWS_PER_TASK = 64, ROWS_PER_ROUND = 1 << 16 };
 
-void pg_leave_one_out(const pg_job *job, const double *values, int64_t n_rows, int32_t n_blocks,
-                      const double *weights, const int32_t *chosen, int64_t n_chosen,
-                      double *means) {
+bool pg_for_each_row(pg_job *job, pg_row_task task, const void *input, int64_t n_rows,
+                     int64_t n_scratch, void *results) {
+  const int32_t threads = pg_threads(job, n_rows / ROWS_PER_TASK);
+  const int64_t stride = PG_ROUND_UP(n_scratch, 16) + 16;
+  double *scratch = PG_NEW(job, double, (threads * stride));
+  if (scratch == NULL) return false;
+  for (int64_t first = 0; first < n_rows; first += ROWS_PER_ROUND) {
+    const int64_t end = PG_MIN(n_rows, first + ROWS_PER_ROUND);
+    PG_OMP(parallel for num_threads(threads) schedule(dynamic, ROWS_PER_TASK))
+    for (int64_t row = first; row < end; row++)
+      task(job->simd, input, row, scratch + pg_thread_id() * stride, results);
+    pg_progress(job, (double)end / (double)n_rows);
+  }
+  return true;
+}
+
+/* Adds up `n` adjacent rows over the blocks that they have: the weighted values, and the weights.
+ */
+PG_INLINE void sum_blocks(const pg_block_values *blocks, int64_t n, double *restrict sums,
+                          double *restrict totals) {
+  for (int32_t block = 0; block < blocks->n_blocks; block++) {
+    const double *values = blocks->values + block * blocks->n_rows, weight = blocks->weights[block];
+    for (int64_t row = 0; row < n; row++) {
+      if (isnan(values[row])) continue;
+      sums[row] += weight * values[row];
+      totals[row] += weight;
+    }
+  }
+}
+
+void pg_block_means(const pg_job *job, const pg_block_values *blocks, double *means) {
+  enum { RUN = 512 };
+  (void)job; /* without OpenMP */
+  PG_OMP(parallel for num_threads(pg_threads(job, blocks->n_rows / RUN)) schedule(static))
+  for (int64_t first = 0; first < blocks->n_rows; first += RUN) {
+    const int64_t n = PG_MIN(RUN, blocks->n_rows - first);
+    double sums[RUN] = {0}, totals[RUN] = {0};
+    pg_block_values run = *blocks;
+    run.values += first;
+    sum_blocks(&run, n, sums, totals);
+    for (int64_t row = 0; row < n; row++)
+      means[first + row] = sums[row] / totals[row];
+  }
+}
+
+void pg_leave_one_out(const pg_job *job, const pg_block_values *blocks, const int32_t *chosen,
+                      int64_t n_chosen, double *means) {
+  const double *weights = blocks->weights;
+  const int32_t n_blocks = blocks->n_blocks;
   (void)job; /* without OpenMP */
   PG_OMP(parallel for num_threads(pg_threads(job, n_chosen / ROWS_PER_TASK)) schedule(static))
   for (int64_t column = 0; column < n_chosen; column++) {
     double *mean = means + column * n_blocks, sum = 0, total = 0;
-    for (int32_t block = 0; block < n_blocks; block++) {
-      mean[block] = values[block * n_rows + chosen[column]];
-      if (isnan(mean[block])) continue;
-      sum += weights[block] * mean[block];
-      total += weights[block];
-    }
+    for (int32_t block = 0; block < n_blocks; block++)
+      mean[block] = blocks->values[block * blocks->n_rows + chosen[column]];
+    sum_blocks(&(pg_block_values){mean, weights, 1, n_blocks}, 1, &sum, &total);
     for (int32_t block = 0; block < n_blocks; block++) {
       if (!isnan(mean[block]) && total > weights[block])
         mean[block] = (sum - weights[block] * mean[block]) / (total - weights[block]);
@@ -36,8 +81,8 @@ static int32_t keep_finite(double *values, const double *weights, int32_t n, dou
 }
 
 /* Returns false, leaving the estimate unusable, unless all values are finite. */
-static bool jackknife(const double *values, const double *weights, int32_t n,
-                      const pg_estimates *results, int64_t row) {
+PG_INLINE bool jackknife(const double *values, const double *weights, int32_t n,
+                         const pg_estimates *results, int64_t row) {
   double sum = 0, weighted = 0, total = 0, squares = 0;
   PG_OMP(simd reduction(+ : sum, weighted, total))
   for (int32_t i = 0; i < n; i++) {
@@ -68,11 +113,8 @@ static void summarise_bootstrap(const double *values, int32_t n, const pg_estima
   results->n_blocks[row] = results->n_snps[row] = NAN;
 }
 
-typedef void (*row_task)(const void *input, int64_t row, double *scratch,
-                         const pg_estimates *results);
-
-static void estimate_contrast(const void *input, int64_t row, double *restrict values,
-                              const pg_estimates *results) {
+PG_INLINE void estimate_contrast_body(const void *input, int64_t row, double *restrict values,
+                                      const pg_estimates *results) {
   const pg_contrasts *contrasts = input;
   const int32_t n = contrasts->n_replicates;
   for (int32_t i = 0; i < n; i++)
@@ -93,9 +135,11 @@ static void estimate_contrast(const void *input, int64_t row, double *restrict v
     jackknife(values, values + n, kept, results, row);
   }
 }
+PG_DISPATCH(estimate_contrast, (input, row, values, results), const void *input, int64_t row,
+            double *values, void *results)
 
-static void estimate_ratio(const void *input, int64_t row, double *values,
-                           const pg_estimates *results) {
+PG_INLINE void estimate_ratio_body(const void *input, int64_t row, double *values,
+                                   const pg_estimates *results) {
   const pg_ratios *ratios = input;
   double *denominators = values + ratios->n_blocks, *weights = denominators + ratios->n_blocks;
   double numerator = 0, denominator = 0;
@@ -106,6 +150,7 @@ static void estimate_ratio(const void *input, int64_t row, double *values,
     denominator += denominators[n] = ratios->denominators[at];
     weights[n++] = ratios->weights[at];
   }
+  PG_OMP(simd)
   for (int32_t i = 0; i < n; i++)
     values[i] = (numerator - values[i]) / (denominator - denominators[i]);
   if (jackknife(values, weights, n, results, row)) return;
@@ -113,29 +158,15 @@ static void estimate_ratio(const void *input, int64_t row, double *values,
   results->est[row] = denominator != 0 ? numerator / denominator : NAN;
   results->se[row] = NAN;
 }
+PG_DISPATCH(estimate_ratio, (input, row, values, results), const void *input, int64_t row,
+            double *values, void *results)
 
-static bool for_each_row(pg_job *job, row_task task, const void *input, int64_t n_rows,
-                         int32_t n_values, const pg_estimates *results) {
-  const int32_t threads = pg_threads(job, n_rows / ROWS_PER_TASK);
-  const int64_t stride = 3 * (int64_t)n_values + 64;
-  double *scratch = PG_NEW(job, double, (threads * stride));
-  if (scratch == NULL) return false;
-  for (int64_t first = 0; first < n_rows; first += ROWS_PER_ROUND) {
-    const int64_t end = PG_MIN(n_rows, first + ROWS_PER_ROUND);
-    PG_OMP(parallel for num_threads(threads) schedule(dynamic, ROWS_PER_TASK))
-    for (int64_t row = first; row < end; row++)
-      task(input, row, scratch + pg_thread_id() * stride, results);
-    pg_progress(job, (double)end / (double)n_rows);
-  }
-  return true;
+bool pg_estimate_contrasts(pg_job *job, const pg_contrasts *contrasts, pg_estimates *results) {
+  return pg_for_each_row(job, estimate_contrast, contrasts, contrasts->n_rows,
+                         2 * (int64_t)contrasts->n_replicates, results);
 }
 
-bool pg_estimate_contrasts(pg_job *job, const pg_contrasts *contrasts,
-                           const pg_estimates *results) {
-  return for_each_row(job, estimate_contrast, contrasts, contrasts->n_rows, contrasts->n_replicates,
-                      results);
-}
-
-bool pg_estimate_ratios(pg_job *job, const pg_ratios *ratios, const pg_estimates *results) {
-  return for_each_row(job, estimate_ratio, ratios, ratios->n_rows, ratios->n_blocks, results);
+bool pg_estimate_ratios(pg_job *job, const pg_ratios *ratios, pg_estimates *results) {
+  return pg_for_each_row(job, estimate_ratio, ratios, ratios->n_rows, 3 * (int64_t)ratios->n_blocks,
+                         results);
 }

@@ -26,13 +26,27 @@ typedef struct {
   const double *numerators, *denominators, *weights;
 } pg_ratios;
 
-/* For the chosen rows of a rows-by-blocks matrix: the weighted mean without each block in turn, as
- * one column of `means`. A row with one block keeps that block's value. */
-void pg_leave_one_out(const pg_job *job, const double *values, int64_t n_rows, int32_t n_blocks,
-                      const double *weights, const int32_t *chosen, int64_t n_chosen,
-                      double *means);
+typedef struct {
+  const double *values, *weights; /* rows by blocks, and by block */
+  int64_t n_rows;
+  int32_t n_blocks;
+} pg_block_values;
 
-bool pg_estimate_contrasts(pg_job *job, const pg_contrasts *contrasts, const pg_estimates *results);
-bool pg_estimate_ratios(pg_job *job, const pg_ratios *ratios, const pg_estimates *results);
+/* Runs a task, made by PG_DISPATCH, for each row. Each thread has `n_scratch` doubles. */
+typedef void (*pg_row_task)(pg_simd simd, const void *input, int64_t row, double *scratch,
+                            void *results);
+bool pg_for_each_row(pg_job *job, pg_row_task task, const void *input, int64_t n_rows,
+                     int64_t n_scratch, void *results);
+
+/* The weighted mean of each row. */
+void pg_block_means(const pg_job *job, const pg_block_values *blocks, double *means);
+
+/* For the chosen rows: the weighted mean without each block in turn, as one column of `means`. A
+ * row with one block keeps that block's value. */
+void pg_leave_one_out(const pg_job *job, const pg_block_values *blocks, const int32_t *chosen,
+                      int64_t n_chosen, double *means);
+
+bool pg_estimate_contrasts(pg_job *job, const pg_contrasts *contrasts, pg_estimates *results);
+bool pg_estimate_ratios(pg_job *job, const pg_ratios *ratios, pg_estimates *results);
 
 #endif

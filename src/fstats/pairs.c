@@ -58,14 +58,13 @@ PG_INLINE void find_scales(pg_simd simd, const pg_pairs *pairs, const pg_sweeper
 }
 
 /* Returns the SNPs that the population lacks. */
-PG_INLINE uint64_t add_terms(const pg_pairs *pairs, const pg_tile_counts *counts,
+PG_INLINE uint64_t add_terms(pg_simd simd, const pg_pairs *pairs, const pg_tile_counts *counts,
                              const double *scales, const pair_sums *sums, int64_t pop) {
   const double min_count = pairs->min_counts[pop], corrected = pairs->corrected;
   double *restrict centred = sums->centred + pop * PG_TILE;
   double *restrict squares = sums->squares + pop * PG_TILE;
   double total = 0;
-  uint64_t gaps = 0;
-  PG_OMP(simd reduction(+ : total) reduction(| : gaps))
+  PG_OMP(simd reduction(+ : total))
   for (int64_t snp = 0; snp < PG_TILE; snp++) {
     const double p = counts->frequency[snp], n = counts->count[snp], full_scale = scales[snp];
     const double scale = n < min_count ? 0 : full_scale;
@@ -73,10 +72,9 @@ PG_INLINE uint64_t add_terms(const pg_pairs *pairs, const pg_tile_counts *counts
     centred[snp] = (p - 0.5) * scale;
     squares[snp] = ((p - 0.5) * (p - 0.5) - bias) * scale * scale;
     total += squares[snp];
-    gaps |= (uint64_t)(n < min_count) << snp;
   }
   sums->totals[pop] += total;
-  return gaps;
+  return ~pg_at_least(simd, counts->count, min_count);
 }
 
 PG_INLINE void add_gap_squares(const pair_sums *sums, int64_t pop) {
@@ -147,7 +145,7 @@ PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweepe
     for (int32_t pop = 0; pop < n_pops; pop++) {
       pg_tile_counts counts;
       pg_count_pop(simd, sweeper, pop, &counts);
-      sums.gaps[pop] = add_terms(pairs, &counts, scales, &sums, pop) & in_tile;
+      sums.gaps[pop] = add_terms(simd, pairs, &counts, scales, &sums, pop) & in_tile;
       any_gap |= sums.gaps[pop];
     }
     pg_fill_strips(simd, sums.centred, PG_CEIL_DIV(n_pops, PG_STRIP), sums.strips);

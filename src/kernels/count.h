@@ -14,6 +14,8 @@
 /* SNPs in a tile: one word has a bit for each. */
 enum { PG_TILE = 64 };
 
+typedef double pg_tile_row[PG_TILE];
+
 /* One word of slots, at each SNP of a tile. */
 typedef struct {
   uint64_t alleles[PG_TILE], called[PG_TILE];

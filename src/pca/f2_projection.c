@@ -185,6 +185,11 @@ static void store_block(const pg_projection *projection, const workspace *work, 
   const int64_t n_pops = work->centred.n, n_anchors = work->noise.n;
   const int64_t n_overlaps = pg_n_overlaps(projection->axes.n_pcs);
   double *overlaps = projection->overlaps + first * n_overlaps;
+  for (int64_t pop = 0; pop < work->n_new; pop++) {
+    for (int64_t anchor = 0; anchor < n_anchors; anchor++)
+      work->centred.sums[pop * work->centred.width + anchor] +=
+          work->noise.sums[pop * work->noise.width + anchor];
+  }
   move_sums(&work->centred, work->n_new, projection->f3 + first * n_pops, n_pops);
   move_sums(&work->noise, work->n_new, projection->noise + first * n_anchors, n_anchors);
   move_sums(&work->overlaps, work->n_new, overlaps, n_overlaps);

@@ -16,8 +16,8 @@ typedef struct {
 
   /* Results, by new populations by blocks. Each is a sum over the SNPs of a new population x and
    * over the anchors j, with every term on the SNPs that its own populations have.
-   * `f3`: of F3(j; x, i) for each fitted i; without `n_shared`, up to a constant. An anchor's own
-   * lacks its `noise`, the sum of its sampling variance.
+   * `f3`: of F3(j; x, i) for each fitted i; without `n_shared`, up to a constant.
+   * `noise`: of the sampling variance of each anchor.
    * `overlaps`: of -F2(i, j) / 2 times the weights of i and j, over all i, for each two PCs; the
    * anchors' noise is still in them. Then of F2(i, j) over the anchors i; of F2(x, j); and of 1.
    * `n_shared`: the SNPs that x has with j and i, anchors first; NULL if no fitted one has gaps. */

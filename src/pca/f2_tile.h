@@ -15,8 +15,6 @@ typedef struct {
   const double *weights; /* populations by PCs: from centred frequencies to loadings */
 } pg_f2_axes;
 
-typedef double pg_tile_row[PG_TILE];
-
 typedef struct {
   /* By population, and zero where it is missing: its frequency less the centre, the sampling
    * variance of that, and 1. */

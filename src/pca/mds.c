@@ -71,21 +71,3 @@ void pg_mds_scores(const pg_mds *mds, double *scores) {
 void pg_mds_clipped(const pg_mds *mds, double *scores) {
   scale_vectors(mds, mds->n - mds->n_negative, mds->n_negative, scores);
 }
-
-bool pg_block_means(pg_job *job, const double *values, int64_t n_cells, const double *weights,
-                    int32_t n_blocks, double *means) {
-  double *totals = PG_NEW(job, double, n_cells);
-  if (totals == NULL) return false;
-  for (int64_t cell = 0; cell < n_cells; cell++)
-    means[cell] = 0;
-  for (int32_t block = 0; block < n_blocks; block++, values += n_cells) {
-    for (int64_t cell = 0; cell < n_cells; cell++) {
-      if (isnan(values[cell])) continue;
-      means[cell] += weights[block] * values[cell];
-      totals[cell] += weights[block];
-    }
-  }
-  for (int64_t cell = 0; cell < n_cells; cell++)
-    means[cell] /= totals[cell];
-  return true;
-}

@@ -24,8 +24,4 @@ void pg_mds_scores(const pg_mds *mds, double *scores);
 /* Writes what was clipped, as n x n_negative scores whose squared distances count negatively. */
 void pg_mds_clipped(const pg_mds *mds, double *scores);
 
-/* The weighted mean of each cell of `values`, cells by blocks, over the blocks that are not NaN. */
-bool pg_block_means(pg_job *job, const double *values, int64_t n_cells, const double *weights,
-                    int32_t n_blocks, double *means);
-
 #endif

@@ -5,8 +5,6 @@
 
 #include "base/simd.h"
 
-enum { ROWS_PER_TASK = 64, ROWS_PER_ROUND = 1 << 16 };
-
 /* One triangle serves for both, which halves what the cache must hold. */
 PG_INLINE const double *pair_deviations(const pg_propagation *input, int64_t i, int64_t j) {
   const int64_t column = input->columns[PG_MIN(i, j) * input->n_pops + PG_MAX(i, j)];
@@ -14,7 +12,7 @@ PG_INLINE const double *pair_deviations(const pg_propagation *input, int64_t i, 
 }
 
 PG_INLINE void propagate_row_body(const pg_propagation *input, int64_t row, double *restrict total,
-                                  double *se, double *first_se) {
+                                  const pg_propagated *errors) {
   const int64_t n = input->n_rows;
   memset(total, 0, sizeof *total * (size_t)input->n_blocks);
   for (int64_t product = 0; product < input->n_products; product++) {
@@ -32,24 +30,40 @@ PG_INLINE void propagate_row_body(const pg_propagation *input, int64_t row, doub
       own_squares += twice * twice;
       squares += total[block] * total[block];
     }
-    if (product == 0) first_se[row] = sqrt(own_squares) / 2;
-    se[row] = sqrt(squares) / 2;
+    if (product == 0) errors->first_se[row] = sqrt(own_squares) / 2;
+    errors->se[row] = sqrt(squares) / 2;
   }
 }
-PG_DISPATCH(propagate_row, (input, row, total, se, first_se), const pg_propagation *input,
-            int64_t row, double *total, double *se, double *first_se)
+PG_DISPATCH(propagate_row, (input, row, total, errors), const void *input, int64_t row,
+            double *total, void *errors)
 
-bool pg_propagate(pg_job *job, const pg_propagation *input, double *se, double *first_se) {
-  const int32_t threads = pg_threads(job, input->n_rows / ROWS_PER_TASK);
-  const int64_t stride = PG_ROUND_UP((int64_t)input->n_blocks, 16) + 16;
-  double *totals = PG_NEW(job, double, (stride * threads));
-  if (totals == NULL) return false;
-  for (int64_t first = 0; first < input->n_rows; first += ROWS_PER_ROUND) {
-    const int64_t end = PG_MIN(input->n_rows, first + ROWS_PER_ROUND);
-    PG_OMP(parallel for num_threads(threads) schedule(dynamic, ROWS_PER_TASK))
-    for (int64_t row = first; row < end; row++)
-      propagate_row(job->simd, input, row, totals + pg_thread_id() * stride, se, first_se);
-    pg_progress(job, (double)end / (double)input->n_rows);
+bool pg_propagate(pg_job *job, const pg_propagation *input, pg_propagated *errors) {
+  return pg_for_each_row(job, propagate_row, input, input->n_rows, input->n_blocks, errors);
+}
+
+/* A task is one column of one block, which by symmetry gives one row of its product. */
+PG_INLINE void push_column_body(const pg_pushes *input, int64_t task, double *restrict departure,
+                                double *pushes) {
+  const int64_t n = input->n_pops, block = task / n, pop = task % n;
+  const double *f2 = input->f2 + pop * n, *values = input->blocks.values + task * n;
+  PG_OMP(simd)
+  for (int64_t other = 0; other < n; other++) {
+    const double difference = f2[other] - values[other];
+    departure[other] = difference == difference ? difference : 0; /* not NaN */
   }
-  return true;
+  for (int64_t pc = 0; pc < input->n_vectors; pc++) {
+    const double *vector = input->vectors + pc * n;
+    double sum = 0;
+    PG_OMP(simd reduction(+ : sum))
+    for (int64_t other = 0; other < n; other++)
+      sum += departure[other] * vector[other];
+    pushes[(pc * input->blocks.n_blocks + block) * n + pop] = input->blocks.weights[block] * sum;
+  }
+}
+PG_DISPATCH(push_column, (input, task, departure, pushes), const void *input, int64_t task,
+            double *departure, void *pushes)
+
+bool pg_find_pushes(pg_job *job, const pg_pushes *input, double *pushes) {
+  return pg_for_each_row(job, push_column, input, (int64_t)input->blocks.n_blocks * input->n_pops,
+                         input->n_pops, pushes);
 }

@@ -1,9 +1,10 @@
-/* First-order errors of functions of inner products <a - b, c - d> between populations. */
+/* First-order errors of what is read from an F2 matrix. */
 #ifndef PG_PROPAGATE_H
 #define PG_PROPAGATE_H
 
-#include "base/job.h"
+#include "fstats/jackknife.h"
 
+/* Functions of inner products <a - b, c - d> between populations. */
 typedef struct {
   int32_t n_pops, n_blocks, n_products;
   int64_t n_rows;
@@ -14,6 +15,19 @@ typedef struct {
 } pg_propagation;
 
 /* The standard error of each row's function, and that of its first product. */
-bool pg_propagate(pg_job *job, const pg_propagation *input, double *se, double *first_se);
+typedef struct {
+  double *se, *first_se;
+} pg_propagated;
+
+bool pg_propagate(pg_job *job, const pg_propagation *input, pg_propagated *errors);
+
+typedef struct {
+  int32_t n_pops, n_vectors;
+  const double *f2, *vectors; /* populations by populations, and by vectors */
+  pg_block_values blocks;     /* a symmetric matrix for each */
+} pg_pushes;
+
+/* Each block's weight times (f2 - block) times the vectors: populations by blocks by vectors. */
+bool pg_find_pushes(pg_job *job, const pg_pushes *input, double *pushes);
 
 #endif

@@ -81,9 +81,9 @@ test_that("a write that fails leaves the earlier directory as it was", {
   dir <- local_f2_directory(pops = pops)
   before <- contents(dirname(dir))
   expect_error(replace_f2_files(dir, function(staging) {
-    save_checked(1:3, file.path(staging, "block_lengths_f2.rds"))
+    save_checked(file.path(staging, "block_lengths_f2.rds"), function(i) 1:3)
     expect_equal(contents(dir), before)
-    save_checked(1:3, file.path(staging, "absent", "a_f2.rds"))
+    save_checked(file.path(staging, "absent", "a_f2.rds"), function(i) 1:3)
   }), "Can't write", class = "popgeom_error_file")
   expect_equal(contents(dirname(dir)), before)
   writeLines("in the way of a folder", file.path(dir, "G"))

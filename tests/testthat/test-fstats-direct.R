@@ -85,3 +85,26 @@ test_that("blocks can be given, or resampled", {
   expect_error(f4(x, "a", "B", "C", "D", snpwt = 1), "does not implement")
   expect_error(f4(x, "a", "B", "C", "D", maxmiss = 1), "can't be used here")
 })
+
+test_that("rows that are computed together are what they are on their own", {
+  withr::local_seed(1)
+  pops <- rep(sprintf("P%02d", 1:20), rep_len(1:2, 20))
+  counts <- random_counts(pops, 330, missing = 0.3)
+  counts[1:4, ] <- 2L * (counts[1:4, ] > 0)
+  x <- mapped_genotypes(counts, pops)
+  all <- unique(pops)
+  calls <- list(
+    \(...) f4(...), \(...) f4(..., f4mode = FALSE), \(...) f3(...),
+    \(...) f3(..., outgroupmode = TRUE, apply_corr = 2), \(...) f3(..., apply_corr = FALSE)
+  )
+  sets <- list(list(all[1:4], all[3:8], all[7:12], all[12:20]), list(all[2:7], all[3:12], all[9:20]))
+  for (i in seq_along(calls)) {
+    for (simd in simd_variants()) {
+      withr::local_options(popgeom.simd = simd)
+      together <- as.data.frame(quietly(do.call(calls[[i]], c(list(x), sets[[1 + (i > 2)]]))))
+      some <- together[sort(sample(nrow(together), 39)), ]
+      alone <- quietly(calls[[i]](x, some[startsWith(names(some), "pop")]))
+      expect_equal(as.data.frame(alone), some, ignore_attr = TRUE)
+    }
+  }
+})
