@@ -69,6 +69,16 @@ ancestry_results <- function() {
   c(lapply(calls, as.data.frame), list(as.matrix(mask_ancestry(alleles, calls[[1]], "AFR"))))
 }
 
+io_results <- function() {
+  halves <- c(write_file_set(counts[, 1:3], chr = 1), write_file_set(counts[, 4:6], chr = 2))
+  lanc <- read_ancestry(call_file("x.lanc", "4 1", "2:01 4:11"))
+  x <- read_genotypes(popgeom_example("vcf"))
+  tracts <- cbind(as.data.frame(read_ancestry(popgeom_example("msp"))), posterior = 1)
+  masked <- mask_ancestry(x[, seq(1, ncol(x), 10)], tracts, "Forest")
+  pgen <- read_genotypes("tests/testthat/fixtures/phased.pgen")
+  list(snp_table(halves), lanc, masked$mask, as.matrix(pgen))
+}
+
 pca_results <- function(x) {
   fit <- aspca(x, k = 2, max_r2 = 0.9, se = TRUE, blgsize = 1000, tolerance = 0.1)
   classic <- aspca(x, k = 1, method = "pcamask", tolerance = 0.1)
@@ -94,8 +104,8 @@ all_results <- function(torture) {
   saved <- unserialize(serialize(x, NULL))
   labels <- namespace$place_labels(c(5 + 5i, 6 + 5i), c(2 + 1i, 2 + 1i), 5:6 + 5i, 20 + 20i)
   suppressMessages(list(
-    damaged, labels, genotype_results(), ancestry_results(), pca_results(x),
-    fstats_results(saved)
+    damaged, labels, genotype_results(), ancestry_results(), io_results(), pca_results(x),
+    fstats_results(saved), plink_to_afs(write_file_set(counts))
   ))
 }
 
