@@ -1,12 +1,12 @@
-# A user's call leases the workers: they get their numbers, keep genotypes between passes, and let
-# go of them however the call ends.
+# A user's call leases the workers: they keep genotypes between its passes, and let go of them
+# however it ends.
 
 #' The lease of the call in progress, which begins at first use
 #'
 #' @param cluster A cluster; or NULL or a lease, which are returned. A function that C calls back
 #'   has no callers, so it must be given the lease.
-#' @return An environment: the `cluster`; its `state`, as `exchange()` leaves it; and what
-#'   `take_stock()` notes.
+#' @return An environment: the `cluster`; the names of its `workers`, in the order of their shards;
+#'   its `state`, as `exchange()` leaves it; and what `take_stock()` notes.
 #' @noRd
 lease_workers <- function(cluster) {
   if (is.null(cluster) || is.environment(cluster)) {
@@ -15,7 +15,7 @@ lease_workers <- function(cluster) {
   frame <- calling_frame()
   if (is.null(frame$.lease)) {
     lease <- rlang::new_environment(list(cluster = cluster))
-    number_workers(lease)
+    lease$workers <- roll_call(lease)
     on_exit_of(frame, function() release_workers(lease))
     frame$.lease <- lease
   }
@@ -33,24 +33,16 @@ calling_frame <- function() {
   sys.frame(Find(function(frame) identical(environment(sys.function(frame)), topenv()), callers))
 }
 
-number_workers <- function(lease) {
-  versions <- unlist(exchange(lease, seq_along(lease$cluster), "take_number"))
-  wrong <- which(versions != getNamespaceVersion("popgeom"))
-  if (length(wrong)) {
-    fail("argument", c(
-      "Every worker needs popgeom {getNamespaceVersion('popgeom')}.",
-      x = "Worker {wrong[[1]]} answered: {versions[[wrong[[1]]]]}"
-    ))
-  }
-}
-
-take_number <- function(number) {
-  process$worker <- number
-  getNamespaceVersion("popgeom")
-}
-
 # It raises no error, which would hide the one that ended the call.
 release_workers <- function(lease) {
+  if (lease$state == "ready") {
+    try(on_shards(lease, vector("list", length(lease$workers)), release_worker), silent = TRUE)
+  }
+  if (lease$state != "ready") release_unanswered(lease)
+}
+
+# After an interrupt or a death, answers mean nothing and a roll call would fail.
+release_unanswered <- function(lease) {
   if (lease$state == "waiting") {
     cli::cli_inform(c(
       i = "Waiting for the workers to answer. To leave now, interrupt again and stop the cluster."

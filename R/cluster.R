@@ -29,8 +29,8 @@ share_blocks <- function(lengths, n_shards) {
 
 #' Calls `fun(part, ...)` on each part, here or on the worker of the same number
 #'
-#' mirai's clusters hand out calls in an order that drifts. So parts are addressed by the order of a
-#' roll call, and any that still reach the wrong worker are sent again.
+#' mirai's clusters hand out calls in an order that drifts, at times two to one worker. So parts are
+#' addressed by the order of a roll call, and any that still reach the wrong worker are sent again.
 #'
 #' @param cluster As for `lease_workers()`.
 #' @param parts A list. If all are NULL, it does not matter which worker gets which.
@@ -41,47 +41,74 @@ on_shards <- function(cluster, parts, fun, ...) {
     return(lapply(parts, fun, ...))
   }
   lease <- lease_workers(cluster)
+  workers <- lease$workers[seq_along(parts)]
   are_alike <- all(vapply(parts, is.null, NA))
-  values <- vector("list", length(parts))
-  pending <- seq_along(parts)
-  while (length(pending)) {
+  task <- new_token()
+  values <- list()
+  while (length(values) < length(parts)) {
+    pending <- setdiff(workers, names(values))
     letters <- lapply(roll_call(lease), function(worker) {
       to <- if (are_alike) pending else intersect(worker, pending)
-      list(to = to, part = if (worker %in% pending) parts[[worker]])
+      list(task = task, to = to, part = if (worker %in% pending) parts[[match(worker, workers)]])
     })
     for (answer in Filter(length, exchange(lease, letters, "run_part", fun, ...))) {
       if (!is.null(answer$error)) {
-        fail("cluster", c("Worker {answer$worker} failed.", x = "{answer$error}"))
+        fail("cluster", c("Worker {match(answer$worker, workers)} failed.", x = "{answer$error}"))
       }
       values[answer$worker] <- list(answer$value)
-      pending <- setdiff(pending, answer$worker)
     }
   }
-  values
+  unname(values[workers])
 }
 
 run_part <- function(letter, fun, ...) {
-  if (process$worker %in% letter$to) {
-    c(list(worker = process$worker), tryCatch(
-      list(value = fun(letter$part, ...)),
-      error = function(error) list(error = conditionMessage(error))
+  if (!worker_name() %in% letter$to || identical(process$last_task, letter$task)) {
+    return(NULL)
+  }
+  process$last_task <- letter$task
+  c(list(worker = worker_name()), tryCatch(
+    list(value = fun(letter$part, ...)),
+    error = function(error) list(error = conditionMessage(error))
+  ))
+}
+
+worker_name <- function() paste(Sys.info()[["nodename"]], Sys.getpid(), tempdir(check = TRUE))
+
+# The names of all workers, in the order in which they take calls.
+roll_call <- function(lease) {
+  for (attempt in 1:100) {
+    answers <- exchange(lease, vector("list", length(lease$cluster)), "introduce_worker")
+    check_versions(vapply(answers, `[[`, "", 1))
+    workers <- vapply(answers, `[[`, "", 2)
+    if (!anyDuplicated(workers) && all(lease$workers %in% workers)) {
+      return(workers)
+    }
+    Sys.sleep(0.01)
+  }
+  fail_as_dead(lease, "Other workers take its calls.")
+}
+
+introduce_worker <- function(letter) c(getNamespaceVersion("popgeom"), worker_name())
+
+check_versions <- function(versions) {
+  wrong <- which(versions != getNamespaceVersion("popgeom"))
+  if (length(wrong)) {
+    fail("argument", c(
+      "Every worker needs popgeom {getNamespaceVersion('popgeom')}.",
+      x = "Worker {wrong[[1]]} answered: {versions[[wrong[[1]]]]}"
     ))
   }
 }
 
-# The workers' numbers, in the order in which they take calls.
-roll_call <- function(lease) {
-  workers <- unlist(exchange(lease, vector("list", length(lease$cluster)), "worker_number"))
-  if (!identical(sort(workers), seq_along(lease$cluster))) fail_as_dead(lease, "It has left.")
-  workers
+new_token <- function() {
+  process$tokens <- sum(process$tokens, 1)
+  c(Sys.getpid(), process$tokens)
 }
 
-worker_number <- function(letter) process$worker
-
-# Calls the function called `name` once on every worker, since not every cluster can be subset.
+# Calls the function called `name` on every letter. There is one for each worker, since not every
+# cluster can be subset.
 exchange <- function(lease, letters, name, ...) {
-  process$exchanges <- sum(process$exchanges, 1)
-  token <- c(Sys.getpid(), process$exchanges)
+  token <- new_token()
   lease$state <- "waiting"
   answers <- tryCatch(
     parallel::clusterApply(lease$cluster, letters, answer_letter(), token, name, ...),

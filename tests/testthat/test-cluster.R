@@ -91,14 +91,15 @@ test_that("workers let go after an error or an interrupt, and before an enclosin
   }
 })
 
-test_that("a cluster may hand out calls in any order, and refuse to be subset", {
+test_that("a cluster may hand out calls in any order or twice, and refuse to be subset", {
   withr::local_seed(5)
   cluster <- local_cluster()
   x <- masked_grid(n_snps = 600)$x
   registerS3method("[", "rigid_cluster", .subset)
   in_order <- exchange
   local_replaced(exchange = function(lease, ...) {
-    lease$cluster <- structure(sample(cluster), class = c("rigid_cluster", "cluster"))
+    order <- sample(2, replace = stats::runif(1) < 0.3)
+    lease$cluster <- structure(cluster[order], class = c("rigid_cluster", "cluster"))
     in_order(lease, ...)
   })
   for (snps in list(1:600, 1)) {
@@ -108,6 +109,12 @@ test_that("a cluster may hand out calls in any order, and refuse to be subset", 
     )
   }
   expect_identical(quietly(f2(x, cluster = cluster)), quietly(f2(x)))
+  expect_equal(n_held(cluster), 0)
+
+  count_calls <- function(part) assign("calls", get0("calls", globalenv(), ifnotfound = 0) + 1, 1)
+  environment(count_calls) <- globalenv()
+  for (calls in 1:30) counts <- on_shards(cluster, list(NULL, NULL), count_calls)
+  expect_equal(counts, list(30, 30))
 })
 
 test_that("a failing or interrupted worker gives a clear error", {
@@ -118,7 +125,8 @@ test_that("a failing or interrupted worker gives a clear error", {
   expect_error(on_shards(cluster, list(1, "a"), sqrt), "Worker 2 failed")
   expect_equal(on_shards(cluster, list(1, 4), sqrt), list(1, 2))
 
-  # Where one worker takes the calls of another, its shard must not count twice.
+  expect_error(check_versions(c(getNamespaceVersion("popgeom"), "none")), "Worker 2 answered: none")
+  # This is how mirai's clusters go on after a death.
   expect_error(aspca(x, cluster = cluster[c(1, 1)]), "stopped answering")
 
   # What an interrupt leaves behind: a call whose answer nobody read.
