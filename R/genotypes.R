@@ -28,6 +28,8 @@ new_rows <- function(id, pop = NA_character_, ploidy = 2L, phased = FALSE) {
   )
 }
 
+snp_columns <- c("chr", "id", "cm", "pos", "a1", "a2")
+
 new_snps <- function(columns) tibble::new_tibble(columns, nrow = length(columns$pos))
 
 row_ploidy <- function(rows) 1L + is.na(rows$haplotype)

@@ -16,7 +16,6 @@ same_labels <- function(x, y) {
 
 # The rows of SNP tables, one table after the other.
 bind_snps <- function(tables) {
-  labels <- .Call(C_join_snp_labels, core_job(NULL), list(tables = tables))
-  numbers <- join_by_name(lapply(tables, `[`, c("cm", "pos")))
-  new_snps(c(labels, numbers)[names(tables[[1]])])
+  args <- list(tables = tables, n_expected = sum(vapply(tables, nrow, 0)))
+  new_snps(.Call(C_bind_snps, core_job(NULL), args)[snp_columns])
 }

@@ -2,14 +2,17 @@
 
 max_samples <- 5e6
 
-# A list of `snps`, the `hash` of their ids, and `path`.
-read_snp_file <- function(genotype_path, extensions, threads) {
+# A list of `snps`, the `hash` of their ids, and `path`. If the number of SNPs is as expected, the
+# table is made without a copy.
+read_snp_file <- function(genotype_path, extensions, n_expected, threads) {
   path <- file_beside(genotype_path, c(extensions, paste0(extensions, ".gz")))
-  args <- list(path = path.expand(path), id_first = extensions[[1]] == "snp")
+  args <- list(
+    path = path.expand(path), id_first = extensions[[1]] == "snp",
+    n_expected = min(2^31, max(0, n_expected, na.rm = TRUE))
+  )
   table <- .Call(C_read_snp_file, core_job("Reading SNPs", threads), args)
   if (!length(table$pos)) fail("format", "{.file {path}} lists no SNPs.")
-  snps <- new_snps(table[c("chr", "id", "cm", "pos", "a1", "a2")])
-  list(snps = snps, hash = table$hash, path = path)
+  list(snps = new_snps(table[snp_columns]), hash = table$hash, path = path)
 }
 
 # The blank-separated columns of a .fam, .ind or .psam file: at least `width` of them.
@@ -49,8 +52,8 @@ check_set_size <- function(path, expected, n_samples, snp_file) {
 
 read_bed <- function(path, threads) {
   rows <- read_plink_samples(file_beside(path, c("fam", "psam")))
-  snp_file <- read_snp_file(path, c("bim", "pvar"), threads)
   stride <- ceiling(nrow(rows) / 4)
+  snp_file <- read_snp_file(path, c("bim", "pvar"), (file.size(path) - 3) / stride, threads)
   check_set_size(path, 3 + stride * nrow(snp_file$snps), nrow(rows), snp_file)
   store <- new_store("bed", 2 * nrow(rows), nrow(snp_file$snps), stride, 3, path = path)
   check_bed_padding(store, nrow(rows))
@@ -91,16 +94,19 @@ read_plink_samples <- function(path) {
 read_geno <- function(path, codec, check_hashes, threads) {
   ind_path <- file_beside(path, "ind")
   cells <- read_sample_file(ind_path, 3, "^(#|Indiv_ID\\s)")
-  snp_file <- read_snp_file(path, "snp", threads)
   n <- nrow(cells)
-  n_snps <- nrow(snp_file$snps)
   if (codec == "digits") {
     line_end <- 1 + identical(readBin(normalizePath(path), "raw", n + 1)[n + 1], charToRaw("\r"))
     stride <- n + line_end
+    snp_file <- read_snp_file(path, "snp", round(file.size(path) / stride), threads)
+    n_snps <- nrow(snp_file$snps)
     offset <- 0
     sizes <- stride * n_snps + c(0, -line_end, if (n > 1) line_end)
   } else {
-    check_geno_header(path, cells[, 1], ind_path, snp_file, check_hashes)
+    stated <- geno_header(path)
+    n_snps <- stated[[2]]
+    snp_file <- read_snp_file(path, "snp", n_snps, threads)
+    check_geno_header(path, stated, cells[, 1], ind_path, snp_file, check_hashes)
     stride <- if (codec == "tgeno") ceiling(n_snps / 4) else max(48, ceiling(n / 4))
     offset <- if (codec == "tgeno") 48 else stride
     sizes <- offset + stride * if (codec == "tgeno") n else n_snps
@@ -110,21 +116,25 @@ read_geno <- function(path, codec, check_hashes, threads) {
   new_genotypes(new_rows(cells[, 1], cells[, 3]), snp_file$snps, list(store))
 }
 
-check_geno_header <- function(path, ids, ind_path, snp_file, check_hashes) {
+# The numbers of samples and of SNPs, and the hashes of their ids.
+geno_header <- function(path) {
   bytes <- readBin(normalizePath(path), "raw", 48)
   text <- rawToChar(bytes[cumsum(bytes == 0) == 0])
   pattern <- "^T?GENO +([0-9]+) +([0-9]+) +([0-9a-fA-F]{1,8}) +([0-9a-fA-F]{1,8})\\s*$"
   fields <- regmatches(text, regexec(pattern, text, useBytes = TRUE))[[1]][-1]
   if (!length(fields)) fail("format", "The header of {.file {path}} is damaged. Copy it again.")
-  stated <- as.double(paste0(c("", "", "0x", "0x"), fields))
+  as.double(paste0(c("", "", "0x", "0x"), fields))
+}
+
+check_geno_header <- function(path, stated, ids, ind_path, snp_file, check_hashes) {
   id_hash <- .Call(C_hash_ids, core_job("Checking ids"), list(ids = ids))
   found <- c(length(ids), nrow(snp_file$snps), id_hash, snp_file$hash)
   wrong <- match(TRUE, stated != found & c(TRUE, TRUE, check_hashes, check_hashes))
   table <- rep(c(ind_path, snp_file$path), 2)[wrong]
   if (wrong %in% 1:2) {
     fail("format", c(
-      "{.file {path}} has {fields[wrong]} {c('samples', 'SNPs')[wrong]}, but {.file {table}} lists
-       {as.integer(found[wrong])}.",
+      "{.file {path}} has {as_text(stated[wrong])} {c('samples', 'SNPs')[wrong]}, but
+       {.file {table}} lists {as.integer(found[wrong])}.",
       i = "Use the files that were made together. To drop a sample, label it {.val Ignore}."
     ))
   }

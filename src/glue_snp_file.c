@@ -141,50 +141,72 @@ const char **pg_labels(pg_job *job, SEXP table, const char *name, int64_t n) {
   return labels;
 }
 
-/* Moves a buffer into R, so that no more than one is ever held twice. */
-static SEXP hand_over(pg_job *job, SEXPTYPE type, const pg_buffer *buffer, int64_t n) {
-  SEXP vector = pg_vector_of(type, buffer->bytes, n);
-  pg_free(job, buffer->bytes);
-  return vector;
+/* Gives the list's vector this length, and keeps as many of its values as fit. */
+static void *resized(SEXP list, const char *name, SEXPTYPE type, int64_t length) {
+  SEXP old = pg_element(list, name);
+  const bool is_new = Rf_isNull(old) || Rf_xlength(old) != length;
+  SEXP vector = is_new ? Rf_allocVector(type, length) : old;
+  void *values = type == RAWSXP ? (void *)RAW(vector) : (void *)REAL(vector);
+  if (!is_new) return values;
+  const size_t width = type == RAWSXP ? 1 : sizeof(double);
+  const size_t kept = (size_t)PG_MIN(length, Rf_xlength(old)) * width;
+  pg_prefer_huge_pages(values, (size_t)length * width);
+  if (kept > 0) memcpy(values, DATAPTR_RO(old), kept);
+  pg_set(list, name, vector);
+  return values;
 }
 
-static void set_table_labels(pg_job *job, SEXP result, const pg_snp_table *table) {
-  SEXP starts = PROTECT(hand_over(job, REALSXP, &table->starts, table->n_snps));
-  SEXP text = PROTECT(hand_over(job, RAWSXP, &table->text, table->text.size));
-  pg_set_snp_labels(result, text, starts);
-  UNPROTECT(2);
+static void resize_table(pg_snp_table *table) {
+  table->text = resized(table->owner, "text", RAWSXP, table->text_room);
+  table->starts = resized(table->owner, "starts", REALSXP, table->snp_room);
+  table->cm = resized(table->owner, "cm", REALSXP, table->snp_room);
+  table->pos = resized(table->owner, "pos", REALSXP, table->snp_room);
+}
+
+/* The caller protects its `owner`, which becomes the result. */
+static pg_snp_table new_table(SEXP args) {
+  const int64_t n_expected = (int64_t)pg_double(args, "n_expected");
+  const char *names[] = {"chr", "id", "cm", "pos", "a1", "a2", "hash", "text", "starts", ""};
+  return (pg_snp_table){.resize = resize_table,
+                        .owner = Rf_mkNamed(VECSXP, names),
+                        .unknown = NA_REAL,
+                        .n_expected = n_expected};
+}
+
+static void finish_table(pg_snp_table *table) {
+  pg_snp_table_finish(table);
+  pg_set_snp_labels(table->owner, pg_element(table->owner, "text"),
+                    pg_element(table->owner, "starts"));
 }
 
 PG_ROUTINE(read_snp_file) {
-  pg_snp_table table = {.unknown = NA_REAL};
-  if (!pg_snp_file_read(job, pg_path(args, "path"), pg_flag(args, "id_first"), &table))
-    return R_NilValue;
-  SEXP result = PROTECT(
-      Rf_mkNamed(VECSXP, (const char *[]){"chr", "id", "cm", "pos", "a1", "a2", "hash", ""}));
-  pg_set(result, "cm", hand_over(job, REALSXP, &table.cm, table.n_snps));
-  pg_set(result, "pos", hand_over(job, REALSXP, &table.pos, table.n_snps));
-  pg_set(result, "hash", Rf_ScalarReal(table.id_hash));
-  set_table_labels(job, result, &table);
+  pg_snp_table table = new_table(args);
+  SEXP result = PROTECT(table.owner);
+  uint32_t hash = 0;
+  if (pg_snp_file_read(job, pg_path(args, "path"), pg_flag(args, "id_first"), &table, &hash))
+    finish_table(&table);
+  pg_set(result, "hash", Rf_ScalarReal(hash));
   UNPROTECT(1);
   return result;
 }
 
-/* The labels of several SNP tables, one after the other. */
-PG_ROUTINE(join_snp_labels) {
-  static const char *names[] = {"chr", "id", "a1", "a2", ""};
-  SEXP tables = pg_vector(args, "tables", VECSXP, PG_ANY_LENGTH);
-  pg_snp_table joined = {0};
-  for (R_xlen_t i = 0; i < Rf_xlength(tables); i++) {
-    const int64_t n = Rf_xlength(pg_element(VECTOR_ELT(tables, i), "pos"));
-    const char **columns[4];
-    for (int32_t field = 0; field < 4; field++)
-      columns[field] = pg_labels(job, VECTOR_ELT(tables, i), names[field], n);
-    if (pg_failed(job) || !pg_snp_table_add_labels(job, &joined, columns, n)) return R_NilValue;
-    for (int32_t field = 0; field < 4; field++)
-      pg_free(job, (void *)columns[field]);
+PG_ROUTINE(bind_snps) {
+  static const char *const names[PG_SNP_LABELS] = {"chr", "id", "a1", "a2"};
+  SEXP parts = pg_vector(args, "tables", VECSXP, PG_ANY_LENGTH);
+  pg_snp_table table = new_table(args);
+  SEXP result = PROTECT(table.owner);
+  for (R_xlen_t i = 0; i < Rf_xlength(parts) && !pg_failed(job); i++) {
+    SEXP snps = VECTOR_ELT(parts, i);
+    const int64_t n = Rf_xlength(pg_element(snps, "pos"));
+    const char **labels[PG_SNP_LABELS];
+    for (int32_t kind = 0; kind < PG_SNP_LABELS; kind++)
+      labels[kind] = pg_labels(job, snps, names[kind], n);
+    if (!pg_failed(job))
+      pg_snp_table_append(&table, labels, pg_doubles(snps, "cm", n), pg_doubles(snps, "pos", n), n);
+    for (int32_t kind = 0; kind < PG_SNP_LABELS; kind++)
+      pg_free(job, (void *)labels[kind]);
   }
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  set_table_labels(job, result, &joined);
+  finish_table(&table);
   UNPROTECT(1);
   return result;
 }

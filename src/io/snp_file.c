@@ -12,7 +12,7 @@
 #endif
 
 enum { MAX_SNPS = 200000000, MAX_FIELDS = 12, SLICES_PER_THREAD = 4, MAX_SLICES = 128 };
-enum { SHORTEST_LINE = 8, SHORT_FIELD = 16 };
+enum { SHORTEST_LINE = 8, SHORT_FIELD = 16, N_NUMBERS = 3 };
 
 typedef enum { CHR, ID, A1, A2, CM, POS, N_COLUMNS } column;
 enum { ABSENT = MAX_FIELDS };
@@ -23,7 +23,7 @@ typedef struct {
 } field;
 
 typedef struct {
-  double start, cm, pos;
+  double numbers[N_NUMBERS]; /* the start of its text, cM and the position */
   uint32_t id_hash;
 } snp_row;
 
@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
   pg_lines *lines;
   pg_snp_table *table;
+  uint32_t *id_hash;
   bool id_first;
   int32_t n_fields; /* that a line must have; 0 until a header or the first line tells */
   int32_t field_of[N_COLUMNS];
@@ -55,21 +56,39 @@ static inline bool is(field text, const char *word) {
   return text.length == strlen(word) && memcmp(text.start, word, text.length) == 0;
 }
 
-/* Splits at blanks, moves `cursor` to the next line, and returns the number of fields. */
-static inline int32_t split_line(const char **cursor, field *fields) {
-  const uint8_t *at = (const uint8_t *)*cursor;
-  int32_t n = 0;
-  for (; *at != '\n'; at += *at != '\n') {
-    const uint8_t *start = at;
-    uint64_t blanks = 0;
-    while ((blanks = pg_bytes_below(pg_load_u64(at), ' ' + 1)) == 0)
-      at += 8;
-    at += __builtin_ctzll(blanks) / 8;
-    if (at > start && n < MAX_FIELDS)
-      fields[n++] = (field){(const char *)start, (size_t)(at - start)};
+/* Bit i says whether byte i of 32 is a blank or a line feed. */
+static inline uint32_t find_blanks(const char *bytes) {
+  uint32_t blanks = 0;
+#pragma GCC unroll 4
+  for (int32_t i = 0; i < 32; i += 8)
+    blanks |=
+        (uint32_t)pg_byte_flags(pg_bytes_below(pg_load_u64((const uint8_t *)bytes + i), ' ' + 1))
+        << i;
+  return blanks;
+}
+
+/* Reads a text from blank to blank. */
+typedef struct {
+  const char *start, *window; /* of the next field, and of the 32 bytes that `blanks` has left */
+  uint32_t blanks;
+} splitter;
+
+static inline splitter splitter_at(const char *text) {
+  return (splitter){text, text, find_blanks(text)};
+}
+
+/* Takes a line, and returns the number of its fields. */
+PG_INLINE int32_t split_line(splitter *text, field *fields) {
+  for (int32_t n = 0;;) {
+    while (text->blanks == 0)
+      text->blanks = find_blanks(text->window += 32);
+    const char *end = text->window + __builtin_ctz(text->blanks);
+    text->blanks &= text->blanks - 1;
+    if (end > text->start && n < MAX_FIELDS)
+      fields[n++] = (field){text->start, (size_t)(end - text->start)};
+    text->start = end + 1;
+    if (*end == '\n') return n;
   }
-  *cursor = (const char *)at + 1;
-  return n;
 }
 
 static inline bool is_remark(const field *fields, int32_t n_fields) {
@@ -105,7 +124,7 @@ static bool assume_columns(parser *state, int32_t n_fields) {
   return true;
 }
 
-static inline bool read_number(field text, double unknown, double *number) {
+PG_INLINE bool read_number(field text, double unknown, double *number) {
   if (text.length > 0 && pg_take_number(text.start, true, number) == text.start + text.length)
     return true;
   *number = unknown;
@@ -129,17 +148,17 @@ static const char *parse_slice(const parser *state, slice *part) {
   field fields[MAX_FIELDS + 1] = {[ABSENT] = {nothing, 0}};
   const int32_t *field_of = state->field_of;
   char *text = (char *)part->text.bytes, *to = text;
-  for (const char *at = part->at; at < part->end;) {
-    const int32_t n_fields = split_line(&at, fields);
+  for (splitter lines = splitter_at(part->at); lines.start < part->end;) {
+    const int32_t n_fields = split_line(&lines, fields);
     part->n_lines++;
     if (is_remark(fields, n_fields)) continue;
     if (n_fields < state->n_fields)
       return "has too few columns. Is the file cut short? Copy it again.";
     snp_row *row = (snp_row *)part->rows.bytes + part->n_snps++;
-    if (!read_number(fields[field_of[CM]], state->table->unknown, &row->cm) ||
-        !read_number(fields[field_of[POS]], state->table->unknown, &row->pos))
+    if (!read_number(fields[field_of[CM]], state->table->unknown, &row->numbers[1]) ||
+        !read_number(fields[field_of[POS]], state->table->unknown, &row->numbers[2]))
       return "has a position that is not a number. Check the order of the columns.";
-    row->start = (double)(to - text);
+    row->numbers[0] = (double)(to - text);
 #pragma GCC unroll 4
     for (column kind = CHR; kind <= A2; kind++)
       to = copy_label(kind, fields[field_of[kind]], to);
@@ -165,47 +184,39 @@ static bool cut_slices(const parser *state, const char *at, const char *end, int
   return !pg_failed(job);
 }
 
-/* A buffer that must grow takes room for the whole file, so that it is seldom copied. */
-static void extend(const pg_lines *lines, pg_buffer *buffer, int64_t size) {
-  if (size >= buffer->capacity) {
-    const double whole = 1.1 * (double)size / PG_MAX(pg_stream_fraction(lines->stream), 0.01);
-    if (pg_buffer_reserve(lines->job, buffer, (int64_t)whole - buffer->size) == NULL) return;
-  }
-  buffer->size = size;
-}
-
 static bool place_slices(const parser *state, int32_t n_slices) {
   pg_snp_table *table = state->table;
-  int64_t text_bytes = table->text.size;
+  int64_t n_snps = 0, text_bytes = 0;
   state->lines->number--;
   for (slice *part = state->slices; part < state->slices + n_slices; part++) {
     state->lines->number += part->n_lines;
     if (part->problem != NULL) return pg_lines_fail(state->lines, PG_ERROR_FORMAT, part->problem);
-    part->first_snp = table->n_snps;
-    part->first_byte = text_bytes;
-    table->n_snps += part->n_snps;
+    part->first_snp = table->n_snps + n_snps;
+    part->first_byte = table->text_bytes + text_bytes;
+    n_snps += part->n_snps;
     text_bytes += part->text.size;
     for (int64_t i = 0; i < part->n_snps && state->id_first; i++)
-      table->id_hash = pg_hash_list(table->id_hash, ((snp_row *)part->rows.bytes)[i].id_hash);
+      *state->id_hash = pg_hash_list(*state->id_hash, ((snp_row *)part->rows.bytes)[i].id_hash);
   }
-  if (table->n_snps > MAX_SNPS)
+  if (table->n_snps + n_snps > MAX_SNPS)
     return pg_lines_fail(state->lines, PG_ERROR_LIMIT,
                          "passes the limit of 200 million SNPs. Filter them first.");
-  extend(state->lines, &table->text, text_bytes);
-  pg_buffer *numbers[] = {&table->starts, &table->cm, &table->pos};
-  for (int32_t i = 0; i < 3; i++)
-    extend(state->lines, numbers[i], table->n_snps * (int64_t)sizeof(double));
-  return !pg_failed(state->lines->job);
+  pg_snp_table_extend(table, n_snps, text_bytes, pg_stream_fraction(state->lines->stream));
+  return true;
 }
 
-static void copy_slice(const pg_snp_table *table, const slice *part) {
-  memcpy(table->text.bytes + part->first_byte, part->text.bytes, (size_t)part->text.size);
-  const snp_row *row = (const snp_row *)part->rows.bytes;
-  for (int64_t snp = part->first_snp; snp < part->first_snp + part->n_snps; snp++, row++) {
-    ((double *)table->starts.bytes)[snp] = row->start + (double)part->first_byte;
-    ((double *)table->cm.bytes)[snp] = row->cm;
-    ((double *)table->pos.bytes)[snp] = row->pos;
+/* Threads take a column each. Two that first touch one huge page would both have it zeroed. */
+static void copy_column(const pg_snp_table *table, int32_t which, const slice *part) {
+  if (part->n_snps == 0) return;
+  const snp_row *rows = (const snp_row *)part->rows.bytes;
+  double *columns[] = {table->starts, table->cm, table->pos};
+  if (which == N_NUMBERS) {
+    memcpy(table->text + part->first_byte, part->text.bytes, (size_t)part->text.size);
+    return;
   }
+  for (int64_t i = 0; i < part->n_snps; i++)
+    columns[which][part->first_snp + i] =
+        which == 0 ? rows[i].numbers[0] + (double)part->first_byte : rows[i].numbers[which];
 }
 
 static bool parse_run(const parser *state, const char *run, int64_t length) {
@@ -215,9 +226,11 @@ static bool parse_run(const parser *state, const char *run, int64_t length) {
   for (int32_t i = 0; i < n_slices; i++)
     state->slices[i].problem = parse_slice(state, &state->slices[i]);
   if (!place_slices(state, n_slices)) return false;
-  PG_OMP(parallel for schedule(static) num_threads(pg_threads(state->lines->job, n_slices)))
-  for (int32_t i = 0; i < n_slices; i++)
-    copy_slice(state->table, &state->slices[i]);
+  PG_OMP(parallel for schedule(dynamic) num_threads(pg_threads(state->lines->job, n_slices)))
+  for (int32_t which = N_NUMBERS; which >= 0; which--) {
+    for (int32_t i = 0; i < n_slices; i++)
+      copy_column(state->table, which, &state->slices[i]);
+  }
   return true;
 }
 
@@ -225,8 +238,8 @@ static bool find_columns(parser *state) {
   int64_t length = 0;
   for (char *line = NULL; (line = pg_lines_next(state->lines, &length)) != NULL;) {
     field fields[MAX_FIELDS];
-    const char *rest = line;
     line[length] = '\n';
+    splitter rest = splitter_at(line);
     const int32_t n_fields = split_line(&rest, fields);
     if (n_fields > 0 && is(*fields, "#CHROM")) return read_header(state, fields, n_fields);
     if (!is_remark(fields, n_fields))
@@ -235,9 +248,11 @@ static bool find_columns(parser *state) {
   return false;
 }
 
-bool pg_snp_file_read(pg_job *job, const char *path, bool id_first, pg_snp_table *table) {
+bool pg_snp_file_read(pg_job *job, const char *path, bool id_first, pg_snp_table *table,
+                      uint32_t *id_hash) {
   parser state = {.lines = pg_lines_open(job, path),
                   .table = table,
+                  .id_hash = id_hash,
                   .id_first = id_first,
                   .slices = PG_NEW(job, slice, MAX_SLICES)};
   if (pg_failed(job) || !find_columns(&state)) return !pg_failed(job);
@@ -249,17 +264,4 @@ bool pg_snp_file_read(pg_job *job, const char *path, bool id_first, pg_snp_table
     pg_progress(job, pg_stream_fraction(state.lines->stream));
   }
   return !pg_failed(job);
-}
-
-bool pg_snp_table_add_labels(pg_job *job, pg_snp_table *table, const char **const *columns,
-                             int64_t n) {
-  for (int64_t snp = 0; snp < n; snp++, table->n_snps++) {
-    const double start = (double)table->text.size;
-    if (!pg_buffer_append(job, &table->starts, &start, sizeof start)) return false;
-    for (column kind = CHR; kind <= A2; kind++) {
-      const char *label = columns[kind][snp];
-      if (!pg_buffer_append(job, &table->text, label, (int64_t)strlen(label) + 1)) return false;
-    }
-  }
-  return true;
 }
