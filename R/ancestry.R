@@ -132,7 +132,8 @@ is_position <- function(x) {
 
 # As all(is_position(x)), with few copies.
 are_positions <- function(x) {
-  is.numeric(x) && all(is_position(c(min(x, 0), max(x, 0)))) && (is.integer(x) || all(x == trunc(x)))
+  is.numeric(x) && all(is_position(c(min(x, 0), max(x, 0)))) &&
+    (is.integer(x) || all(x == trunc(x)))
 }
 
 as_permille <- function(posterior) {

@@ -66,8 +66,8 @@
 #' gzipped, and their positions must be in base pairs.
 #'
 #' @section Limits:
-#' A file set may have 5 million samples and 200 million SNPs, with lines of 256 MB in its SNP table.
-#' A sample table may take 256 MB. Genotype files may be of any size.
+#' A file set may have 5 million samples and 200 million SNPs. A line of its SNP table may take
+#' 256 MB, as may a sample table. Genotype files may be of any size.
 #'
 #' @param path A prefix, any one file of a set, or a vector of these with one per chromosome.
 #' @param pops Population labels that override the file's: a file, a data frame, or a vector named

@@ -119,8 +119,8 @@ gzipped, and their positions must be in base pairs.
 
 \section{Limits}{
 
-A file set may have 5 million samples and 200 million SNPs, with lines of 256 MB in its SNP table.
-A sample table may take 256 MB. Genotype files may be of any size.
+A file set may have 5 million samples and 200 million SNPs. A line of its SNP table may take
+256 MB, as may a sample table. Genotype files may be of any size.
 }
 
 \examples{

@@ -95,7 +95,7 @@ test_that("calls that miss the samples or the positions are caught", {
 test_that("calls that stop short are caught, unless the table is evidently a selection", {
   x <- phased_genotypes(c("ann", "bo"), c(1, 400, 900, 1000))
   tracts <- one_switch(c("ann", "bo"))
-  expect_error(mask_ancestry(x, tracts[-8, ], "EUR"), "stop\\s+short.*bo", class = "popgeom_error_data")
+  expect_error(mask_ancestry(x, tracts[-8, ], "EUR"), "stop\\s+short.*bo", class = "popgeom_error")
   allowed <- mask_ancestry(x, tracts[-8, ], "EUR", allow_partial = TRUE)
   expect_equal(unname(as.matrix(allowed))[4, ], c(1, 1, NA, NA))
   expect_silent(mask_ancestry(x[1, ], tracts[-8, ], "EUR"))

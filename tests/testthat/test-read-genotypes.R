@@ -66,9 +66,9 @@ test_that("a long SNP table is the same on any threads and line ends, and errors
   withr::local_seed(1)
   n <- 30000
   snps <- tibble::tibble(
-    chr = as.character(sort(sample(12, n, TRUE))), id = strrep(paste0("s", 1:n), sample(5, n, TRUE)),
-    cm = sample(1e9, n) / 1e7, pos = as.double(sample(1e9, n)), a1 = "A",
-    a2 = sample(c("G", "GT", NA), n, TRUE)
+    chr = as.character(sort(sample(12, n, TRUE))),
+    id = strrep(paste0("s", 1:n), sample(5, n, TRUE)), cm = sample(1e9, n) / 1e7,
+    pos = as.double(sample(1e9, n)), a1 = "A", a2 = sample(c("G", "GT", NA), n, TRUE)
   )
   lines <- with(snps, sprintf("%s  %s\t%.7f %.0f A %s", chr, id, cm, pos, ifelse(is.na(a2), 0, a2)))
   path <- tempfile(fileext = ".bim")

@@ -64,7 +64,8 @@ test_that("PLINK tables are sorted, and free of spaces and scientific notation",
 
 test_that("genetic positions keep 15 digits, and labels stay whole", {
   withr::local_seed(3)
-  cm <- c(NA, -0.5, 1e-9, 120, 1 / 3, signif(runif(200) * 10^runif(200, -6, 4), sample(15, 200, TRUE)))
+  cm <- signif(runif(200) * 10^runif(200, -6, 4), sample(15, 200, TRUE))
+  cm <- c(NA, -0.5, 1e-9, 120, 1 / 3, cm)
   id <- c("a b", iconv("\u00e9", "UTF-8", "latin1"), NA, paste0("s", 4:205))
   x <- as_genotypes(matrix(0, 1, 205), snps = data.frame(chr = 1, pos = 1:205, cm = cm, id = id))
   path <- written(x, ".bed")
