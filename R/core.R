@@ -3,7 +3,8 @@
 process <- new.env()
 
 .onLoad <- function(libname, pkgname) {
-  process$id <- Sys.getpid()
+  # The id alone would miss a child that is the first to load popgeom.
+  process$threaded_id <- if (!was_forked()) Sys.getpid()
 }
 
 # In the order of pg_simd.
@@ -41,12 +42,18 @@ core_job <- function(label, threads = NULL, envir = caller_env()) {
 thread_count <- function(threads = NULL) {
   threads <- threads %||% getOption("popgeom.threads") %||% machine()$threads
   check_number(threads, min = 1, max = 1024, whole = TRUE)
+  is_forked <- !identical(Sys.getpid(), process$threaded_id)
   under_check <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
-  as.integer(min(threads, if (is_forked()) 1, if (under_check) 2))
+  as.integer(min(threads, if (is_forked) 1, if (under_check) 2))
 }
 
-# The process id misses a child that was the first to load popgeom; parallel knows of those.
-is_forked <- function() {
-  is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
-  Sys.getpid() != process$id || (is.function(is_child) && is_child())
+# Whether this process was forked without starting a new program: PF_FORKNOEXEC among the flags of
+# proc_pid_stat(5). Only Linux tells, and it is there that GCC's OpenMP hangs.
+was_forked <- function() {
+  stat <- "/proc/self/stat"
+  if (!file.exists(stat)) {
+    return(FALSE)
+  }
+  after_name <- strsplit(sub(".*[)] ", "", readLines(stat, 1), useBytes = TRUE), " ")[[1]]
+  isTRUE(as.double(after_name[7]) %/% 64 %% 2 == 1)
 }

@@ -161,3 +161,13 @@ test_that("calls in a forked child do not hang after the parent has used threads
   if (is.null(answer)) tools::pskill(child$pid)
   expect_identical(answer[[1]], expected)
 })
+
+test_that("a forked child knows that it is one, even if it is the first to load popgeom", {
+  skip_on_os(c("windows", "mac", "solaris"))
+  expect_false(was_forked())
+  loaded_in_child <- parallel::mcparallel({
+    .onLoad()
+    thread_count(2)
+  })
+  expect_identical(parallel::mccollect(loaded_in_child)[[1]], 1L)
+})
