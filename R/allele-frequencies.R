@@ -17,7 +17,9 @@
 #' plink_to_afs(popgeom_example("plink"), pops = c("Alder", "Flint"), last = 3)
 #' @export
 plink_to_afs <- function(pref, inds = NULL, pops = NULL, adjust_pseudohaploid = TRUE, first = 1,
-                         last = NULL, numblocks = 1, poly_only = FALSE, verbose = TRUE) {
+                         last = NULL, numblocks = 1, poly_only = FALSE, verbose = TRUE,
+                         threads = NULL) {
+  local_threads(threads)
   check_flag(poly_only)
   check_flag(verbose)
   if (!rlang::is_bool(adjust_pseudohaploid)) check_number(adjust_pseudohaploid, min = 0)
@@ -42,14 +44,16 @@ plink_to_afs <- function(pref, inds = NULL, pops = NULL, adjust_pseudohaploid = 
 #' @rdname plink_to_afs
 #' @export
 eigenstrat_to_afs <- function(pref, inds = NULL, pops = NULL, numparts = 100,
-                              adjust_pseudohaploid = TRUE, verbose = TRUE) {
+                              adjust_pseudohaploid = TRUE, verbose = TRUE, threads = NULL) {
+  local_threads(threads)
   packedancestrymap_to_afs(pref, inds, pops, adjust_pseudohaploid, verbose = verbose)
 }
 
 #' @rdname plink_to_afs
 #' @export
 packedancestrymap_to_afs <- function(pref, inds = NULL, pops = NULL, adjust_pseudohaploid = TRUE,
-                                     first = 1, last = NULL, verbose = TRUE) {
+                                     first = 1, last = NULL, verbose = TRUE, threads = NULL) {
+  local_threads(threads)
   # Under a prefix with several formats, the function's name says which is meant.
   if (rlang::is_string(pref) && file.exists(paste0(pref, ".geno"))) pref <- paste0(pref, ".geno")
   plink_to_afs(pref, inds, pops, adjust_pseudohaploid, first, last, verbose = verbose)

@@ -44,7 +44,7 @@ snp_loadings.popgeom_rotated_pca <- function(pca, k = 10, ...) { # nolint: objec
   tibble::as_tibble(cbind(loadings[setdiff(names(loadings), pcs)], turned))
 }
 
-fitted_panel <- function(fit, threads) {
+fitted_panel <- function(fit, threads = NULL) {
   if (is.null(fit[["genotypes"]])) {
     fail("argument", c(
       "This needs a fit from genotypes, but the fit was made from F2 values.",

@@ -2,8 +2,8 @@
 # estimator.
 
 # The jackknife leaves out groups of the fit's blocks in turn.
-genotype_moments <- function(fit, axes, new, threads) {
-  panel <- fitted_panel(fit, threads)
+genotype_moments <- function(fit, axes, new) {
+  panel <- fitted_panel(fit)
   matched <- match_snps(fit$genotypes$snps, new$genotypes$snps)
   at <- match(fit$estimator$snps, matched$x)
   lengths <- if (is.null(fit[["blocks"]])) length(at) else lengths_of_blocks(fit$blocks)
@@ -21,7 +21,7 @@ genotype_moments <- function(fit, axes, new, threads) {
   adjust <- fit$estimator$adjust_pseudohaploid
   each <- lapply(cli::cli_progress_along(batches, "Projecting"), function(batch) {
     pops <- batches[[batch]]
-    newcomers <- new_panel(new$genotypes, new$pops[pops], adjust, threads)
+    newcomers <- new_panel(new$genotypes, new$pops[pops], adjust)
     args <- c(design$args, in_fit_args(in_fit[, pops, drop = FALSE]), list(
       new = sweep_panel(newcomers, function(args, threads) args, list(), matched$y[at], lengths),
       swapped = as.integer(matched$swapped[at])

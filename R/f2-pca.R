@@ -31,6 +31,7 @@
 #' @param individuals If `TRUE`, each sample of the genotypes is a point of its own. Each pair then
 #'   uses all the SNPs that both have (`maxmiss = 1`). Above 200 samples, blocks are whole
 #'   chromosomes unless `blgsize` is given, since memory grows with pairs times blocks.
+#' @param threads The number of threads. It does not change the result.
 #' @return A [popgeom_pca] with one PC fewer than it has populations; clipped PCs are zero. Its
 #'   elements `f2` and `eigenvalues` hold the matrix and all eigenvalues, before clipping.
 #' @references Peter (2022) \doi{10.1098/rstb.2020.0413}.
@@ -43,7 +44,8 @@
 #' head(as.data.frame(pca)[c("pop", "PC1", "PC2", "se_PC1", "se_PC2")])
 #' autoplot(pca)
 #' @export
-f2_pca <- function(data, pops = NULL, ..., individuals = FALSE) {
+f2_pca <- function(data, pops = NULL, ..., individuals = FALSE, threads = NULL) {
+  local_threads(threads)
   check_flag(individuals)
   input <- f2_input(data, pops, ..., individuals = individuals)
   f2 <- input$f2

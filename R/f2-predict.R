@@ -46,17 +46,19 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., ind
                                    threads = NULL) {
   check_no_dots(...)
   check_flag(individuals)
+  local_threads(threads)
   if (is.null(newdata)) {
     return(as.data.frame(object))
   }
   axes <- projection_axes(object)
   moments <- if (holds_genotypes(newdata)) {
-    new <- labelled_genotypes(newdata, pops, individuals, list(threads = threads))
-    genotype_moments(object, axes, new, threads)
+    new <- labelled_genotypes(newdata, pops, individuals, list())
+    genotype_moments(object, axes, new)
   } else {
     f2_moments(object, axes, f2_input(newdata, NULL, individuals = individuals), pops)
   }
-  placed <- lapply(moments$each, place_population, axes, moments$groups)
+  movements <- axis_movements(object, axes, moments$groups)
+  placed <- lapply(moments$each, place_population, axes, movements)
   stack <- function(parts, name) do.call(rbind, lapply(parts, `[[`, name))
   scores <- matrix(0, length(placed), ncol(object$scores))
   scores[, seq_len(ncol(axes$weights))] <-
@@ -83,22 +85,27 @@ projection_axes <- function(fit) {
   n_leading <- min(10, length(values))
   sizes <- c(products = n_leading, overlaps = n_leading^2, spread = 1, norm = 1)
   rows <- split(seq_len(sum(sizes)), rep(names(sizes), sizes))
-  weights <- loading_weights(fit, seq_along(values))
-  # A point moves with the fitted populations around it. Its leading scores times `carried` are that
-  # movement in each block and on each leading PC.
-  moves <- if (!is.null(fit[["blocks"]])) plane_shifts(fit)
-  shifts <- matrix(moves$shifts %||% numeric(nrow(weights) * n_leading), nrow(weights))
-  carried <- crossprod(weights[, seq_len(n_leading), drop = FALSE], shifts)
   list(
-    weights = weights, leading = seq_len(n_leading), pair_rows = matrix(rows$overlaps, n_leading),
-    rows = rows, size = sum(sizes), carried = carried, fading = moves$fading %||% 0,
+    weights = loading_weights(fit, seq_along(values)), leading = seq_len(n_leading),
+    pair_rows = matrix(rows$overlaps, n_leading), rows = rows, size = sum(sizes),
     spread = sum(fit$eigenvalues), is_clear = values > -min(fit$eigenvalues)
   )
 }
 
+# A point moves with the fitted populations around it. Its leading scores times `carried` are that
+# movement in each block and on each leading PC, or in each of the `groups` of blocks.
+axis_movements <- function(fit, axes, groups) {
+  leading <- axes$weights[, axes$leading, drop = FALSE]
+  moves <- if (!is.null(fit[["blocks"]])) plane_shifts(fit)
+  carried <- crossprod(matrix(moves$shifts %||% (0 * leading), nrow(leading)), leading)
+  if (length(groups)) {
+    carried <- rowsum(carried, c(outer(groups, max(groups) * (axes$leading - 1L), "+")))
+  }
+  list(carried = carried, fading = moves$fading %||% 0, same_blocks = length(groups) > 0)
+}
+
 # The leading scores. `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
-# If these are the fit's own blocks, `groups` says to which column each belongs.
-place_population <- function(moments, axes, groups) {
+place_population <- function(moments, axes, movements) {
   means <- moments$means
   rows <- axes$rows
   leading <- axes$leading
@@ -124,9 +131,9 @@ place_population <- function(moments, axes, groups) {
     slopes[cbind(c(row(cells)), c(cells))] <- -scores[col(cells)]
     slopes[, rows$spread] <- -replace(scores, solved, 0) / axes$spread
     own <- crossprod(deviations, t(inverse %*% slopes))
-    carried <- matrix(scores[solved] %*% axes$carried[solved, , drop = FALSE], ncol = n_leading)
-    shifts <- if (length(groups)) own + rowsum(carried, groups) else rbind(own, carried)
-    covariance <- point_covariance(shifts, scores, axes$fading)
+    carried <- matrix(movements$carried %*% (scores * (leading %in% solved)), ncol = n_leading)
+    shifts <- if (movements$same_blocks) own + carried else rbind(own, carried)
+    covariance <- point_covariance(shifts, scores, movements$fading)
   }
   list(scores = scores, covariance = covariance, scale = scale, norm = means[[rows$norm]] / scale)
 }

@@ -25,7 +25,8 @@
 #' circle[circle$in_shadow, ]
 #' autoplot(circle)
 #' @export
-f3_circle <- function(pca, pop2, pop3, pcs = 1:2) {
+f3_circle <- function(pca, pop2, pop3, pcs = 1:2, threads = NULL) {
+  local_threads(threads)
   space <- pc_space(pca)
   pcs <- check_pcs(pcs, pca)
   triples <- with_each_other(space, pop2, pop3)[, c(3, 1, 2), drop = FALSE]
@@ -92,7 +93,8 @@ f3_circles <- function(space, pcs, pop2, pop3) {
 #' head(shared[order(-shared$est), ])
 #' autoplot(shared)
 #' @export
-f3_projection <- function(pca, outgroup, target, pcs = 1:2) {
+f3_projection <- function(pca, outgroup, target, pcs = 1:2, threads = NULL) {
+  local_threads(threads)
   space <- pc_space(pca)
   pcs <- check_pcs(pcs, pca)
   triples <- with_each_other(space, outgroup, target)

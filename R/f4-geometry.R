@@ -27,7 +27,9 @@
 #' angles
 #' autoplot(angles)
 #' @export
-f4_angle <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = NULL, ...) {
+f4_angle <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = NULL, ...,
+                     threads = NULL) {
+  local_threads(threads)
   k <- k %||% Inf
   check_k(k)
   space <- pc_space(pca)
@@ -101,7 +103,8 @@ degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 #' shares
 #' autoplot(shares)
 #' @export
-f4_ratio <- function(pca, ref1, ref2, target, source1, source2) {
+f4_ratio <- function(pca, ref1, ref2, target, source1, source2, threads = NULL) {
+  local_threads(threads)
   space <- pc_space(pca)
   pops <- list(ref1 = ref1, ref2 = ref2, target = target, source1 = source1, source2 = source2)
   at <- cross_sets(lapply(pops, function(pop) unique(match_pops(pop, space$pops))), sure = TRUE)

@@ -69,12 +69,15 @@ sum_direct <- function(plan, statistic, quartets = plan$quartets) {
 
 # For the `left` and the `right`, what pg_sides describes.
 quartet_sides <- function(quartets, statistic) {
-  is_f4 <- statistic %in% c("f4", "D")
-  sides <- if (is_f4) list(left = 1:2, right = 3:4) else list(left = c(1, 1), right = c(2, 4))
+  sides <- list(left = quartets[, 1:2, drop = FALSE], right = quartets[, 3:4, drop = FALSE])
+  if (!statistic %in% c("f4", "D")) {
+    sources <- cbind(pmin(quartets[, 2], quartets[, 4]), pmax(quartets[, 2], quartets[, 4]))
+    sides <- list(left = quartets[, c(1, 1), drop = FALSE], right = sources)
+  }
   lapply(sides, function(side) {
-    keys <- as.double(quartets[, side[[1]]]) * max(quartets) + quartets[, side[[2]]]
+    keys <- as.double(side[, 1]) * max(side) + side[, 2]
     distinct <- sort(unique(keys))
-    list(pops = quartets[match(distinct, keys), side] - 1L, of_rows = match(keys, distinct) - 1L)
+    list(pops = side[match(distinct, keys), ] - 1L, of_rows = match(keys, distinct) - 1L)
   })
 }
 

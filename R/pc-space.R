@@ -28,6 +28,13 @@ pc_space <- function(pca, statistics = TRUE) {
   c(space, pca[c("variance", "total_variance")])
 }
 
+# For the rest of the caller's run, and everything that it calls.
+local_threads <- function(threads, frame = caller_env()) {
+  if (!is.null(threads)) {
+    rlang::local_options(popgeom.threads = thread_count(threads), .frame = frame)
+  }
+}
+
 # A PC is fitted to the samples' noise too, which adds the same variance to each. As in
 # probabilistic PCA, that is the mean variance of the PCs that were left out.
 denoised_scores <- function(fit) {

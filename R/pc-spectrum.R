@@ -28,7 +28,9 @@
 #' pcs_needed(pca, "Alder", c("Fir", "Heron"))
 #' autoplot(best_pcs(pca, "Cedar", "Alder", "Fir"))
 #' @export
-pc_spectrum <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = Inf, ...) {
+pc_spectrum <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = Inf, ...,
+                        threads = NULL) {
+  local_threads(threads)
   check_k(k, single = TRUE)
   space <- pc_space(pca)
   combinations <- given_combinations(space, list(pop1, pop2, pop3, pop4), ...)
@@ -78,7 +80,9 @@ pc_contributions <- function(space, quartets) {
 
 #' @rdname pc_spectrum
 #' @export
-pcs_needed <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, tolerance = 0.05, ...) {
+pcs_needed <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, tolerance = 0.05, ...,
+                       threads = NULL) {
+  local_threads(threads)
   check_number(tolerance, min = 0)
   space <- pc_space(pca)
   combinations <- given_combinations(space, list(pop1, pop2, pop3, pop4), ...)
@@ -99,7 +103,8 @@ pcs_needed <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, toleran
 
 #' @rdname pc_spectrum
 #' @export
-best_pcs <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, ...) {
+best_pcs <- function(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, ..., threads = NULL) {
+  local_threads(threads)
   space <- pc_space(pca)
   check_pcs(1:2, pca)
   combinations <- given_combinations(space, list(pop1, pop2, pop3, pop4), ...)

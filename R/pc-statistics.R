@@ -46,6 +46,7 @@
 #' @param k The number of leading PCs. A vector repeats each statistic for each number. A number
 #'   beyond the fit's PCs means all of them.
 #' @param ... `unique_only`, `comb` and `sure`, as in [f4()].
+#' @param threads The number of threads. It does not change the result.
 #' @return A tibble with the populations and:
 #' * `k`.
 #' * `est`: the statistic; `se` and `z`, by block jackknife, where the fit has blocks.
@@ -61,19 +62,23 @@
 #' pc_f3(pca, "Harbor", "Alder", "Granite", k = 1:4)
 #' autoplot(pc_f4(pca, k = c(2, 5)))
 #' @export
-pc_f2 <- function(pca, pop1 = NULL, pop2 = NULL, k = 2, ...) {
+pc_f2 <- function(pca, pop1 = NULL, pop2 = NULL, k = 2, ..., threads = NULL) {
+  local_threads(threads)
   split_statistics(pca, list(pop1, pop2), k, ...)
 }
 
 #' @rdname pc_f2
 #' @export
-pc_f3 <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, k = 2, ...) {
+pc_f3 <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, k = 2, ..., threads = NULL) {
+  local_threads(threads)
   split_statistics(pca, list(pop1, pop2, pop3), k, ...)
 }
 
 #' @rdname pc_f2
 #' @export
-pc_f4 <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = 2, ...) {
+pc_f4 <- function(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = 2, ...,
+                  threads = NULL) {
+  local_threads(threads)
   split_statistics(pca, list(pop1, pop2, pop3, pop4), k, ...)
 }
 
@@ -113,7 +118,8 @@ split_statistics <- function(pca, pops, k, ...) {
 #' head(errors)
 #' autoplot(errors)
 #' @export
-pc_error <- function(pca) {
+pc_error <- function(pca, threads = NULL) {
+  local_threads(threads)
   space <- pc_space(pca)
   check_complete_f2(space$f2)
   n <- length(space$pops)

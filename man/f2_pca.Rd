@@ -4,7 +4,7 @@
 \alias{f2_pca}
 \title{PCA of populations, from their F2}
 \usage{
-f2_pca(data, pops = NULL, ..., individuals = FALSE)
+f2_pca(data, pops = NULL, ..., individuals = FALSE, threads = NULL)
 }
 \arguments{
 \item{data}{One of:
@@ -24,6 +24,8 @@ samples: a file, a data frame or a named vector, as in \code{\link[=read_genotyp
 \item{individuals}{If \code{TRUE}, each sample of the genotypes is a point of its own. Each pair then
 uses all the SNPs that both have (\code{maxmiss = 1}). Above 200 samples, blocks are whole
 chromosomes unless \code{blgsize} is given, since memory grows with pairs times blocks.}
+
+\item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A \link{popgeom_pca} with one PC fewer than it has populations; clipped PCs are zero. Its

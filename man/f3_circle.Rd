@@ -5,7 +5,7 @@
 \alias{autoplot.popgeom_f3_circle}
 \title{Where admixture F3 is negative}
 \usage{
-f3_circle(pca, pop2, pop3, pcs = 1:2)
+f3_circle(pca, pop2, pop3, pcs = 1:2, threads = NULL)
 
 \method{autoplot}{popgeom_f3_circle}(object, threshold = 3, labels = NULL, ...)
 }
@@ -15,6 +15,8 @@ f3_circle(pca, pop2, pop3, pcs = 1:2)
 \item{pop2, pop3}{The two sources. Vectors give every pair, and a panel for each.}
 
 \item{pcs}{The two PCs of the plane.}
+
+\item{threads}{The number of threads. It does not change the result.}
 
 \item{object}{A result of \code{f3_circle()}.}
 

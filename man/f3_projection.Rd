@@ -5,7 +5,7 @@
 \alias{autoplot.popgeom_f3_projection}
 \title{Outgroup F3 as a projection}
 \usage{
-f3_projection(pca, outgroup, target, pcs = 1:2)
+f3_projection(pca, outgroup, target, pcs = 1:2, threads = NULL)
 
 \method{autoplot}{popgeom_f3_projection}(object, labels = NULL, ...)
 }
@@ -15,6 +15,8 @@ f3_projection(pca, outgroup, target, pcs = 1:2)
 \item{outgroup, target}{The ends of the axis. Vectors give every pair, and a panel for each.}
 
 \item{pcs}{The two PCs of the plane.}
+
+\item{threads}{The number of threads. It does not change the result.}
 
 \item{object}{A result of \code{f3_projection()}.}
 

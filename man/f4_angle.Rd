@@ -11,7 +11,8 @@ f4_angle(
   pop3 = NULL,
   pop4 = NULL,
   k = NULL,
-  ...
+  ...,
+  threads = NULL
 )
 }
 \arguments{
@@ -25,6 +26,8 @@ statistics among \code{pop1} alone, by default among all populations. \code{pop1
 statistics.}
 
 \item{...}{\code{unique_only}, \code{comb} and \code{sure}, as in \code{\link[=f4]{f4()}}.}
+
+\item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A tibble with one row per statistic and \code{k}:

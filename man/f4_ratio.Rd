@@ -5,7 +5,7 @@
 \alias{autoplot.popgeom_f4_ratio}
 \title{Admixture proportions as a ratio of projections}
 \usage{
-f4_ratio(pca, ref1, ref2, target, source1, source2)
+f4_ratio(pca, ref1, ref2, target, source1, source2, threads = NULL)
 
 \method{autoplot}{popgeom_f4_ratio}(object, residual_pc = NULL, labels = NULL, ...)
 }
@@ -17,6 +17,8 @@ f4_ratio(pca, ref1, ref2, target, source1, source2)
 \item{target}{The admixed population.}
 
 \item{source1, source2}{Its sources. Vectors give every combination of the five arguments.}
+
+\item{threads}{The number of threads. It does not change the result.}
 
 \item{object}{A result of \code{f4_ratio()}, with one pair of references.}
 

@@ -4,10 +4,12 @@
 \alias{pc_error}
 \title{How well k PCs give the whole F2 matrix}
 \usage{
-pc_error(pca)
+pc_error(pca, threads = NULL)
 }
 \arguments{
 \item{pca}{A fit from \code{\link[=f2_pca]{f2_pca()}} or \code{\link[=rotate_pca]{rotate_pca()}}, or from \code{\link[=aspca]{aspca()}} with population labels.}
+
+\item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A tibble with one row for each number of PCs:

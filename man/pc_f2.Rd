@@ -6,11 +6,20 @@
 \alias{pc_f4}
 \title{F-statistics, split between the leading PCs and the rest}
 \usage{
-pc_f2(pca, pop1 = NULL, pop2 = NULL, k = 2, ...)
+pc_f2(pca, pop1 = NULL, pop2 = NULL, k = 2, ..., threads = NULL)
 
-pc_f3(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, k = 2, ...)
+pc_f3(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, k = 2, ..., threads = NULL)
 
-pc_f4(pca, pop1 = NULL, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = 2, ...)
+pc_f4(
+  pca,
+  pop1 = NULL,
+  pop2 = NULL,
+  pop3 = NULL,
+  pop4 = NULL,
+  k = 2,
+  ...,
+  threads = NULL
+)
 }
 \arguments{
 \item{pca}{A fit from \code{\link[=f2_pca]{f2_pca()}} or \code{\link[=rotate_pca]{rotate_pca()}}, or from \code{\link[=aspca]{aspca()}} with population labels.}
@@ -23,6 +32,8 @@ statistics among \code{pop1} alone, by default among all populations. \code{pop1
 beyond the fit's PCs means all of them.}
 
 \item{...}{\code{unique_only}, \code{comb} and \code{sure}, as in \code{\link[=f4]{f4()}}.}
+
+\item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A tibble with the populations and:

@@ -6,7 +6,16 @@
 \alias{best_pcs}
 \title{Which PCs carry an F-statistic}
 \usage{
-pc_spectrum(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, k = Inf, ...)
+pc_spectrum(
+  pca,
+  pop1,
+  pop2 = NULL,
+  pop3 = NULL,
+  pop4 = NULL,
+  k = Inf,
+  ...,
+  threads = NULL
+)
 
 pcs_needed(
   pca,
@@ -15,10 +24,11 @@ pcs_needed(
   pop3 = NULL,
   pop4 = NULL,
   tolerance = 0.05,
-  ...
+  ...,
+  threads = NULL
 )
 
-best_pcs(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, ...)
+best_pcs(pca, pop1, pop2 = NULL, pop3 = NULL, pop4 = NULL, ..., threads = NULL)
 }
 \arguments{
 \item{pca}{A fit from \code{\link[=f2_pca]{f2_pca()}} or \code{\link[=rotate_pca]{rotate_pca()}}, or from \code{\link[=aspca]{aspca()}} with population labels.}
@@ -30,6 +40,8 @@ statistics among \code{pop1} alone, by default among all populations. \code{pop1
 \item{k}{The number of leading PCs to list; by default all.}
 
 \item{...}{\code{unique_only}, \code{comb} and \code{sure}, as in \code{\link[=f4]{f4()}}.}
+
+\item{threads}{The number of threads. It does not change the result.}
 
 \item{tolerance}{How far from the statistic the leading PCs may be, as a share of it.}
 }

@@ -15,7 +15,8 @@ plink_to_afs(
   last = NULL,
   numblocks = 1,
   poly_only = FALSE,
-  verbose = TRUE
+  verbose = TRUE,
+  threads = NULL
 )
 
 eigenstrat_to_afs(
@@ -24,7 +25,8 @@ eigenstrat_to_afs(
   pops = NULL,
   numparts = 100,
   adjust_pseudohaploid = TRUE,
-  verbose = TRUE
+  verbose = TRUE,
+  threads = NULL
 )
 
 packedancestrymap_to_afs(
@@ -34,7 +36,8 @@ packedancestrymap_to_afs(
   adjust_pseudohaploid = TRUE,
   first = 1,
   last = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  threads = NULL
 )
 }
 \arguments{
@@ -52,6 +55,8 @@ SNP instead of two. A number means \code{TRUE}.}
 \item{poly_only}{Whether to drop SNPs that are fixed for one allele in all populations.}
 
 \item{verbose}{Whether to report the numbers of SNPs and populations.}
+
+\item{threads}{The number of threads. It does not change the result.}
 
 \item{numparts, numblocks}{Ignored.}
 }

@@ -28,10 +28,12 @@ PG_INLINE void sum_blocks(const pg_block_values *blocks, int64_t n, double *rest
                           double *restrict totals) {
   for (int32_t block = 0; block < blocks->n_blocks; block++) {
     const double *values = blocks->values + block * blocks->n_rows, weight = blocks->weights[block];
+    PG_OMP(simd)
     for (int64_t row = 0; row < n; row++) {
-      if (isnan(values[row])) continue;
-      sums[row] += weight * values[row];
-      totals[row] += weight;
+      const double value = values[row];
+      const double known = value == value ? value : 0; /* unlike isnan(), this is vectorised */
+      sums[row] += weight * known;
+      totals[row] += value == value ? weight : 0;
     }
   }
 }

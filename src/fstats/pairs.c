@@ -19,7 +19,10 @@ typedef struct {
   double *gram;         /* [i][j], j <= i */
   double *gap_squares;  /* [j][i]: q_i over the gaps of j */
   int64_t *shared_gaps; /* [i][j], j <= i */
+  double *cells;        /* [i][j], j <= i: one of the results */
 } pair_sums;
+
+typedef enum { VALUES, N_SNPS, NUMERATORS, DENOMINATORS } result_kind;
 
 static pair_sums lay_out(pg_scratch *scratch, int64_t n_pops) {
   const int64_t width = PG_ROUND_UP(n_pops, PG_STRIP);
@@ -33,6 +36,7 @@ static pair_sums lay_out(pg_scratch *scratch, int64_t n_pops) {
   sums.gram = PG_TAKE(scratch, double, (width * width));
   sums.gap_squares = PG_TAKE(scratch, double, (width * width));
   sums.shared_gaps = PG_TAKE(scratch, int64_t, (width * width));
+  sums.cells = PG_TAKE(scratch, double, (width * width));
   return sums;
 }
 
@@ -104,30 +108,46 @@ PG_INLINE void add_gaps(pg_simd simd, const pair_sums *sums, int32_t n_pops) {
   }
 }
 
-static void store_block(const pg_pairs *pairs, const pair_sums *sums, const pg_sweeper *sweeper) {
-  const int64_t length = sweeper->panel->block_lengths[sweeper->block], width = sums->width;
-  for (int64_t pair = 0; pair < pairs->n_pairs; pair++) {
-    const int64_t i = PG_MAX(pairs->first[pair], pairs->second[pair]);
-    const int64_t j = PG_MIN(pairs->first[pair], pairs->second[pair]);
-    const int64_t at = sweeper->block * pairs->n_pairs + pair;
-    const double product = sums->gram[i * width + j];
-    double numerator = sums->totals[i] + sums->totals[j] - 2 * product;
-    int64_t n_snps = length - sums->n_gaps[i] - sums->n_gaps[j];
-    if (sums->n_gaps[j] > 0) numerator -= sums->gap_squares[j * width + i];
-    if (sums->n_gaps[i] > 0) {
-      numerator -= sums->gap_squares[i * width + j];
-      n_snps += sums->shared_gaps[i * width + j];
+/* Fills row i of the `cells`. `kind` and `has_gaps` are constants, so the loop has no branch. */
+PG_INLINE void find_row(const pg_pairs *pairs, const pair_sums *sums, int64_t length, int64_t i,
+                        result_kind kind, bool has_gaps) {
+  const int64_t width = sums->width;
+  const double is_fst = pairs->statistic == PG_PAIR_FST, unknown = pairs->unknown;
+  const bool is_product = pairs->statistic == PG_PAIR_PRODUCT;
+  const double *gram = sums->gram + i * width, *totals = sums->totals;
+  double *restrict cells = sums->cells + i * width;
+  PG_OMP(simd)
+  for (int64_t j = 0; j <= i; j++) {
+    double n = (double)length, f2 = totals[i] + totals[j] - 2 * gram[j];
+    if (has_gaps) {
+      n += (int32_t)(sums->shared_gaps[i * width + j] - sums->n_gaps[i] - sums->n_gaps[j]);
+      f2 -= sums->gap_squares[j * width + i] + sums->gap_squares[i * width + j];
     }
-    const double n = (double)n_snps;
-    const double denominator = pairs->statistic == PG_PAIR_FST ? n / 2 - 2 * product : n;
-    if (pairs->statistic == PG_PAIR_PRODUCT) numerator = product + n / 4;
-    const bool is_zero = i == j && pairs->statistic != PG_PAIR_PRODUCT;
-    if (is_zero || denominator <= 0) numerator = 0;
-    pairs->values[at] = denominator > 0 ? numerator / denominator : pairs->unknown;
-    if (is_zero) pairs->values[at] = 0;
-    if (pairs->numerators != NULL) pairs->numerators[at] = numerator;
-    if (pairs->n_snps != NULL) pairs->n_snps[at] = n;
-    if (pairs->denominators != NULL) pairs->denominators[at] = denominator;
+    const double product = gram[j] + n / 4, numerator = is_product ? product : f2;
+    const double denominator = n - is_fst * (n / 2 + 2 * gram[j]), value = numerator / denominator;
+    if (kind == VALUES) cells[j] = denominator > 0 ? value : unknown;
+    if (kind == N_SNPS) cells[j] = n;
+    if (kind == NUMERATORS) cells[j] = denominator > 0 ? numerator : 0;
+    if (kind == DENOMINATORS) cells[j] = denominator;
+  }
+  if (!is_product && (kind == VALUES || kind == NUMERATORS)) cells[i] = 0;
+}
+
+PG_INLINE void store(const pg_pairs *pairs, const pair_sums *sums, const pg_sweeper *sweeper,
+                     result_kind kind, bool has_gaps, double *restrict results) {
+  if (results == NULL) return;
+  const int64_t length = sweeper->panel->block_lengths[sweeper->block], width = sums->width;
+  for (int64_t i = 0; i < sweeper->panel->n_pops; i++) {
+    if (has_gaps) {
+      find_row(pairs, sums, length, i, kind, true);
+    } else {
+      find_row(pairs, sums, length, i, kind, false);
+    }
+  }
+  results += sweeper->block * pairs->n_pairs;
+  for (int64_t pair = 0; pair < pairs->n_pairs; pair++) {
+    const int64_t first = pairs->first[pair], second = pairs->second[pair];
+    results[pair] = sums->cells[PG_MAX(first, second) * width + PG_MIN(first, second)];
   }
 }
 
@@ -138,6 +158,7 @@ PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweepe
   for (int32_t snp = 0; snp < PG_TILE; snp++)
     scales[snp] = 1;
   clear(&sums);
+  bool has_gaps = false;
   while (pg_next_tile(sweeper)) {
     if (pairs->outgroup >= 0) find_scales(simd, pairs, sweeper, scales);
     const uint64_t in_tile = UINT64_MAX >> (PG_TILE - sweeper->n_snps);
@@ -151,8 +172,12 @@ PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweepe
     pg_fill_strips(simd, sums.centred, PG_CEIL_DIV(n_pops, PG_STRIP), sums.strips);
     pg_add_gram(simd, sums.strips, n_pops, sweeper->n_snps, sums.gram);
     if (any_gap != 0) add_gaps(simd, &sums, n_pops);
+    has_gaps |= any_gap != 0;
   }
-  store_block(pairs, &sums, sweeper);
+  store(pairs, &sums, sweeper, VALUES, has_gaps, pairs->values);
+  store(pairs, &sums, sweeper, N_SNPS, has_gaps, pairs->n_snps);
+  store(pairs, &sums, sweeper, NUMERATORS, has_gaps, pairs->numerators);
+  store(pairs, &sums, sweeper, DENOMINATORS, has_gaps, pairs->denominators);
 }
 PG_DISPATCH_CALL(pair_task, sum_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)

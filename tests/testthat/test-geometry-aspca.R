@@ -78,3 +78,15 @@ test_that("with gaps, exact statistics and errors are those of f3() and f4() on 
   })
   expect_equal(share$se, 29 / sqrt(30) * sd(expected), tolerance = 0.05)
 })
+
+test_that("each fit answers with its own F2, whichever was asked before, on any threads", {
+  withr::local_seed(9)
+  data <- replicate(2, sampled_genotypes(tree_frequencies(500), 3), simplify = FALSE)
+  fits <- lapply(data, aspca, k = 2)
+  before <- getOption("popgeom.threads")
+  for (i in c(1, 1, 2, 1)) {
+    expect_equal(pc_f2(fits[[i]], threads = i)$est, f2(data[[i]], poly_only = FALSE)$est)
+  }
+  expect_identical(getOption("popgeom.threads"), before)
+  expect_error(pc_f2(fits[[1]], threads = 0), "threads", class = "popgeom_error_argument")
+})
