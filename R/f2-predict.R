@@ -26,8 +26,8 @@
 #' @return A data frame with the columns of `as.data.frame(object)`, and:
 #' * `error`: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
 #'   smaller than the largest clipped one are noise, and do not count as part of that space. The
-#'   error is an estimate and can be slightly negative. For a single pseudo-haploid sample it
-#'   includes sampling variance, as F2 does.
+#'   error is what the scores leave of F2, so noise in the scores lowers it, and with few SNPs it
+#'   can be negative. For a single pseudo-haploid sample it includes sampling variance, as F2 does.
 #' * `n_snps`, from genotypes: the SNPs used. A population without any has `NA` scores.
 #'
 #' Standard errors need genotypes, or an array or directory that includes the fitted populations.

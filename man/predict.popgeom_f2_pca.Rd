@@ -33,8 +33,8 @@ A data frame with the columns of \code{as.data.frame(object)}, and:
 \itemize{
 \item \code{error}: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
 smaller than the largest clipped one are noise, and do not count as part of that space. The
-error is an estimate and can be slightly negative. For a single pseudo-haploid sample it
-includes sampling variance, as F2 does.
+error is what the scores leave of F2, so noise in the scores lowers it, and with few SNPs it
+can be negative. For a single pseudo-haploid sample it includes sampling variance, as F2 does.
 \item \code{n_snps}, from genotypes: the SNPs used. A population without any has \code{NA} scores.
 }
 

@@ -51,46 +51,46 @@ typedef struct {
 
 /* Over the populations, for each SNP of a tile. */
 typedef struct {
-  double missing[PG_TILE], too_few[PG_TILE], alleles[PG_TILE], calls[PG_TILE];
+  double missing[PG_TILE], alleles[PG_TILE], calls[PG_TILE];
   double highest[PG_TILE], lowest[PG_TILE], outgroup[PG_TILE];
+  uint64_t too_few;
 } snp_totals;
 
-PG_INLINE void add_pop(const pg_tile_counts *counts, double min_count, snp_totals *restrict sum) {
+PG_INLINE void add_pop(const pg_tile_counts *counts, bool for_maf, snp_totals *restrict sum) {
   PG_OMP(simd)
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
-    const double p = counts->frequency[snp], n = counts->count[snp];
-    const double missing = n == 0 ? 1 : 0, high = sum->highest[snp], low = sum->lowest[snp];
+    const double p = counts->frequency[snp], missing = counts->count[snp] == 0 ? 1 : 0;
+    const double high = sum->highest[snp], low = sum->lowest[snp];
     sum->missing[snp] += missing;
-    sum->too_few[snp] += n < min_count ? 1 : 0;
-    sum->alleles[snp] += p * n;
-    sum->calls[snp] += n;
     sum->highest[snp] = PG_MAX(high, p);
     sum->lowest[snp] = PG_MIN(low, p + missing);
   }
+  if (!for_maf) return;
+  PG_OMP(simd)
+  for (int32_t snp = 0; snp < PG_TILE; snp++) {
+    sum->alleles[snp] += counts->frequency[snp] * counts->count[snp];
+    sum->calls[snp] += counts->count[snp];
+  }
+}
+
+PG_INLINE bool tests_maf(const pg_snp_tests *tests) {
+  return tests->min_maf > 0 || tests->max_maf < 0.5;
 }
 
 PG_INLINE uint8_t flaws_of(const pg_snp_tests *tests, const snp_totals *sum, int32_t snp,
                            int32_t n_pops) {
   int32_t flaws = 0;
   if (sum->missing[snp] / n_pops > tests->max_missing) flaws |= PG_SNP_MISSING;
-  if (tests->min_maf > 0 || tests->max_maf < 0.5) {
+  if (tests_maf(tests)) {
     const double p = rint(sum->alleles[snp]) / sum->calls[snp], maf = PG_MIN(p, 1 - p);
     if (!(maf >= tests->min_maf && maf <= tests->max_maf)) flaws |= PG_SNP_FREQUENCY;
   }
-  if (sum->too_few[snp] > 0) flaws |= PG_SNP_FEW_ALLELES;
+  if (sum->too_few >> snp & 1U) flaws |= PG_SNP_FEW_ALLELES;
   if (tests->outgroup >= 0 && (sum->outgroup[snp] == 0 || sum->outgroup[snp] == 1))
     flaws |= PG_SNP_FIXED_IN_OUTGROUP;
   if (sum->highest[snp] <= sum->lowest[snp]) flaws |= PG_SNP_UNIFORM;
   if (sum->highest[snp] == 0 || sum->lowest[snp] == 1) flaws |= PG_SNP_FIXED;
   return (uint8_t)flaws;
-}
-
-PG_INLINE bool has_two_alleles(const pg_tile_counts *counts) {
-  int64_t found = 0;
-  PG_OMP(simd reduction(| : found))
-  for (int32_t snp = 0; snp < PG_TILE; snp++)
-    found |= counts->count[snp] > 1;
-  return found != 0;
 }
 
 PG_INLINE void test_snps(pg_simd simd, const snp_survey *survey, pg_sweeper *sweeper) {
@@ -102,8 +102,11 @@ PG_INLINE void test_snps(pg_simd simd, const snp_survey *survey, pg_sweeper *swe
     for (int32_t pop = 0; pop < n_pops; pop++) {
       pg_tile_counts counts;
       pg_count_pop(simd, sweeper, pop, &counts);
-      add_pop(&counts, survey->tests->min_counts[pop], &sum);
-      if (!__atomic_load_n(&survey->has_two[pop], __ATOMIC_RELAXED) && has_two_alleles(&counts))
+      add_pop(&counts, tests_maf(survey->tests), &sum);
+      const double min_count = survey->tests->min_counts[pop];
+      if (min_count > 0) sum.too_few |= ~pg_at_least(simd, counts.count, min_count);
+      if (!__atomic_load_n(&survey->has_two[pop], __ATOMIC_RELAXED) &&
+          pg_at_least(simd, counts.count, 2) != 0)
         __atomic_store_n(&survey->has_two[pop], 1, __ATOMIC_RELAXED);
       if (pop == survey->tests->outgroup)
         memcpy(sum.outgroup, counts.frequency, sizeof sum.outgroup);

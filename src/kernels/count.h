@@ -61,27 +61,45 @@ PG_TARGET_AVX2 static inline uint64_t pg_at_least_avx2(const double *values, dou
 }
 
 /* AVX2 has no popcount, so it looks up that of each half of a byte. */
-PG_TARGET_AVX2 static inline __m256i pg_count_lanes_avx2(const uint64_t *words, __m256i low,
+PG_TARGET_AVX2 static inline __m256i pg_count_bytes_avx2(const uint64_t *words, __m256i low,
                                                          __m256i high) {
   const __m256i table = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1, 2,
                                          1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
   const __m256i bits = _mm256_loadu_si256((const __m256i *)words);
-  const __m256i bytes =
-      _mm256_add_epi8(_mm256_shuffle_epi8(table, bits & low),
-                      _mm256_shuffle_epi8(table, _mm256_srli_epi64(bits, 4) & high));
-  return _mm256_sad_epu8(bytes, _mm256_setzero_si256());
+  return _mm256_add_epi8(_mm256_shuffle_epi8(table, bits & low),
+                         _mm256_shuffle_epi8(table, _mm256_srli_epi64(bits, 4) & high));
 }
 
-PG_TARGET_AVX2 static inline void pg_add_segment_avx2(const pg_tile_word *word, uint64_t bits,
-                                                      uint64_t *sums) {
-  const __m256i low = _mm256_set1_epi64x((int64_t)(bits & 0x0f0f0f0f0f0f0f0fU));
-  const __m256i high = _mm256_set1_epi64x((int64_t)(bits >> 4 & 0x0f0f0f0f0f0f0f0fU));
-#pragma GCC unroll 16
-  for (int32_t snp = 0; snp < PG_TILE; snp += 4) {
-    __m256i *sum = (__m256i *)(sums + snp);
-    const __m256i calls = _mm256_slli_epi64(pg_count_lanes_avx2(word->called + snp, low, high), 32);
-    _mm256_storeu_si256(sum, _mm256_loadu_si256(sum) + calls +
-                                 pg_count_lanes_avx2(word->alleles + snp, low, high));
+/* Counts stay in bytes, which hold those of 31 segments. */
+PG_TARGET_AVX2 static inline void pg_add_segments_avx2(const pg_tile_word *words,
+                                                       const pg_segment *first,
+                                                       const pg_segment *end, uint64_t *sums) {
+  enum { VECTORS = 4, MOST = 31 };
+  const __m256i zero = _mm256_setzero_si256(), halves = _mm256_set1_epi8(0x0f);
+  for (const pg_segment *last; first < end; first = last) {
+    last = first + PG_MIN(MOST, end - first);
+    for (int32_t snp = 0; snp < PG_TILE; snp += 4 * VECTORS) {
+      __m256i alleles[VECTORS] = {zero, zero, zero, zero},
+              calls[VECTORS] = {zero, zero, zero, zero};
+      for (const pg_segment *segment = first; segment < last; segment++) {
+        const pg_tile_word *word = &words[segment->word];
+        const __m256i bits = _mm256_set1_epi64x((int64_t)segment->bits);
+        const __m256i low = bits & halves, high = _mm256_srli_epi64(bits, 4) & halves;
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < VECTORS; i++) {
+          alleles[i] = _mm256_add_epi8(alleles[i],
+                                       pg_count_bytes_avx2(word->alleles + snp + 4 * i, low, high));
+          calls[i] =
+              _mm256_add_epi8(calls[i], pg_count_bytes_avx2(word->called + snp + 4 * i, low, high));
+        }
+      }
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < VECTORS; i++) {
+        __m256i *sum = (__m256i *)(sums + snp + 4 * i);
+        _mm256_storeu_si256(sum, _mm256_loadu_si256(sum) + _mm256_sad_epu8(alleles[i], zero) +
+                                     _mm256_slli_epi64(_mm256_sad_epu8(calls[i], zero), 32));
+      }
+    }
   }
 }
 #endif
@@ -99,20 +117,24 @@ PG_INLINE uint64_t pg_at_least(pg_simd simd, const double *values, double least)
 }
 
 /* Adds calls to the upper half of each sum, and alleles to the lower. */
-PG_INLINE void pg_add_segment(pg_simd simd, const pg_tile_word *word, uint64_t bits,
-                              uint64_t *restrict sums) {
+PG_INLINE void pg_add_segments(pg_simd simd, const pg_tile_word *words, const pg_segment *segment,
+                               const pg_segment *end, uint64_t *restrict sums) {
 #ifdef PG_HAVE_X86_SIMD
   if (simd == PG_SIMD_AVX2) {
-    pg_add_segment_avx2(word, bits, sums);
+    pg_add_segments_avx2(words, segment, end, sums);
     return;
   }
 #endif
+  for (; segment < end; segment++) {
+    const pg_tile_word *word = &words[segment->word];
+    const uint64_t bits = segment->bits;
 #pragma GCC unroll 8
-  for (int32_t first = 0; first < PG_TILE; first += 8) {
-    PG_OMP(simd)
-    for (int32_t snp = first; snp < first + 8; snp++) {
-      sums[snp] += pg_count_bits(simd, word->alleles[snp] & bits) +
-                   (pg_count_bits(simd, word->called[snp] & bits) << 32);
+    for (int32_t first = 0; first < PG_TILE; first += 8) {
+      PG_OMP(simd)
+      for (int32_t snp = first; snp < first + 8; snp++) {
+        sums[snp] += pg_count_bits(simd, word->alleles[snp] & bits) +
+                     (pg_count_bits(simd, word->called[snp] & bits) << 32);
+      }
     }
   }
 }
@@ -123,8 +145,7 @@ PG_INLINE void pg_count_alleles(pg_simd simd, const pg_tile_word *words, const p
 #pragma GCC unroll 64
   for (int32_t snp = 0; snp < PG_TILE; snp++) /* memset() would be a slow string instruction */
     sums[snp] = 0;
-  for (; segment < end; segment++)
-    pg_add_segment(simd, &words[segment->word], segment->bits, sums);
+  pg_add_segments(simd, words, segment, end, sums);
   PG_OMP(simd)
   for (int32_t snp = 0; snp < PG_TILE; snp++) {
     const int32_t alleles = (int32_t)(uint32_t)sums[snp], calls = (int32_t)(sums[snp] >> 32);
