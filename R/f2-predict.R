@@ -71,7 +71,7 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., ind
   }
   frame <- score_frame(data.frame(pop = moments$pops), scores, covariance)
   on_pcs <- rowSums(scores[, which(axes$is_clear), drop = FALSE]^2)
-  frame$error <- c(stack(placed, "norm")) - on_pcs
+  frame$error <- replace(c(stack(placed, "norm")) - on_pcs, is.na(on_pcs), NA)
   frame$n_snps <- moments[["n_snps"]]
   attr(frame, "covariance") <- covariance
   add_exclusions(frame, moments[["exclusions"]])
@@ -104,7 +104,8 @@ axis_movements <- function(fit, axes, groups) {
   list(carried = carried, fading = moves$fading %||% 0, same_blocks = length(groups) > 0)
 }
 
-# The leading scores. `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
+# The leading scores. `moments` has the `means` and their `deviations`, by blocks, whose squares sum
+# to variances.
 place_population <- function(moments, axes, movements) {
   means <- moments$means
   rows <- axes$rows
@@ -113,7 +114,7 @@ place_population <- function(moments, axes, movements) {
   scale <- positive(means[[rows$spread]] / axes$spread)
   covariance <- rep(NA_real_, n_leading^2)
   if (is.na(scale)) {
-    return(list(scores = NA * leading, covariance = covariance, scale = scale, norm = scale))
+    return(list(scores = NA * leading, covariance = covariance, scale = NA_real_, norm = NA_real_))
   }
   # On all SNPs the loadings are orthonormal. Where few SNPs leave their overlaps far from that, the
   # overlaps are noise, and only their common scale is used.

@@ -36,7 +36,7 @@ typedef struct {
 } workspace;
 
 static void take_side(pg_scratch *scratch, const direct_plan *plan, int32_t n, side_tile *side) {
-  const int64_t width = PG_ROUND_UP(n, PG_STRIP);
+  const int64_t width = PG_ROUND_UP((int64_t)n, PG_STRIP);
   const int64_t planes = n_planes(plan->direct);
   side->stride = plan->has_alone ? width : PG_STRIP;
   side->planes = PG_TAKE(scratch, pg_tile_row, (side->stride * planes));
@@ -208,7 +208,7 @@ PG_INLINE void sum_block(pg_simd simd, const direct_plan *plan, pg_sweeper *swee
   const pg_direct *direct = plan->direct;
   const int32_t n_pops = sweeper->panel->n_pops;
   workspace work;
-  lay_out(&(pg_scratch){sweeper->scratch, 0}, plan, n_pops, &work);
+  lay_out(&(pg_scratch){.start = sweeper->scratch}, plan, n_pops, &work);
   while (pg_next_tile(sweeper)) {
     for (int32_t pop = 0; pop < n_pops; pop++) {
       pg_tile_counts counts;
@@ -231,7 +231,7 @@ PG_DISPATCH_CALL(direct_task, sum_block(simd, context, sweeper), (context, sweep
 bool pg_sum_direct(pg_job *job, const pg_panel *panel, const pg_direct *direct) {
   direct_plan plan = {.direct = direct};
   if (!plan_patches(job, &plan)) return false;
-  pg_scratch scratch = {0};
+  pg_scratch scratch = {.only_measures = true};
   lay_out(&scratch, &plan, panel->n_pops, &(workspace){0});
   return pg_sweep_blocks(job, panel, direct_task, &plan, scratch.used);
 }

@@ -153,7 +153,7 @@ PG_INLINE void store(const pg_pairs *pairs, const pair_sums *sums, const pg_swee
 
 PG_INLINE void sum_block(pg_simd simd, const pg_pairs *pairs, pg_sweeper *sweeper) {
   const int32_t n_pops = sweeper->panel->n_pops;
-  const pair_sums sums = lay_out(&(pg_scratch){sweeper->scratch, 0}, n_pops);
+  const pair_sums sums = lay_out(&(pg_scratch){.start = sweeper->scratch}, n_pops);
   double scales[PG_TILE];
   for (int32_t snp = 0; snp < PG_TILE; snp++)
     scales[snp] = 1;
@@ -183,7 +183,7 @@ PG_DISPATCH_CALL(pair_task, sum_block(simd, context, sweeper), (context, sweeper
                  const void *context, pg_sweeper *sweeper)
 
 bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs) {
-  pg_scratch scratch = {0};
+  pg_scratch scratch = {.only_measures = true};
   lay_out(&scratch, panel->n_pops);
   return pg_sweep_blocks(job, panel, pair_task, pairs, scratch.used);
 }

@@ -50,15 +50,15 @@ PG_INLINE void pg_count_pop(pg_simd simd, const pg_sweeper *sweeper, int32_t pop
                    sweeper->segments + sweeper->pop_segments[pop + 1], counts);
 }
 
-/* Takes the next piece of a task's scratch, on a cache line. With a null `start`, `used` ends up
- * as the bytes that the task needs. */
+/* A task's scratch, taken piece by piece on cache lines. One layout serves to measure it too. */
 typedef struct {
   char *start;
   int64_t used;
+  bool only_measures;
 } pg_scratch;
 
 static inline void *pg_take(pg_scratch *scratch, int64_t count, size_t size) {
-  void *piece = scratch->start == NULL ? NULL : scratch->start + scratch->used;
+  void *piece = scratch->only_measures ? NULL : scratch->start + scratch->used;
   scratch->used += PG_ROUND_UP(count * (int64_t)size, 64);
   return piece;
 }

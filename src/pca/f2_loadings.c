@@ -18,7 +18,7 @@ PG_INLINE void store_loadings(pg_simd simd, const pass *run, pg_sweeper *sweeper
   const int64_t n_snps = sweeper->panel->source->n_snps;
   const int32_t n_pops = sweeper->panel->n_pops, n_pcs = run->axes->n_pcs;
   pg_f2_tile tile;
-  pg_tile_row *loadings = lay_out(&(pg_scratch){sweeper->scratch, 0}, n_pops, n_pcs, &tile);
+  pg_tile_row *loadings = lay_out(&(pg_scratch){.start = sweeper->scratch}, n_pops, n_pcs, &tile);
   while (pg_next_tile(sweeper)) {
     pg_read_f2_tile(simd, run->axes, sweeper, &tile);
     pg_weigh_rows(tile.centred, n_pops, run->axes->weights, n_pcs, loadings);
@@ -33,7 +33,7 @@ PG_DISPATCH_CALL(loadings_task, store_loadings(simd, context, sweeper), (context
                  const void *context, pg_sweeper *sweeper)
 
 bool pg_f2_loadings(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *loadings) {
-  pg_scratch scratch = {0};
+  pg_scratch scratch = {.only_measures = true};
   lay_out(&scratch, panel->n_pops, axes->n_pcs, &(pg_f2_tile){0});
   return pg_sweep_blocks(job, panel, loadings_task, &(pass){.axes = axes, .results = loadings},
                          scratch.used);

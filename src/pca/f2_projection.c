@@ -27,10 +27,14 @@ typedef struct {
 
 static factor take_factor(pg_scratch *scratch, int32_t n, pg_tile_row *rows, int64_t n_sums) {
   factor part = {.n = n, .width = PG_ROUND_UP(n, PG_STRIP), .rows = rows};
-  if (rows == NULL) part.rows = PG_TAKE(scratch, pg_tile_row, part.width);
   part.strips = PG_TAKE(scratch, pg_strip, part.width / PG_STRIP);
   part.sums = PG_TAKE(scratch, double, (part.width * n_sums));
   return part;
+}
+
+static factor take_with_rows(pg_scratch *scratch, int32_t n, int64_t n_sums) {
+  pg_tile_row *rows = PG_TAKE(scratch, pg_tile_row, PG_ROUND_UP((int64_t)n, PG_STRIP));
+  return take_factor(scratch, n, rows, n_sums);
 }
 
 static void lay_out(pg_scratch *scratch, const pg_panel *panel, const pg_f2_axes *axes,
@@ -45,10 +49,10 @@ static void lay_out(pg_scratch *scratch, const pg_panel *panel, const pg_f2_axes
   work->seen = take_factor(scratch, n_pops, work->tile.seen, 0);
   work->seen.sums = work->centred.sums;
   work->noise = take_factor(scratch, axes->n_anchors, work->tile.noise, n_sums);
-  work->overlaps = take_factor(scratch, axes->n_pcs * axes->n_pcs + 1, NULL, n_sums);
-  work->deviation = take_factor(scratch, n_new, NULL, 0);
-  work->offset = take_factor(scratch, n_new, NULL, 0);
-  work->weight = take_factor(scratch, n_new, NULL, 0);
+  work->overlaps = take_with_rows(scratch, axes->n_pcs * axes->n_pcs + 1, n_sums);
+  work->deviation = take_with_rows(scratch, n_new, 0);
+  work->offset = take_with_rows(scratch, n_new, 0);
+  work->weight = take_with_rows(scratch, n_new, 0);
   work->distances = PG_TAKE(scratch, double, n_new);
   work->n_snps = PG_TAKE(scratch, double, n_new);
 }
@@ -202,7 +206,7 @@ static void store_block(const pg_projection *projection, const workspace *work, 
 
 PG_INLINE void sum_block(pg_simd simd, const pg_projection *projection, pg_sweeper *sweeper) {
   workspace work;
-  lay_out(&(pg_scratch){sweeper->scratch, 0}, sweeper->panel, &projection->axes, &work);
+  lay_out(&(pg_scratch){.start = sweeper->scratch}, sweeper->panel, &projection->axes, &work);
   const int64_t first = (int64_t)sweeper->block * work.n_new, n_pops = work.centred.n;
   const int64_t n_pairs = n_pops * work.noise.n;
   int32_t *n_shared = projection->n_shared == NULL ? NULL : projection->n_shared + first * n_pairs;
@@ -236,7 +240,7 @@ PG_DISPATCH_CALL(projection_task, sum_block(simd, context, sweeper), (context, s
                  const void *context, pg_sweeper *sweeper)
 
 bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_projection *projection) {
-  pg_scratch scratch = {0};
+  pg_scratch scratch = {.only_measures = true};
   lay_out(&scratch, panel, &projection->axes, &(workspace){0});
   return pg_sweep_blocks(job, panel, projection_task, projection, scratch.used);
 }

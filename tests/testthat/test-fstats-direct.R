@@ -97,7 +97,9 @@ test_that("rows that are computed together are what they are on their own", {
     \(...) f4(...), \(...) f4(..., f4mode = FALSE), \(...) f3(...),
     \(...) f3(..., outgroupmode = TRUE, apply_corr = 2), \(...) f3(..., apply_corr = FALSE)
   )
-  sets <- list(list(all[1:4], all[3:8], all[7:12], all[12:20]), list(all[2:7], all[3:12], all[9:20]))
+  sets <- list(
+    list(all[1:4], all[3:8], all[7:12], all[12:20]), list(all[2:7], all[3:12], all[9:20])
+  )
   for (i in seq_along(calls)) {
     for (simd in simd_variants()) {
       withr::local_options(popgeom.simd = simd)
