@@ -40,7 +40,8 @@ typedef struct {
   pg_snp_table *table;
   uint32_t *id_hash;
   bool id_first;
-  int32_t n_fields; /* that a line must have; 0 until a header or the first line tells */
+  int32_t n_fields;   /* that a line must have; 0 until a header or the first line tells */
+  bool lacks_columns; /* so that a longer line shows that the first one had lost a cell */
   int32_t field_of[N_COLUMNS];
   slice *slices;
 } parser;
@@ -121,6 +122,7 @@ static bool assume_columns(parser *state, int32_t n_fields) {
                          "should have 6 columns, separated by tabs or spaces.");
   memcpy(state->field_of, layouts[2 * state->id_first + (n_fields < 6)], sizeof *layouts);
   state->n_fields = PG_MIN(n_fields, 6);
+  state->lacks_columns = n_fields < 6;
   return true;
 }
 
@@ -154,6 +156,8 @@ static const char *parse_slice(const parser *state, slice *part) {
     if (is_remark(fields, n_fields)) continue;
     if (n_fields < state->n_fields)
       return "has too few columns. Is the file cut short? Copy it again.";
+    if (n_fields > state->n_fields && state->lacks_columns)
+      return "has more columns than the first SNP. Fill any empty cell, with 0 if it is unknown.";
     snp_row *row = (snp_row *)part->rows.bytes + part->n_snps++;
     if (!read_number(fields[field_of[CM]], state->table->unknown, &row->numbers[1]) ||
         !read_number(fields[field_of[POS]], state->table->unknown, &row->numbers[2]))
