@@ -22,10 +22,11 @@ new_genotypes <- function(rows, snps, stores, records = seq_len(nrow(snps)) - 1L
 
 # The `rows` of samples that fill a store's slots in order.
 new_rows <- function(id, pop = NA_character_, ploidy = 2L, phased = FALSE) {
-  tibble::tibble(
+  columns <- list(
     id = id, haplotype = if (ploidy == 1) 1L else NA_integer_, pop = pop,
     slot = (seq_along(id) - 1L) * as.integer(ploidy), phased = phased | ploidy == 1, masked = FALSE
   )
+  tibble::new_tibble(lapply(columns, rep_len, length(id)), nrow = length(id))
 }
 
 snp_columns <- c("chr", "id", "cm", "pos", "a1", "a2")

@@ -7,7 +7,7 @@
 
 #include <R_ext/Altrep.h>
 
-enum { READ_BYTES = 1 << 20, MAX_TEXT_BYTES = 1 << 30 };
+enum { READ_BYTES = 1 << 17, MAX_TEXT_BYTES = 1 << 30 };
 
 /* Unlike R's gzfile(), this notices a compressed file that is cut short. */
 PG_ROUTINE(read_bytes) {

@@ -49,7 +49,7 @@ PG_INLINE const char *pg_take_number(const char *text, bool comma, double *numbe
   if (exponent < 0) value /= pg_power_of_ten(-exponent);
   if (exponent > 0) value *= pg_power_of_ten(exponent);
   *number = value;
-  return has_digits && isfinite(value) ? at : text;
+  return has_digits && (exponent <= 0 || isfinite(value)) ? at : text;
 }
 
 #endif
