@@ -29,7 +29,8 @@ static int64_t take_varint(pg_pgen_record *record) {
 }
 
 /* A "difflist": its length, each group's first sample, the groups' sizes, the new counts, and the
- * steps from sample to sample. plink2 widens sample numbers at 256 samples, not above as specified. */
+ * steps from sample to sample. plink2 widens the samples' numbers from 256 and 65,536 samples on,
+ * one sooner than the specification says. */
 static bool apply_differences(pg_pgen_record *record) {
   const int64_t length = take_varint(record), n_groups = PG_CEIL_DIV(length, LIST_GROUP);
   if (length <= 0) return length == 0;
