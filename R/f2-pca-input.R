@@ -2,9 +2,10 @@
 
 # A list with the `f2` matrix and whatever else the input has: its `blocks`; and `genotypes`, with
 # the `estimator` that led from them to F2 and, for individuals, their `groups`.
-f2_input <- function(data, pops, ..., individuals = FALSE) {
+f2_input <- function(data, pops, ..., individuals = FALSE, threads = NULL) {
   if (holds_genotypes(data)) {
-    return(genotype_input(labelled_genotypes(data, pops, individuals, list(...)), list(...)))
+    given <- list(..., threads = threads)
+    return(genotype_input(labelled_genotypes(data, pops, individuals, given), given))
   }
   if (...length() || individuals) {
     extra <- c(rlang::names2(list(...)), if (individuals) "individuals")

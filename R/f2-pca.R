@@ -47,7 +47,7 @@
 f2_pca <- function(data, pops = NULL, ..., individuals = FALSE, threads = NULL) {
   local_threads(threads)
   check_flag(individuals)
-  input <- f2_input(data, pops, ..., individuals = individuals)
+  input <- f2_input(data, pops, ..., individuals = individuals, threads = threads)
   f2 <- input$f2
   if (!is.null(pops) && is.null(input[["genotypes"]])) {
     chosen <- unique(match_pops(pops, rownames(f2)))

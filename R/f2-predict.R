@@ -10,7 +10,8 @@
 #' the SNPs that all three have. So neither the gaps nor the sampling noise of the fitted
 #' populations stretch or shrink a projection. Nor do samples that were in the fit overshoot: they
 #' are known by their ids and calls, and the noise that they share with it is taken out. The fit
-#' must come from genotypes that are still in place.
+#' must come from genotypes that are still in place. Like the fit itself, this takes the gaps of
+#' the fitted populations to be unrelated to their frequencies.
 #'
 #' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
 #' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
