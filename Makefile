@@ -58,7 +58,6 @@ lint-format:
 	@$(NEED) lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
-# lintr knows a method of an imported generic only if that package is installed.
 lint-r:
 	@$(NEED) build lint
 	Rscript -e 'lints <- lintr::lint_dir(exclusions = list("build", "renv"))' \

@@ -36,6 +36,7 @@ reference:
       - predict.popgeom_f2_pca
       - autoplot.popgeom_f2_pca
       - popgeom_pca
+      - autoplot
       - snp_loadings
   - title: F-statistics
     contents:

@@ -24,7 +24,7 @@
 #' )
 #' autoplot(fit)
 #' autoplot(fit, "fraction")
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_aspca
 autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses = FALSE, ...) {
   check_no_dots(...)
   type <- check_choice(type, c("scores", "scree", "loadings", "fraction", "cost"))

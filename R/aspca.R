@@ -212,7 +212,7 @@ announce_fit <- function(fit, k) {
 
 #' @rdname snp_loadings
 #' @export
-snp_loadings.popgeom_aspca <- function(pca, k = Inf, ...) { # nolint: object_name_linter.
+snp_loadings.popgeom_aspca <- function(pca, k = Inf, ...) {
   check_k(k, single = TRUE)
   scale <- sqrt(pca$snp_weight)
   loadings <- lapply(leading_pcs(pca, k), function(pc) pca$loadings[pc + 1, ] * scale)

@@ -5,6 +5,8 @@ process <- new.env()
 .onLoad <- function(libname, pkgname) {
   # The id alone would miss a child that is the first to load popgeom.
   process$threaded_id <- if (!was_forked()) Sys.getpid()
+  # An import would load ggplot2 at once, which takes longer than most analyses.
+  delayedAssign("autoplot", ggplot2::autoplot, assign.env = topenv())
 }
 
 # In the order of pg_simd.

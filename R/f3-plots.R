@@ -4,7 +4,7 @@
 #' @param object A result of `f3_circle()`.
 #' @param threshold The `abs(z)` above which F3 counts as significant.
 #' @inheritParams autoplot.popgeom_f2_pca
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_f3_circle
 autoplot.popgeom_f3_circle <- function(object, threshold = 3, labels = NULL, ...) {
   check_no_dots(...)
   check_number(threshold, min = 0)
@@ -83,7 +83,7 @@ f3_figure_frame <- function(figure, space, pcs, labels) {
 #' @rdname f3_projection
 #' @param object A result of `f3_projection()`.
 #' @inheritParams autoplot.popgeom_f2_pca
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_f3_projection
 autoplot.popgeom_f3_projection <- function(object, labels = NULL, ...) {
   check_no_dots(...)
   check_plottable(object, c("foot_x", "foot_y"))

@@ -1,6 +1,6 @@
 # The plots of f4_angle() and f4_ratio().
 
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_f4_angle
 autoplot.popgeom_f4_angle <- function(object, ...) {
   check_no_dots(...)
   check_plottable(object, c(paste0("pop", 1:4), "k", "angle"))
@@ -48,7 +48,7 @@ degree_breaks <- function(limits) {
 #'   furthest from where `alpha` puts them, so that the plot does not hide a poor fit.
 #' @param labels `TRUE`, `FALSE`, or the further populations to name.
 #' @param ... Unused.
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_f4_ratio
 autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL, ...) {
   check_no_dots(...)
   roles <- c("ref1", "ref2", "target", "source1", "source2")

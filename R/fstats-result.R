@@ -47,7 +47,7 @@ support_of <- function(x) {
 }
 
 #' @exportS3Method tibble::tbl_sum
-tbl_sum.popgeom_fstats <- function(x, ...) { # nolint: object_name_linter.
+tbl_sum.popgeom_fstats <- function(x, ...) {
   support <- support_of(x)
   span <- function(n, noun) {
     lowest <- if (min(n) < max(n)) paste(format(min(n), big.mark = ",", scientific = FALSE), "to ")

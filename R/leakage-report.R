@@ -72,7 +72,7 @@ describe_leak <- function(leaks, rows) {
 #' @rdname check_leakage
 #' @param object A result of `check_leakage()`. The plot shows the leaked share under each mask,
 #'   with its 95% interval.
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_leakage
 autoplot.popgeom_leakage <- function(object, ...) {
   check_no_dots(...)
   if (!has_leakage_columns(object) || all(is.na(object$leaked))) {

@@ -1,6 +1,6 @@
 # The plots of pc_f2(), pc_f3(), pc_f4() and pc_error().
 
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_pc_statistics
 autoplot.popgeom_pc_statistics <- function(object, ...) {
   check_no_dots(...)
   check_plottable(object, c("pop1", "pop2", "k", "est", "approx"))
@@ -38,7 +38,7 @@ zero_line <- function(axis, values = 0) {
   )
 }
 
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_pc_error
 autoplot.popgeom_pc_error <- function(object, ...) {
   check_no_dots(...)
   check_plottable(object, c("k", "f2_error", "centred_error"))

@@ -113,7 +113,3 @@ variance_line <- function(pca, n_pcs = 5) {
   parts <- paste(axis_names(pca)[shown$pc], percent(shown$share))
   paste(c(parts, if (length(pca$variance) > n_pcs) "..."), collapse = ", ")
 }
-
-#' @importFrom ggplot2 autoplot
-#' @export
-ggplot2::autoplot

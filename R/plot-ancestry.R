@@ -14,7 +14,7 @@
 #' calls <- read_ancestry(popgeom_example("msp"))
 #' autoplot(calls)
 #' autoplot(calls, samples = as.data.frame(calls)$id[1])
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_ancestry
 autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL,
                                       min_posterior = 0, ...) {
   check_no_dots(...)

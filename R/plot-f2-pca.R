@@ -18,7 +18,7 @@
 #' pca <- f2_pca(popgeom_example("plink"))
 #' autoplot(pca, ellipses = TRUE)
 #' autoplot(pca, type = "scree")
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_f2_pca
 autoplot.popgeom_f2_pca <- function(object, type = c("scores", "scree"), pcs = 1:2, colour = NULL,
                                     labels = NULL, ellipses = FALSE, projected = NULL, ...) {
   check_no_dots(...)
@@ -45,7 +45,7 @@ autoplot.popgeom_f2_pca <- function(object, type = c("scores", "scree"), pcs = 1
 
 #' @rdname autoplot.popgeom_f2_pca
 #' @usage NULL
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_rotated_pca
 autoplot.popgeom_rotated_pca <- function(object, ...) autoplot.popgeom_f2_pca(object, ...)
 
 default_colour <- function(pca, pcs) {

@@ -24,7 +24,7 @@ label_geom <- function() {
 }
 
 #' @exportS3Method grid::makeContent
-makeContent.popgeom_labels <- function(x) { # nolint: object_name_linter.
+makeContent.popgeom_labels <- function(x) {
   in_mm <- function(width, height) {
     grid::convertWidth(width, "mm", TRUE) + 1i * grid::convertHeight(height, "mm", TRUE)
   }

@@ -9,7 +9,7 @@
 #' @examples
 #' pca <- f2_pca(popgeom_example("plink"))
 #' autoplot(pc_spectrum(pca, "Comet", "Harbor", pca$rows$pop), type = "box", k = 6)
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_pc_spectrum
 autoplot.popgeom_pc_spectrum <- function(object, type = NULL, k = 10, ...) {
   check_no_dots(...)
   check_k(k, single = TRUE)
@@ -60,7 +60,7 @@ spectrum_heatmap <- function(shown) {
     )
 }
 
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_pcs_needed
 autoplot.popgeom_pcs_needed <- function(object, ...) {
   check_no_dots(...)
   check_plottable(object, c("pop1", "pop2", "k"))
@@ -76,7 +76,7 @@ autoplot.popgeom_pcs_needed <- function(object, ...) {
     theme_popgeom()
 }
 
-#' @export
+#' @exportS3Method ggplot2::autoplot popgeom_best_pcs
 autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
   check_no_dots(...)
   check_plottable(object, c("pop1", "pop2", "est", "pc_x", "pc_y", "best", "leading"), TRUE)

@@ -109,3 +109,19 @@ pc_axis <- function(n_pcs, name = "PC", ...) {
   breaks <- if (n_pcs <= 20) seq_len(n_pcs) else pmax(pretty(c(1, n_pcs)), 1)
   ggplot2::scale_x_continuous(name, breaks = breaks, ...)
 }
+
+#' Plot a result
+#'
+#' This is [ggplot2::autoplot()]. Fits, ancestry calls and the results of the geometry have methods,
+#' which are on their own help pages or on those of the functions that make them.
+#'
+#' @param object What to plot.
+#' @param ... Passed to the method.
+#' @return A ggplot.
+#' @usage autoplot(object, ...)
+#' @seealso [autoplot.popgeom_aspca()], [autoplot.popgeom_f2_pca()], [autoplot.popgeom_ancestry()]
+#' @examples
+#' autoplot(f2_pca(popgeom_example("plink")))
+#' @name autoplot
+#' @rawNamespace export(autoplot)
+NULL

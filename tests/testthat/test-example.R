@@ -29,3 +29,14 @@ test_that("the example shows the history that its help page tells", {
   ))
   expect_true(all(abs(ratio$alpha - stone) < 2 * ratio$se & ratio$se < 0.03))
 })
+
+test_that("ggplot2 is loaded at the first plot, and not before", {
+  script <- withr::local_tempfile(lines = deparse(quote({
+    library(popgeom)
+    pca <- f2_pca(popgeom_example("plink"))
+    cat(isNamespaceLoaded("ggplot2"), inherits(autoplot(pca), "ggplot"))
+  })))
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
+  answer <- system2(file.path(R.home("bin"), "Rscript"), shQuote(script), stdout = TRUE)
+  expect_identical(answer, "FALSE TRUE")
+})
