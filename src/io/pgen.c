@@ -14,7 +14,8 @@ typedef struct {
   /* The layout of the header. Records of a fixed width have no types or lengths. */
   int64_t fixed_width, fixed_start;
   int32_t type_bits, length_bytes, allele_count_bytes, flag_bits;
-  bool has_phase;
+  bool has_footer, has_phase;
+  int64_t records_end; /* of those read so far */
 
   int32_t block_size;
   int64_t block_start;
@@ -61,6 +62,7 @@ static bool read_header(reader *self) {
         pgen->file.path, pg_load_u32(header + 7), pg_load_u32(header + 3), pgen->n_samples,
         pgen->n_variants);
   }
+  self->has_footer = !is_fixed && mode & 1;
   self->flag_bits = layout >> 6 == 3;
   if (is_fixed) { /* with none, one or two 16-bit dosages for each sample */
     self->fixed_width = PG_CEIL_DIV(pgen->n_samples, 4) + 2 * (int64_t)pgen->n_samples * (mode - 2);
@@ -130,14 +132,15 @@ static bool pack_record(reader *self) {
   return pg_packer_add(&self->packer, codec, self->packed, 2 * plane_bytes, 1);
 }
 
-/* A variant that is left out may still be the base of later ones. */
+/* A variant that is left out may still be the base of later ones in its block. */
 static bool read_record(reader *self, int64_t variant, uint8_t type) {
   const bool is_wanted = !self->pgen->multiallelic[variant];
   const bool has_more = !is_wanted || type & PG_PGEN_DOSAGES || self->fixed_width > 0;
   const char *problem = NULL;
   if (is_wanted && type & PG_PGEN_MULTIALLELIC) {
     problem = "has more alleles than the SNP file lists. Use the files that were made together.";
-  } else if (!pg_pgen_counts(&self->record, type) ||
+  } else if ((variant % BLOCK_VARIANTS == 0 && pg_pgen_uses_base(type)) ||
+             !pg_pgen_counts(&self->record, type) ||
              (is_wanted && self->has_phase && !pg_pgen_phase(&self->record, type)) ||
              (!has_more && self->record.at != self->record.end)) {
     problem = "is damaged. Copy or download the file again.";
@@ -147,9 +150,16 @@ static bool read_record(reader *self, int64_t variant, uint8_t type) {
                  self->pgen->file.path, problem);
 }
 
+/* Most bytes are valid calls, so records that have shifted show only by where they end. */
+static bool records_end_at(const reader *self, int64_t offset) {
+  return self->records_end == offset ||
+         fail(self, "its records do not lie where its header says. Copy or download it again.");
+}
+
 static bool read_block(reader *self, int64_t first) {
   if (!enter_block(self, first)) return false;
   int64_t start = self->block_start;
+  if (first > 0 && !records_end_at(self, start)) return false;
   for (int32_t i = 0; i < self->block_size;) {
     int32_t end = i;
     int64_t size = 0;
@@ -164,6 +174,7 @@ static bool read_block(reader *self, int64_t first) {
     }
     pg_progress(self->job, (double)(first + i) / self->pgen->n_variants);
   }
+  self->records_end = start;
   return true;
 }
 
@@ -193,6 +204,7 @@ bool pg_pgen_read(pg_job *job, const pg_pgen *pgen, pg_store_sink sink, int32_t 
   for (int64_t first = 0; first < pgen->n_variants; first += BLOCK_VARIANTS) {
     if (!read_block(self, first)) return false;
   }
+  if (!self->has_footer && !records_end_at(self, pgen->file.size)) return false;
   for (int32_t i = 0; i < n; i++)
     phased[i] = self->has_phase && !pg_bit(self->record.unphased, 2 * i);
   return pg_packer_finish(&self->packer);

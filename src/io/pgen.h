@@ -1,5 +1,4 @@
-/* The hard calls of a PLINK 2 file, with their phase, as packed records. Dosages are passed over.
- */
+/* The hard calls of a PLINK 2 file and their phase, as packed records. Dosages are passed over. */
 #ifndef PG_PGEN_H
 #define PG_PGEN_H
 

@@ -60,9 +60,14 @@ static bool read_two_common(pg_pgen_record *record) {
   return step > 0 && lower + step <= 3;
 }
 
+bool pg_pgen_uses_base(uint8_t type) {
+  return (type & 7) == LIKE_BASE || (type & 7) == LIKE_INVERTED_BASE;
+}
+
+/* plink2 inverts after it has applied the differences; the specification reads as if before. */
 bool pg_pgen_counts(pg_pgen_record *record, uint8_t type) {
   const int32_t kind = type & 7, words = record->words;
-  const bool uses_base = kind == LIKE_BASE || kind == LIKE_INVERTED_BASE;
+  const bool uses_base = pg_pgen_uses_base(type);
   uint64_t *counts = record->counts;
   if (kind == PLAIN) {
     const uint8_t *bytes = take(record, PG_CEIL_DIV(record->n_samples, 4));

@@ -18,6 +18,9 @@ typedef struct {
   uint64_t *unphased;      /* likewise, those that have lacked phase in any record so far */
 } pg_pgen_record;
 
+/* Whether a record of this type lists its differences from `base`. */
+bool pg_pgen_uses_base(uint8_t type);
+
 /* Each is false if the record is malformed. The phase follows the counts of a biallelic variant. */
 bool pg_pgen_counts(pg_pgen_record *record, uint8_t type);
 bool pg_pgen_phase(pg_pgen_record *record, uint8_t type);

@@ -67,3 +67,35 @@ test_that("a damaged pgen set is an error that names the cause", {
   expect_damage("psam", function(lines) utils::head(lines, -1), "255", edit_lines)
   expect_damage("pvar", function(lines) sub("C,G", "C", lines), "more\\s+alleles", edit_lines)
 })
+
+test_that("records that have shifted, or lack their base, are not misread", {
+  path <- copy_of_set("unphased")
+  read <- function(bytes, n_variants = 3) {
+    writeBin(as.raw(bytes), path)
+    variants <- paste(1, seq_len(n_variants), ". A C")
+    writeLines(c("#CHROM POS ID REF ALT", variants), sub("pgen$", "pvar", path))
+    unname(as.matrix(read_genotypes(path)))
+  }
+  expect_damage <- function(call, message) {
+    expect_error(call, message, class = "popgeom_error_format")
+  }
+  number <- function(value, width = 4) value %/% 256^(seq_len(width) - 1) %% 256
+  header <- function(mode, n_variants = 3) c(0x6c, 0x1b, mode, number(n_variants), number(3), 0x40)
+  index <- c(number(25, 8), 0, 0, 1, 1, 1)
+  expected <- rbind(c(0, 1, 2), 0, 0)
+  expect_equal(read(c(header(0x10), index, 0:2)), expected)
+  expect_equal(read(c(header(0x11), index, 0:2, 13)), expected)
+  expect_damage(read(c(header(0x10), index, 13, 0:2)), "header\\s+says")
+  expect_damage(read(c(header(2), 13, 0:2)), "header\\s+says")
+  expect_damage(read(c(header(0x10), replace(index, 9, 2), 0:2)), "Variant 1 ")
+
+  n <- 2^16
+  two_blocks <- function(shift = 0, type = 0) {
+    start <- 30 + 1.5 * n
+    offsets <- c(number(start + shift, 8), number(start + n, 8))
+    c(header(0x10, n + 1), offsets, rep(0:1, c(n / 2, n)), type, 1, rep(1, n), 0)
+  }
+  expect_equal(read(two_blocks(), n + 1)[1, n + 0:1], c(1, 0))
+  expect_damage(read(two_blocks(shift = 1), n + 1), "header\\s+says")
+  expect_damage(read(two_blocks(type = 2), n + 1), "Variant 65537 ")
+})
