@@ -5,7 +5,7 @@ check_haplotype_order <- function(x, calls, called, grid) {
   if (is.null(fit)) {
     return()
   }
-  samples <- names(which(fit$sample_z < -5))
+  samples <- names(which(fit$sample_z < -swap_bound(length(fit$sample_z))))
   chromosomes <- names(which(fit$chromosome_z < -5))
   # Noisy calls of real genomes agree as little as 0.45 in the right phase.
   if (length(samples) || length(chromosomes) || fit$slope + 3 * fit$se < 1 / 3) {
@@ -19,6 +19,10 @@ check_haplotype_order <- function(x, calls, called, grid) {
     ))
   }
 }
+
+# The z of a sample whose calls say nothing of its phase has a variance of about 2. The bound grows
+# so that a false alarm is no likelier among `n` such samples than among 50.
+swap_bound <- function(n) sqrt(5^2 + 4 * log(max(1, n / 50)))
 
 #' How well the haplotypes' alleles follow their calls
 #'

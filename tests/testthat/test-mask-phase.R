@@ -52,6 +52,19 @@ test_that("a swap is seen in any one sample, and on a tiny chromosome", {
   expect_error(mask(study$tracts$chr == 9), "swapped:\\s+\"9\"")
 })
 
+test_that("among many samples, chance alone does not make one seem swapped", {
+  check <- function(z) {
+    local_replaced(phase_fit = function(...) {
+      list(slope = 1, se = 0.01, sample_z = stats::setNames(z, paste0("s", seq_along(z))))
+    })
+    check_haplotype_order()
+  }
+  by_chance <- function(n) stats::qnorm(stats::ppoints(n), sd = 1.5)
+  expect_silent(check(by_chance(20000)))
+  expect_error(check(c(-9, by_chance(20000))), "swapped\\s+in\\s+\"s1\"")
+  expect_error(check(c(-5.1, by_chance(40))), "swapped\\s+in\\s+\"s1\"")
+})
+
 test_that("the agreement equals its slow twin", {
   withr::local_seed(2)
   study <- mosaic_study(40, c(300, 200))
