@@ -30,14 +30,17 @@ check_coverage <- function(x, called, calls, grid, allow_partial, needs_posterio
     }
   }
   refuse(strands == 0L, "on only some chromosomes", "has none on")
-  refuse(stops_short(spans, x$snps$pos, grid$chr), "that stop short", "ends before the others on")
+  short <- stops_short(spans, x$snps$pos, grid$chr) & is_usually_called(grid$chromosomes)
+  if (any(short, na.rm = TRUE) && !has_omissions(calls)) {
+    refuse(short, "that stop short", "ends before the others on")
+  }
 }
 
 # Sex chromosomes and mitochondria often have no calls, or calls for one haplotype.
 is_usually_called <- function(chr) !chromosome_key(chr) %in% non_autosomes
 
-# Matrices like `strands` of each one's `start` and `end`, NA if it has no tracts; and by
-# chromosome the `first` start and the `last` end.
+# A matrix like `strands` of each one's `end`, NA if it has no tracts; and by chromosome the `first`
+# start and the `last` end.
 strand_spans <- function(calls, strands) {
   strand <- replace(strands, strands == 0L, NA)
   size <- calls$strands$size[strand]
@@ -48,11 +51,11 @@ strand_spans <- function(calls, strands) {
     if (anyNA(values)) values[is.na(values)] <- -Inf
     values[cbind(seq_len(nrow(values)), max.col(values, "first"))]
   }
-  list(start = start, end = end, first = -highest(-start), last = highest(end))
+  list(end = end, first = -highest(-start), last = highest(end))
 }
 
 # Which strands miss over 1% of the range in which their chromosome has both calls and SNPs, at its
-# end. Truncation takes only ends, so none does if others miss as much at the start.
+# end.
 stops_short <- function(spans, pos, chr) {
   short <- spans$end < spans$last
   if (!any(short, na.rm = TRUE)) {
@@ -64,7 +67,20 @@ stops_short <- function(spans, pos, chr) {
   first <- pmax(spans$first, extreme(rev(sorted)))
   last <- pmin(spans$last, extreme(sorted))
   margin <- ifelse(last > first, (last - first) / 100, NA)
-  spans$end < last - margin & !any(spans$start > first + margin, na.rm = TRUE)
+  spans$end < last - margin
+}
+
+# Truncation takes only ends. Selected tracts, and calls made on different SNPs, also leave out
+# places where another haplotype starts a tract. All the calls count, whatever part is masked.
+has_omissions <- function(calls) {
+  strand <- tract_strands(calls)
+  chr <- distinct_labels(calls$strands$chr)$code[strand]
+  start <- calls$tracts$start
+  end_before <- replace(c(0L, calls$tracts$end)[seq_along(start)], changes(strand), -1L)
+  holes <- which(start - 1L > end_before & is_usually_called(calls$strands$chr)[strand])
+  starts_up_to <- function(pos) count_up_to(chr[holes], pos, chr, start)
+  is_one_ancestry <- sum(tabulate(calls$tracts$ancestry) > 0) == 1
+  is_one_ancestry || any(starts_up_to(start[holes] - 1L) > starts_up_to(end_before[holes]))
 }
 
 check_span <- function(snps, grid, n_inside) {

@@ -105,6 +105,26 @@ test_that("calls that stop short are caught, unless the table is evidently a sel
   expect_silent(mask_ancestry(x, tracts, "EUR"))
 })
 
+test_that("calls that leave out more than ends may stop short, whatever part is masked", {
+  x <- phased_genotypes(c("ann", "bo"), c(1, 400, 900, 1000))
+  tracts <- data.frame(
+    id = rep(c("ann", "bo"), each = 8), haplotype = rep(1:2, each = 4), chr = "7",
+    start = c(1, 251, 501, 751), end = 1:4 * 250, ancestry = c("EUR", "AFR")
+  )
+  expect_silent(mask_ancestry(x[, 3:4], tracts[-c(1, 16), ], "EUR"))
+  expect_silent(mask_ancestry(x[2, ], tracts[-c(1, 16), ], "EUR"))
+  expect_silent(mask_ancestry(x, tracts[-c(2, 16), ], "EUR"))
+  expect_silent(mask_ancestry(x, transform(tracts[-16, ], ancestry = "EUR"), "EUR"))
+  other_snps <- transform(tracts, start = start + 2 * (id == "bo"), end = end - 20 * (id == "bo"))
+  expect_silent(mask_ancestry(x, other_snps, "EUR"))
+
+  # Neither the gaps between markers nor a sex chromosome excuse a truncation.
+  between_markers <- transform(tracts, end = end - 50)
+  expect_error(mask_ancestry(x, between_markers[-16, ], "EUR"), "stop\\s+short")
+  with_x <- rbind(tracts[-16, ], transform(tracts[-1, ], chr = "X"))
+  expect_error(mask_ancestry(x, with_x, "EUR"), "stop\\s+short")
+})
+
 test_that("posteriors are needed only where the genotypes are masked", {
   tracts <- one_switch(c("ann", "bo"), c("7", "8"))
   tracts$posterior <- ifelse(tracts$id == "ann" & tracts$chr == "7", c(0.5, 1), NA)
