@@ -46,10 +46,13 @@ typedef struct {
   slice *slices;
 } parser;
 
+/* Bytes beyond ASCII count as negative, as in the files that convertf writes. */
 uint32_t pg_hash_id(const char *id, size_t length) {
   uint32_t hash = 0;
-  for (size_t i = 0; i < length; i++)
-    hash = 23 * hash + (uint8_t)id[i];
+  for (size_t i = 0; i < length; i++) {
+    const uint32_t byte = (uint8_t)id[i];
+    hash = 23 * hash + byte - 2 * (byte & 0x80);
+  }
   return hash;
 }
 

@@ -12,7 +12,8 @@ two_bit_rows <- function(codes, weights, width = ceiling(ncol(codes) / 4)) {
 id_list_hash <- function(ids) {
   xor <- function(a, b) 2^16 * bitwXor(a %/% 2^16, b %/% 2^16) + bitwXor(a %% 2^16, b %% 2^16)
   hashes <- vapply(ids, function(id) {
-    Reduce(function(hash, byte) (23 * hash + byte) %% 2^32, as.integer(charToRaw(id)), 0)
+    bytes <- readBin(charToRaw(id), "integer", nchar(id, "bytes"), size = 1, signed = TRUE)
+    Reduce(function(hash, byte) (23 * hash + byte) %% 2^32, bytes, 0)
   }, 0)
   hash <- Reduce(function(hash, id) xor((17 * hash) %% 2^32, id), hashes, 0)
   sub("^0+(?=.)", "", sprintf("%04x%04x", hash %/% 2^16, hash %% 2^16), perl = TRUE)

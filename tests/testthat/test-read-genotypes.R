@@ -11,6 +11,13 @@ test_that("the specification's examples hold", {
   expect_equal(id_list_hash(c("rs1", "rs2")), "10a181")
 })
 
+test_that("ids beyond ASCII have the hashes that convertf gives them", {
+  counts <- matrix(c(0L, 1L, 1L, 2L), 2, dimnames = list(c("Zo\u00eb", "b"), c("rs\u00e9", "r2")))
+  expect_equal(vapply(dimnames(counts), id_list_hash, ""), c("12ae537", "1773aaf"))
+  skip_if_not(l10n_info()[["UTF-8"]])
+  expect_identical(as.matrix(read_genotypes(write_file_set(counts, "packedancestrymap"))), counts)
+})
+
 test_that("a set opens from its prefix or any of its files, and survives saving", {
   snps <- tibble::tibble(
     chr = "1", id = colnames(set_counts), cm = 1:40 / 1e4, pos = 1:40 * 100, a1 = "A", a2 = "G"
