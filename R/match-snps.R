@@ -60,7 +60,7 @@ site_numbers <- function(tables) {
   chromosomes <- lapply(tables, function(snps) distinct_labels(snps$chr))
   keys <- lapply(chromosomes, function(chr) x_as_23(chr$labels))
   Map(function(snps, chr, own_keys) {
-    site <- (2^33 * match(own_keys, keys[[1]], incomparables = c(NA, "0")))[chr$code] + snps$pos
+    site <- (2^33 * match_except(own_keys, keys[[1]], c(NA, "0")))[chr$code] + snps$pos
     if (min(snps$pos, 1, na.rm = TRUE) > 0) site else replace(site, snps$pos <= 0, NA)
   }, tables, chromosomes, keys)
 }

@@ -125,7 +125,7 @@ ids_as_listed <- function(ids, listed) {
     keys <- key(samples)
     spare <- setdiff(listed, samples)
     shared <- c(keys[duplicated(keys)], key(spare)[duplicated(key(spare))])
-    found <- spare[match(keys, key(spare), incomparables = shared)]
+    found <- spare[match_except(keys, key(spare), shared)]
     ifelse(samples %in% listed | is.na(found), samples, found)
   }
   spelled <- respell(function(id) sub("^0+(?=[0-9]+$)", "", tolower(id), perl = TRUE))

@@ -72,7 +72,8 @@ These mistakes would otherwise give plausible results:
 autosomes without any calls, and of calls that span less than half of the SNPs.
 \item A sample has calls on only some of the autosomes that others have calls on: an error. So is a
 haplotype whose calls stop over 1\% short of where the others' end on an autosome, as from a
-truncated file, unless some also start late, as in a table of selected tracts.
+truncated file. Calls that also leave out other places, as do selected tracts and files from
+different sets of SNPs, may end anywhere, and so may calls of a single ancestry.
 \item A sample has no calls although others of its population do, or although the calls have an id
 that differs from its own only in case or punctuation. It would pass as a reference, so it is
 dropped with a warning, and listed by \code{\link[=exclusions]{exclusions()}}.
@@ -82,7 +83,8 @@ three commonest ancestries from the leading PCs of the references, without using
 sample's haplotypes have two of them, its alleles must follow their difference: overall, in
 each sample and on each chromosome. The test sees every masked sample, at 4,000 to 20,000 SNPs
 of which even the shortest chromosome gets its share. It needs ten or more references that can
-tell two ancestries apart, and is silent without them.
+tell two ancestries apart, and is silent without them. The more samples there are, the clearer
+the swap of a single one must be.
 }
 }
 

@@ -64,3 +64,11 @@ test_that("a swapped indel or a flipped lone allele matches only beside SNPs tha
   expect_equal(match_snps(x[1:3, ], y[1:3, ])$x, 1)
   expect_equal(match_snps(x, y)$x, 1:5)
 })
+
+test_that("SNPs on no chromosome, or on chromosome 0, never have a site", {
+  has_site <- vapply(1:3000, function(i) {
+    snps <- list(chr = c(paste0("c", i), NA, "0"), pos = c(1, 1, 1))
+    !is.na(site_numbers(list(snps))[[1]])
+  }, logical(3))
+  expect_equal(rowSums(has_site), c(3000, 0, 0))
+})

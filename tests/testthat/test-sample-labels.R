@@ -105,3 +105,8 @@ test_that("stray separators and quotes never shift a label", {
   expect_error(labels("id,land,pop", "a,x,A", "b,Congo, DR,B", "c,x,B"), "row of \"b\"")
   expect_error(labels("id,pop", "a,A,M", "b,B,F", "c,B,M"), "line\\s+up")
 })
+
+test_that("no id is respelled where two samples could be meant, however many there are", {
+  ids <- c(paste0("0", 1:2000), paste0("00", 1:2000))
+  expect_identical(ids_as_listed(ids, as.character(1:2000)), ids)
+})
