@@ -37,8 +37,14 @@ new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, a
 #'   must not overlap.
 #' * `ancestry`: a name, or `NA` if unknown.
 #' * `posterior` (optional): the probability of that ancestry.
+#' @param object Calls.
 #' @param ... Not used.
 #' @return `as_ancestry()` gives calls for [mask_ancestry()]; `as.data.frame()` gives the table.
+#'
+#'   `summary()` gives a tibble of each sample's (`id`) `share` of each `ancestry`: its part of the
+#'   length of the sample's tracts, in base pairs, or in SNPs for calls without positions. Tracts of
+#'   unknown ancestry count as `NA`, so a sample's shares sum to 1. A tract without a stated end, as
+#'   haptools may give last, is not counted.
 #' @examples
 #' tracts <- data.frame(
 #'   id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1),
@@ -47,6 +53,7 @@ new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, a
 #' calls <- as_ancestry(tracts)
 #' calls
 #' as.data.frame(calls)
+#' summary(calls)
 #' @export
 as_ancestry <- function(x) {
   if (inherits(x, "popgeom_ancestry")) {
@@ -168,11 +175,32 @@ as.data.frame.popgeom_ancestry <- function(x, ...) {
   }), tracts))
 }
 
+#' @rdname as_ancestry
+#' @export
+summary.popgeom_ancestry <- function(object, ...) {
+  ids <- distinct_labels(object$strands$id)
+  ancestries <- c(object$ancestries, if (anyNA(object$tracts$ancestry)) NA)
+  n <- length(ancestries)
+  ancestry <- replace(object$tracts$ancestry, is.na(object$tracts$ancestry), n)
+  cell <- n * (ids$code[tract_strands(object)] - 1L) + ancestry
+  lengths <- matrix(0, n, length(ids$labels))
+  lengths[sort(unique(cell))] <- rowsum(tract_lengths(object), cell)
+  tibble::tibble(
+    id = rep(ids$labels, each = n), ancestry = rep(ancestries, ncol(lengths)),
+    share = c(proportions(lengths, 2))
+  )
+}
+
+# A tract that runs on to the end of its chromosome has no known length.
+tract_lengths <- function(calls) {
+  end <- calls$tracts$end
+  (end - as.double(calls$tracts$start) + 1) * (end < .Machine$integer.max)
+}
+
 #' @export
 print.popgeom_ancestry <- function(x, ...) {
   chromosomes <- unique(x$strands$chr)
-  span <- x$tracts$end - as.double(x$tracts$start) + 1
-  span[x$tracts$end == .Machine$integer.max] <- 0
+  span <- tract_lengths(x)
   share <- vapply(seq_along(x$ancestries), function(a) sum(span[which(x$tracts$ancestry == a)]), 0)
   place <- if (is_unplaced(x)) {
     paste(count_of(max(x$tracts$end), "SNP"), "without positions")

@@ -27,7 +27,23 @@ as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
     x$rows$pop <- label_text(pops)
     return(drop_ignored(x))
   }
+  check_label_count(pops, dim(x))
   label_samples(x, pops)
+}
+
+# One string without a name is a path.
+check_label_count <- function(pops, size) {
+  if (is.atomic(pops) && is.null(dim(pops)) && length(pops) > 1 && is.null(names(pops))) {
+    fail("argument", c(
+      "{.arg pops} has {count_of(length(pops), 'label')} for the {count_of(size[[1]], 'row')} of
+       {.arg x}.",
+      i = if (length(pops) == size[[2]]) {
+        "Samples must be in rows. If they are in the columns, use {.code t(x)}."
+      } else {
+        "Give one label for each row, or name the labels by sample id."
+      }
+    ))
+  }
 }
 
 checked_counts <- function(x, ploidy) {

@@ -3,7 +3,7 @@
 #' A genotypes object acts like a matrix with a row per sample (or per haplotype, once masked) and
 #' a column per SNP. Subsetting copies no genotypes.
 #'
-#' @param x Genotypes. `sample_table()` and `snp_table()` also take a path.
+#' @param x,object Genotypes. `sample_table()` and `snp_table()` also take a path.
 #' @param i,j Rows and SNPs: positions, negative positions, logical vectors or ids. A sample's id
 #'   selects all its haplotypes.
 #' @param drop,... Ignored.
@@ -14,9 +14,12 @@
 #'   `a1` (the counted allele) and `a2`. What the file does not give is `NA`.
 #' * `as.matrix()`: the copies of `a1` as integers, with `NA` where missing or masked. It takes 4
 #'   bytes per genotype. Where a sample has two haplotype rows, they are named `id.1` and `id.2`.
+#' * `summary()`: a tibble with a row for each `pop`: its numbers of `samples` and of `rows`, and
+#'   how many of those rows are `phased` and `masked`.
 #' @examples
 #' x <- read_genotypes(popgeom_example("plink"))
 #' sample_table(x)
+#' summary(x)
 #' alder <- x[sample_table(x)$pop == "Alder", snp_table(x)$chr == "1"]
 #' alder
 #' as.matrix(alder[1:3, 1:5])
@@ -96,6 +99,18 @@ as.matrix.popgeom_genotypes <- function(x, ...) {
 allele_counts <- function(x) {
   args <- list(source = block_source(x), n_rows = nrow(x), ploidy = row_ploidy(x$rows))
   .Call(C_unpack_matrix, core_job("Unpacking genotypes"), args)
+}
+
+#' @rdname sample_table
+#' @export
+summary.popgeom_genotypes <- function(object, ...) {
+  pops <- unique(object$rows$pop)
+  count <- function(chosen) tabulate(match(object$rows$pop, pops)[chosen], length(pops))
+  is_new_sample <- is.na(object$rows$haplotype) | !duplicated(object$rows[c("id", "pop")])
+  tibble::tibble(
+    pop = pops, samples = count(is_new_sample), rows = count(TRUE),
+    phased = count(object$rows$phased), masked = count(object$rows$masked)
+  )
 }
 
 #' @export

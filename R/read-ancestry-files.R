@@ -88,6 +88,10 @@ check_call_files <- function(files) {
   refuse <- function(wrong, problem, hint = NULL) {
     if (any(wrong)) fail("format", c("{.file {files$path[wrong][1]}} {problem}.", i = hint))
   }
+  refuse(
+    grepl("[.](tar([.]\\w+)?|t[gx]z|tbz2?|zip|7z|rar)$", files$path, ignore.case = TRUE),
+    "is an archive", "Unpack it, as {.fn untar} or {.fn unzip} does, and give the directory."
+  )
   refuse(is.na(files$header), "is empty")
   refuse(
     files$format == "", "is in no known format of ancestry calls",

@@ -3,11 +3,14 @@
 \name{as_ancestry}
 \alias{as_ancestry}
 \alias{as.data.frame.popgeom_ancestry}
+\alias{summary.popgeom_ancestry}
 \title{Local-ancestry calls from a table}
 \usage{
 as_ancestry(x)
 
 \method{as.data.frame}{popgeom_ancestry}(x, ...)
+
+\method{summary}{popgeom_ancestry}(object, ...)
 }
 \arguments{
 \item{x}{For \code{as_ancestry()}, a data frame with one row per tract, in any order:
@@ -21,9 +24,16 @@ must not overlap.
 }}
 
 \item{...}{Not used.}
+
+\item{object}{Calls.}
 }
 \value{
 \code{as_ancestry()} gives calls for \code{\link[=mask_ancestry]{mask_ancestry()}}; \code{as.data.frame()} gives the table.
+
+\code{summary()} gives a tibble of each sample's (\code{id}) \code{share} of each \code{ancestry}: its part of the
+length of the sample's tracts, in base pairs, or in SNPs for calls without positions. Tracts of
+unknown ancestry count as \code{NA}, so a sample's shares sum to 1. A tract without a stated end, as
+haptools may give last, is not counted.
 }
 \description{
 Builds calls from a table of tracts, for programs that \code{\link[=read_ancestry]{read_ancestry()}} does not know and for
@@ -37,4 +47,5 @@ tracts <- data.frame(
 calls <- as_ancestry(tracts)
 calls
 as.data.frame(calls)
+summary(calls)
 }

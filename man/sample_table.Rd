@@ -5,6 +5,7 @@
 \alias{snp_table}
 \alias{[.popgeom_genotypes}
 \alias{as.matrix.popgeom_genotypes}
+\alias{summary.popgeom_genotypes}
 \title{Look at and subset genotypes}
 \usage{
 sample_table(x)
@@ -14,9 +15,11 @@ snp_table(x)
 \method{[}{popgeom_genotypes}(x, i, j, drop = FALSE)
 
 \method{as.matrix}{popgeom_genotypes}(x, ...)
+
+\method{summary}{popgeom_genotypes}(object, ...)
 }
 \arguments{
-\item{x}{Genotypes. \code{sample_table()} and \code{snp_table()} also take a path.}
+\item{x, object}{Genotypes. \code{sample_table()} and \code{snp_table()} also take a path.}
 
 \item{i, j}{Rows and SNPs: positions, negative positions, logical vectors or ids. A sample's id
 selects all its haplotypes.}
@@ -31,6 +34,8 @@ selects all its haplotypes.}
 \code{a1} (the counted allele) and \code{a2}. What the file does not give is \code{NA}.
 \item \code{as.matrix()}: the copies of \code{a1} as integers, with \code{NA} where missing or masked. It takes 4
 bytes per genotype. Where a sample has two haplotype rows, they are named \code{id.1} and \code{id.2}.
+\item \code{summary()}: a tibble with a row for each \code{pop}: its numbers of \code{samples} and of \code{rows}, and
+how many of those rows are \code{phased} and \code{masked}.
 }
 }
 \description{
@@ -40,6 +45,7 @@ a column per SNP. Subsetting copies no genotypes.
 \examples{
 x <- read_genotypes(popgeom_example("plink"))
 sample_table(x)
+summary(x)
 alder <- x[sample_table(x)$pop == "Alder", snp_table(x)$chr == "1"]
 alder
 as.matrix(alder[1:3, 1:5])

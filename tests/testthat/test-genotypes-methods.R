@@ -29,3 +29,20 @@ test_that("as_genotypes() refuses what is not allele counts", {
   snps <- snp_table(as_genotypes(cbind(0), snps = data.frame(SNP = "s", CHR = 2, POS = 5L)))
   expect_identical(as.list(snps[c("chr", "id", "pos")]), list(chr = "2", id = "s", pos = 5))
 })
+
+test_that("the summary counts each population's samples and rows", {
+  x <- phased_genotypes(c("ann", "bo", "cy"), 10, pops = c("PUR", "PUR", NA))
+  x$rows$phased[[3]] <- FALSE
+  tracts <- expand.grid(
+    id = c("ann", "bo"), haplotype = 1:2, chr = "7", start = 1, end = 20, ancestry = "EUR"
+  )
+  expect_equal(summary(mask_ancestry(x, tracts, "EUR")), tibble::tibble(
+    pop = c("PUR", NA), samples = 2:1, rows = c(4, 1), phased = c(4, 0), masked = c(4, 0)
+  ))
+  expect_equal(nrow(summary(x[FALSE, ])), 0)
+})
+
+test_that("labels that do not fit the rows of a matrix are counted", {
+  expect_error(as_genotypes(matrix(0, 3, 2), c("A", "B")), "2 labels for the 3 rows.*t\\(x\\)")
+  expect_error(as_genotypes(matrix(0, 3, 4), factor(1:2)), "2 labels.*each\\s+row")
+})

@@ -291,3 +291,21 @@ test_that("the plot has a bar for each tract", {
   panels <- ggplot2::ggplot_build(autoplot(many, min_posterior = 0.9))$layout$layout
   expect_equal(as.character(panels$chr), c("2", "10"))
 })
+
+test_that("an archive is to be unpacked", {
+  for (ending in c(".tar.xz", ".tgz", ".ZIP")) {
+    file.copy(popgeom_example("msp"), path <- tempfile(fileext = ending))
+    expect_error(read_ancestry(path), "Unpack", class = "popgeom_error_format")
+  }
+})
+
+test_that("the summary gives each sample's share of each ancestry", {
+  calls <- as_ancestry(data.frame(
+    id = c("bo", "bo", "bo", "ann"), haplotype = c(1, 1, 2, 1), chr = "7", start = c(1, 11, 1, 1),
+    end = c(10, 50, 50, 20), ancestry = c(NA, "EUR", "EUR", "AFR")
+  ))
+  expect_equal(summary(calls), tibble::tibble(
+    id = rep(c("bo", "ann"), each = 3), ancestry = rep(c("AFR", "EUR", NA), 2),
+    share = c(0, 0.9, 0.1, 1, 0, 0)
+  ))
+})
