@@ -1,11 +1,14 @@
-# The array of values by block, in admixtools' layout. The name of its third dimension, such as
-# "f2_block", says what it holds: unlike an attribute, that survives `[`. Arrays that were saved by
-# popgeom 0.1.0 have an attribute instead. Those of admixtools have neither, and are taken on trust.
+# The array of values by block, in admixtools' layout. It says twice what it holds: in the name of
+# its third dimension, such as "f2_block", which survives `[`; and in its `statistic` attribute,
+# which survives `dimnames<-`. Arrays of admixtools have neither, and are taken on trust.
 
 block_attributes <- function(rows, columns, lengths, statistic) {
   labels <- list(rows, columns, sprintf("l%d", as.integer(lengths)))
-  dim <- c(length(rows), length(columns), length(lengths))
-  list(dim = dim, dimnames = stats::setNames(labels, c("", "", paste0(statistic, "_block"))))
+  list(
+    dim = c(length(rows), length(columns), length(lengths)),
+    dimnames = stats::setNames(labels, c("", "", paste0(statistic, "_block"))),
+    statistic = statistic
+  )
 }
 
 array_statistic <- function(blocks, presumed = "f2") {
@@ -57,7 +60,10 @@ drop_incomplete_blocks <- function(blocks) {
   )
   if (all(incomplete)) fail("data", c("No block has a value for every pair.", advice))
   cli::cli_warn(c("Dropped {sum(incomplete)} block{?s} in which a pair has no value.", advice))
-  kept <- structure(blocks[, , !incomplete, drop = FALSE], exclusions = attr(blocks, "exclusions"))
+  kept <- structure(
+    blocks[, , !incomplete, drop = FALSE],
+    statistic = attr(blocks, "statistic"), exclusions = attr(blocks, "exclusions")
+  )
   n_snps <- sum(lengths_of_blocks(blocks)[incomplete])
   add_exclusions(kept, excluded_snps(n_snps, "in a block where a pair has no value"))
 }

@@ -102,7 +102,7 @@ test_that("a bootstrapped ratio resamples both of its parts together", {
   expect_equal(c(result$alpha, result$se), c(1, 0))
 })
 
-test_that("a part of an array still knows what it holds", {
+test_that("an array that was cut or renamed still knows what it holds", {
   x <- autosomal_fixture()$x
   pops <- c("a", "B", "C", "Out")
   part <- function(...) f2_from_geno(x, pops = pops, verbose = FALSE, ...)[1:3, 1:3, -1]
@@ -112,6 +112,9 @@ test_that("a part of an array still knows what it holds", {
   expect_error(f2_pca(part(fst = TRUE)), "needs F2", class = "popgeom_error_argument")
   expect_warning(products <- f2(part(afprod = TRUE)), "only an f4")
   expect_equal(products$est, rep(NA_real_, 3))
+  renamed <- f2_from_geno(x, pops = pops, afprod = TRUE, verbose = FALSE)
+  dimnames(renamed) <- list(1:4, 1:4, dimnames(renamed)[[3]])
+  expect_warning(f2(renamed), "only an f4")
   stored <- readRDS(test_path("fixtures", "saved", "0.1.0", "f2_array.rds"))
   expect_error(fst(stored), "not an array of FST")
 })
