@@ -77,12 +77,13 @@ sample_statistics <- function(fit, pops) {
   c(sample_f2(fit, pops), list(genotypes = if (any(fit$rows$fraction < 1)) fit$genotypes))
 }
 
-# One fit is usually asked many questions in a row, so the F2 of the last one is kept, up to 256 MB.
-# Its scores stand for its genotypes, which would be slow to compare and costly to hold on to.
+# One fit is usually asked many questions in a row, so the F2 of the last one is kept, up to 64 MB.
+# Its scores stand for its calls, which would be slow to compare and costly to hold on to.
 last_sample_f2 <- new.env()
 
 sample_f2 <- function(fit, pops) {
-  key <- list(fit$scores, fit$rows, fit$genotypes$rows, ncol(fit$genotypes))
+  lapply(fit$genotypes$stores, readable_stores) # fails if a file has changed
+  key <- list(fit$scores, fit$rows, unclass(fit$genotypes)[c("rows", "snps", "mask")])
   if (identical(key, last_sample_f2$kept$key)) {
     return(last_sample_f2$kept$value)
   }
@@ -91,7 +92,7 @@ sample_f2 <- function(fit, pops) {
     pops = pops, maxmiss = 1, poly_only = FALSE, auto_only = FALSE, remove_na = FALSE
   ))
   value <- list(f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops))
-  last_sample_f2$kept <- if (length(blocks) <= 2^25) list(key = key, value = value)
+  last_sample_f2$kept <- if (length(blocks) <= 2^23) list(key = key, value = value)
   value
 }
 

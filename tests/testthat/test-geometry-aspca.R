@@ -90,3 +90,19 @@ test_that("each fit answers with its own F2, whichever was asked before, on any 
   expect_identical(getOption("popgeom.threads"), before)
   expect_error(pc_f2(fits[[1]], threads = 0), "threads", class = "popgeom_error_argument")
 })
+
+test_that("a fit's F2 is not kept for another map, or past a change of its file", {
+  withr::local_seed(10)
+  x <- sampled_genotypes(tree_frequencies(600), 3)
+  remapped <- x
+  remapped$snps$cm <- 3 * x$snps$cm
+  for (data in list(x, remapped)) {
+    expect_equal(pc_f2(aspca(data, k = 2))$se, f2(data, poly_only = FALSE)$se)
+  }
+  prefix <- file.path(withr::local_tempdir(), "data")
+  write_genotypes(x, paste0(prefix, ".bed"))
+  fit <- aspca(prefix, k = 2)
+  pc_f2(fit)
+  cat("more", file = paste0(prefix, ".bed"), append = TRUE)
+  expect_error(pc_f2(fit), "has changed", class = "popgeom_error_file")
+})
