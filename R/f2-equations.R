@@ -3,11 +3,12 @@
 # Let u be the inner products of a new population x with the fitted ones, and G theirs with one
 # another, all from their centre. Then F3(j; x, i) = u[i] - u[j] + G[j, j] - G[i, j]. Each F3 is
 # summed over the SNPs that its own three populations have, and over the anchors j. That gives one
-# linear equation for each i, whose coefficients are counts of SNPs, so no pattern of gaps biases u.
-# Without gaps in the fit, the solution is Gower's formula on the SNPs of x.
+# linear equation for each i, whose coefficients are counts of SNPs. G is the fit's, times a scale.
+# Without gaps in the fit, G drops out, and the solution is Gower's formula on the SNPs of x.
 
 # From one new population's columns of pg_sum_projection(): its `products` with all fitted
-# populations, the `means` of its moments, and their `deviations` by block.
+# populations, the `means` of its moments, their `deviations` by block, the share of the fit's SNPs
+# that it lacks, and the summed variance of its products on the clear PCs past the leading ones.
 moments_of_sums <- function(sums, design, axes) {
   n_pairs <- length(axes$pair_rows)
   pairs <- seq_len(n_pairs)
@@ -18,24 +19,31 @@ moments_of_sums <- function(sums, design, axes) {
   )
   solve_sums <- if (design$args$has_gaps) solve_with_gaps else solve_complete
   solved <- solve_sums(terms, n_snps, sums$n_shared, design, axes)
-  list(
-    products = replace(solved$products, design$order, solved$products),
-    means = c(row_totals(solved$by_block) / sum(n_snps), solved$norm),
-    n_snps = as.integer(sum(n_snps)),
-    deviations = if (sum(n_snps > 0) > 1) {
-      mean_deviations(solved$by_block, matrix(n_snps, axes$size - 1, length(n_snps), byrow = TRUE))
-    }
+  total <- sum(n_snps)
+  products <- row_totals(solved$products) / total
+  by_block <- rbind(crossprod(design$leading, solved$products), solved$others)
+  moments <- list(
+    products = replace(products, design$order, products), n_snps = as.integer(total),
+    means = c(row_totals(by_block) / total, solved$norm), missing_share = 1 - total / design$n_snps
   )
+  if (sum(n_snps > 0) < 2) {
+    return(moments)
+  }
+  deviations <- function(sums) mean_deviations(sums, outer(rep(1, nrow(sums)), n_snps))
+  c(moments, list(
+    deviations = deviations(by_block),
+    trailing_variance = sum(deviations(crossprod(design$trailing, solved$products))^2)
+  ))
 }
 
-# Both solvers give the `products`, the `norm`, and sums `by_block` of the other moments.
+# Both solvers give the `norm`, and sums by block of the `products` and of the `others`: the
+# overlaps and the spread.
 solve_complete <- function(terms, n_snps, n_shared, design, axes) {
   n <- nrow(terms$f3)
   spread <- terms$spread / (2 * n)
   list(
-    products = row_totals(terms$f3) / (n * sum(n_snps)),
-    norm = sum(terms$distances - spread) / (n * sum(n_snps)),
-    by_block = rbind(crossprod(design$leading, terms$f3) / n, terms$overlaps, spread)
+    products = terms$f3 / n, others = rbind(terms$overlaps, spread),
+    norm = sum(terms$distances - spread) / (n * sum(n_snps))
   )
 }
 
@@ -50,8 +58,7 @@ solve_with_gaps <- function(terms, n_snps, n_shared, design, axes) {
   # F2 on these SNPs, over F2 on those of the fit.
   scale <- sum(terms$spread) / sum(expected_spread)
   if (!is.finite(scale)) {
-    unknown <- matrix(NA_real_, axes$size - 1, length(n_snps))
-    return(list(products = NA * design$order, norm = NA, by_block = unknown))
+    return(list(products = NA * terms$f3, others = NA * rbind(terms$overlaps, n_snps), norm = NA))
   }
   scale_shifts <- (terms$spread - scale * expected_spread) / sum(expected_spread)
   offsets <- colSums(counts * design$f3)
@@ -67,9 +74,8 @@ solve_with_gaps <- function(terms, n_snps, n_shared, design, axes) {
   scales <- scale * n_snps / sum(n_snps) + scale_shifts
   norms <- sum(terms$distances, diag(counts) * (2 * products[anchors] - scale * design$norms))
   list(
-    products = products, norm = norms / sum(diag(counts)),
-    by_block = sum(n_snps) * rbind(
-      crossprod(design$leading, outer(products, n_snps / sum(n_snps)) + shifts),
+    products = outer(products, n_snps) + sum(n_snps) * shifts, norm = norms / sum(diag(counts)),
+    others = sum(n_snps) * rbind(
       outer(c(diag(length(axes$leading))), scales) + misfit / n_typical, scales * axes$spread
     )
   )

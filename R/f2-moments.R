@@ -80,7 +80,8 @@ anchor_design <- function(fit, axes, observed) {
   }
   design <- list(
     order = order, anchors = anchors, args = args, noise_weights = weigh_pairs(anchors, anchors),
-    leading = leading[order, , drop = FALSE]
+    leading = leading[order, , drop = FALSE], n_snps = length(fit$estimator$snps),
+    trailing = axes$weights[order, setdiff(which(axes$is_clear), axes$leading), drop = FALSE]
   )
   if (!args$has_gaps) {
     return(design)

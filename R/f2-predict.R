@@ -4,14 +4,21 @@
 #' eq. 2.12). The F2 between a new and a fitted population is their squared distance on the PCs plus
 #' the projection error.
 #'
-#' From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
-#' by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
-#' pull it to the origin. Its position follows from its F3 with pairs of fitted populations, each on
-#' the SNPs that all three have. So neither the gaps nor the sampling noise of the fitted
-#' populations stretch or shrink a projection. Nor do samples that were in the fit overshoot: they
-#' are known by their ids and calls, and the noise that they share with it is taken out. The fit
-#' must come from genotypes that are still in place. Like the fit itself, this takes the gaps of
-#' the fitted populations to be unrelated to their frequencies.
+#' From genotypes, SNPs and alleles are matched to those of the fit, whose genotypes must still be
+#' in place. Each new population is placed by least squares on the SNPs at which it has a call, so
+#' missing data widen its errors but do not pull it to the origin. Its position follows from its F3
+#' with pairs of fitted populations, each on the SNPs that all three have. So neither the gaps nor
+#' the sampling noise of the fitted populations stretch or shrink a projection; see
+#' `vignette("methods")`.
+#'
+#' Samples that were in the fit do not overshoot: the noise that they share with it is taken out.
+#' They are known by their ids and calls, or under other ids by identical calls. That misses a
+#' renamed sample with very few calls, and one that was also genotyped anew.
+#'
+#' Like the fit itself, this takes the gaps of the fitted populations to be unrelated to their
+#' frequencies. A new population's SNPs may be related to them, as those of another array are. Its
+#' scores can then be biased on PCs that those SNPs measure poorly, and on weak PCs if groups of
+#' fitted populations have different SNPs. To avoid that, fit on the same SNPs, with `keepsnps`.
 #'
 #' From F2 values, each new population needs its F2 with every fitted one. If `newdata` also has the
 #' F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.
@@ -27,8 +34,9 @@
 #' @return A data frame with the columns of `as.data.frame(object)`, and:
 #' * `error`: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
 #'   smaller than the largest clipped one are noise, and do not count as part of that space. The
-#'   error is what the scores leave of F2, so noise in the scores lowers it, and with few SNPs it
-#'   can be negative. For a single pseudo-haploid sample it includes sampling variance, as F2 does.
+#'   error is what the scores leave of F2, plus the variance that missing SNPs add to the scores. It
+#'   is an estimate, and can be negative. For a single pseudo-haploid sample it includes sampling
+#'   variance, as F2 does.
 #' * `n_snps`, from genotypes: the SNPs used. A population without any has `NA` scores.
 #'
 #' Standard errors need genotypes, or an array or directory that includes the fitted populations.
@@ -72,6 +80,7 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., ind
   }
   frame <- score_frame(data.frame(pop = moments$pops), scores, covariance)
   on_pcs <- rowSums(scores[, which(axes$is_clear), drop = FALSE]^2)
+  on_pcs <- pmax(on_pcs - c(stack(placed, "noise")), 0)
   frame$error <- replace(c(stack(placed, "norm")) - on_pcs, is.na(on_pcs), NA)
   frame$n_snps <- moments[["n_snps"]]
   attr(frame, "covariance") <- covariance
@@ -105,26 +114,26 @@ axis_movements <- function(fit, axes, groups) {
   list(carried = carried, fading = moves$fading %||% 0, same_blocks = length(groups) > 0)
 }
 
-# The leading scores. `moments` has the `means` and their `deviations`, by blocks, whose squares sum
-# to variances.
+# The leading `scores`, and the `noise` that missing SNPs add to the sum of all squared scores.
+# `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
 place_population <- function(moments, axes, movements) {
   means <- moments$means
   rows <- axes$rows
   leading <- axes$leading
   n_leading <- length(leading)
   scale <- positive(means[[rows$spread]] / axes$spread)
-  covariance <- rep(NA_real_, n_leading^2)
+  placed <- list(
+    scores = NA * leading, covariance = rep(NA_real_, n_leading^2), scale = scale,
+    norm = means[[rows$norm]] / scale, noise = 0
+  )
   if (is.na(scale)) {
-    return(list(scores = NA * leading, covariance = covariance, scale = NA_real_, norm = NA_real_))
+    return(placed)
   }
-  # On all SNPs the loadings are orthonormal. Where few SNPs leave their overlaps far from that, the
-  # overlaps are noise, and only their common scale is used.
-  misfit <- (matrix(means[axes$pair_rows], n_leading) / scale - diag(n_leading))^2
-  solved <- seq_len(sum(cumsum(rowsum(c(misfit), c(pmax(row(misfit), col(misfit))))) < 0.25))
+  solved <- seq_len(count_solvable(moments, axes$pair_rows, scale))
   overlaps <- diag(scale, n_leading)
   overlaps[solved, solved] <- means[axes$pair_rows[solved, solved]]
   inverse <- solve(overlaps)
-  scores <- drop(inverse %*% means[leading])
+  scores <- placed$scores <- drop(inverse %*% means[leading])
   deviations <- moments$deviations
   if (NCOL(deviations) > 1) {
     # The derivatives of the products less the overlaps times the scores, by each moment.
@@ -135,9 +144,28 @@ place_population <- function(moments, axes, movements) {
     own <- crossprod(deviations, t(inverse %*% slopes))
     carried <- matrix(movements$carried %*% (scores * (leading %in% solved)), ncol = n_leading)
     shifts <- if (movements$same_blocks) own + carried else rbind(own, carried)
-    covariance <- point_covariance(shifts, scores, movements$fading)
+    placed$covariance <- point_covariance(shifts, scores, movements$fading)
+    variance <- sum(own[, axes$is_clear[leading]]^2, moments[["trailing_variance"]] / scale^2)
+    placed$noise <- variance * (moments[["missing_share"]] %||% 0)
   }
-  list(scores = scores, covariance = covariance, scale = scale, norm = means[[rows$norm]] / scale)
+  placed
+}
+
+# How many leading PCs are solved together. On all SNPs the loadings are orthonormal. On some, their
+# overlaps are used as far as they stay near that, or are measured well enough to be inverted.
+# Beyond, they are noise, and only their common `scale` is used.
+count_solvable <- function(moments, pair_rows, scale) {
+  n <- nrow(pair_rows)
+  up_to_each <- function(cells) cumsum(rowsum(c(cells), c(pmax(row(pair_rows), col(pair_rows)))))
+  overlaps <- matrix(moments$means[pair_rows], n) / scale
+  k <- sum(up_to_each((overlaps - diag(n))^2) < 0.25)
+  if (k == n || NCOL(moments$deviations) < 2) {
+    return(k)
+  }
+  noise <- up_to_each(row_totals(moments$deviations^2)[pair_rows]) / scale^2
+  is_measured <- function(k) noise[[k]] < 0.1 * min(svd(overlaps[1:k, 1:k], 0, 0)$d)^2
+  while (k < n && is_measured(k + 1)) k <- k + 1
+  k
 }
 
 f2_moments <- function(fit, axes, input, pops) {

@@ -33,8 +33,9 @@ A data frame with the columns of \code{as.data.frame(object)}, and:
 \itemize{
 \item \code{error}: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
 smaller than the largest clipped one are noise, and do not count as part of that space. The
-error is what the scores leave of F2, so noise in the scores lowers it, and with few SNPs it
-can be negative. For a single pseudo-haploid sample it includes sampling variance, as F2 does.
+error is what the scores leave of F2, plus the variance that missing SNPs add to the scores. It
+is an estimate, and can be negative. For a single pseudo-haploid sample it includes sampling
+variance, as F2 does.
 \item \code{n_snps}, from genotypes: the SNPs used. A population without any has \code{NA} scores.
 }
 
@@ -48,14 +49,21 @@ eq. 2.12). The F2 between a new and a fitted population is their squared distanc
 the projection error.
 }
 \details{
-From genotypes, SNPs and alleles are matched to those of the fit. Each new population is placed
-by least squares on the SNPs at which it has a call, so missing data widen its errors but do not
-pull it to the origin. Its position follows from its F3 with pairs of fitted populations, each on
-the SNPs that all three have. So neither the gaps nor the sampling noise of the fitted
-populations stretch or shrink a projection. Nor do samples that were in the fit overshoot: they
-are known by their ids and calls, and the noise that they share with it is taken out. The fit
-must come from genotypes that are still in place. Like the fit itself, this takes the gaps of
-the fitted populations to be unrelated to their frequencies.
+From genotypes, SNPs and alleles are matched to those of the fit, whose genotypes must still be
+in place. Each new population is placed by least squares on the SNPs at which it has a call, so
+missing data widen its errors but do not pull it to the origin. Its position follows from its F3
+with pairs of fitted populations, each on the SNPs that all three have. So neither the gaps nor
+the sampling noise of the fitted populations stretch or shrink a projection; see
+\code{vignette("methods")}.
+
+Samples that were in the fit do not overshoot: the noise that they share with it is taken out.
+They are known by their ids and calls, or under other ids by identical calls. That misses a
+renamed sample with very few calls, and one that was also genotyped anew.
+
+Like the fit itself, this takes the gaps of the fitted populations to be unrelated to their
+frequencies. A new population's SNPs may be related to them, as those of another array are. Its
+scores can then be biased on PCs that those SNPs measure poorly, and on weak PCs if groups of
+fitted populations have different SNPs. To avoid that, fit on the same SNPs, with \code{keepsnps}.
 
 From F2 values, each new population needs its F2 with every fitted one. If \code{newdata} also has the
 F2 among the fitted populations, those are used, so it may rest on other SNPs than the fit did.

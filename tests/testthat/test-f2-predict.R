@@ -183,6 +183,7 @@ test_that("no pattern of gaps in the fit stretches a projection, and its errors 
     two_arrays = function(n) outer(seq_len(n) %% 2, runif(n_snps), function(a, u) abs(a - u) < 0.4)
   )
   z <- NULL
+  se_names <- c("se_PC1", "se_PC2")
   for (pattern in patterns) {
     ratios <- sapply(c(rep(6, 19), 36), function(n) {
       tree <- tree_frequencies(n_snps)
@@ -194,14 +195,14 @@ test_that("no pattern of gaps in the fit stretches a projection, and its errors 
       placed <- rbind(predict(pca, new), predict(pca, x, "P2_"))
       axes <- svd(scale(frequencies, scale = FALSE) / sqrt(n_snps), 2, 0)
       truth <- procrustes(axes$u %*% diag(axes$d[1:2]), pca$scores[, 1:2])[2, ]
-      z <<- c(z, (placed$PC1 - truth[[1]]) / placed$se_PC1)
-      # B and C span PC2, so SNPs that are chosen by their difference have another PC2.
+      z <<- cbind(z, t(placed[pc_names(2)] - rep(truth, each = 4)) / t(placed[se_names]))
+      # With two arrays in the fit, SNPs chosen by frequency bias a weak PC, as the help page says.
       c(placed$PC1 / truth[[1]], mean(placed$PC2[-3]) / truth[[2]])
     })
     expect_lt(max(abs(rowMeans(ratios[1:4, ]) - 1)), 0.05)
     expect_equal(mean(ratios[5, ]), 1, tolerance = 0.2)
   }
-  expect_equal(sqrt(mean(z^2)), 1, tolerance = 0.25)
+  expect_lt(max(abs(sqrt(rowMeans(z^2)) - 1)), 0.25)
 })
 
 test_that("a new population is placed where some fitted ones share none of its SNPs", {
@@ -215,4 +216,52 @@ test_that("a new population is placed where some fitted ones share none of its S
   pca <- f2_pca(x, maxmiss = 1, poly_only = FALSE, remove_na = FALSE)
   new <- gappy_genotypes(tree["E", , drop = FALSE], 10, rbind(1:6000 > 3000))
   expect_equal(predict(pca, new)$PC1, pca$scores[[5, 1]], tolerance = 0.1)
+})
+
+test_that("SNPs that were chosen by the contrast of a PC give least squares on those SNPs", {
+  withr::local_seed(13)
+  for (lacking in c(0, 0.3)) {
+    ratios <- replicate(8, {
+      tree <- tree_frequencies(8000)
+      gaps <- rbind(abs(tree["A", ] - tree["B", ]) < 0.08)
+      new <- gappy_genotypes(`rownames<-`(tree["B", , drop = FALSE], "new"), 15, gaps)
+      x <- gappy_genotypes(tree[1:6, ], 10, matrix(runif(6 * 8000) < lacking, 6))
+      pca <- f2_pca(x, maxmiss = 1, poly_only = FALSE)
+      # Least squares on the true frequencies. Gaps leave the weakest PCs too noisy to solve for,
+      # and what B has on those then adds 7% to its PC2.
+      centred <- scale(tree[1:6, ], scale = FALSE)
+      loadings <- svd(centred, 0, if (lacking) 3 else 5)$v
+      stretch <- qr.solve(loadings[!gaps, ], centred[2, !gaps]) / drop(centred[2, ] %*% loadings)
+      unlist(predict(pca, new)[pc_names(2)]) / pca$scores[2, 1:2] / stretch[1:2]
+    })
+    expect_lt(max(abs(rowMeans(ratios) - 1)), 0.1)
+  }
+})
+
+test_that("missing SNPs do not lower the error, on leading PCs or on later ones", {
+  withr::local_seed(14)
+  frequencies <- `rownames<-`(matrix(runif(31 * 4000, 0.3, 0.7), 31), paste0("P", 1:31, "_"))
+  new <- sampled_genotypes(frequencies[31, , drop = FALSE], 60)
+  counts <- as.matrix(new)
+  sparse <- mapped_genotypes(replace(counts, runif(length(counts)) < 0.9, NA), NULL)
+  for (lacking in c(0, 0.2)) {
+    x <- gappy_genotypes(frequencies[1:30, ], 10, matrix(runif(30 * 4000) < lacking, 30))
+    pca <- f2_pca(x, maxmiss = 1, poly_only = FALSE)
+    placed <- lapply(list(new, sparse), predict, object = pca, individuals = TRUE)
+    on_pcs <- sapply(placed, function(frame) mean(rowSums(frame[pc_names(29)]^2)))
+    error <- sapply(placed, function(frame) mean(frame$error))
+    expect_lt(abs(diff(error)), diff(on_pcs) / 3)
+  }
+})
+
+test_that("renamed samples of the fit are known by their calls", {
+  withr::local_seed(15)
+  genotypes <- sampled_genotypes(tree_frequencies(2000), 2, missing = 0.2)
+  pca <- f2_pca(genotypes, maxmiss = 1)
+  counts <- as.matrix(genotypes)
+  renamed <- mapped_genotypes(`rownames<-`(2 - counts, paste0("s", 1:14)), genotypes$rows$pop)
+  renamed$snps[c("a1", "a2")] <- renamed$snps[c("a2", "a1")]
+  expect_equal(predict(pca, renamed), predict(pca, genotypes))
+  alike <- cbind(rep(0, 250), NA, c(0.5, 1, rep(NA, 248)))
+  expect_equal(call_digests(alike), rep(NA, 3))
 })
