@@ -75,6 +75,13 @@ drop_sparse <- function(x, settings) {
   if (!any(sparse)) {
     return(survey)
   }
+  is_masked <- survey$points$masked
+  if (any(is_masked) && all(sparse[is_masked])) {
+    fail("data", c(
+      "No masked row is left. The fullest observes {percent(max(fraction[is_masked]))} of SNPs.",
+      i = "Lower {.arg min_fraction} from {settings$min_fraction}, or keep another ancestry."
+    ))
+  }
   reason <- sprintf("observes %.2f%% of SNPs, below min_fraction", floor(1e4 * fraction) / 100)
   reason[fraction == 0] <- "observes no SNP"
   drop_sparse(drop_points(survey, sparse, reason), settings)

@@ -18,6 +18,7 @@ test_that("every dropped haplotype is on record with its reason", {
   kept <- !(by_name | by_panel | by_fraction)
   expect_equal(fit$rows$fraction, unname(fraction[kept]))
   expect_identical(fit$scores, aspca(select_genotypes(x, which(kept)), k = 2)$scores)
+  expect_error(aspca(x, min_fraction = 0.99), "No masked row is left", class = "popgeom_error_data")
 })
 
 test_that("outlier rounds drop a stranger, but not a row that is merely sparse", {
