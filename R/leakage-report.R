@@ -59,14 +59,19 @@ describe_leak <- function(leaks, rows) {
     "%s (%s, SE %s, z = %.1f)", leaks$from, percent(leaks$leaked), percent(leaks$leaked_se), leaks$z
   ))
   stricter <- rows[rows$from == leaks$from[[1]] & !is_as_called(rows) & !is.na(rows$leaked), ]
-  stricter <- stricter[order(stricter$min_posterior, -stricter$kept), ]
-  strictest <- stricter[!duplicated(stricter$min_posterior > 0, fromLast = TRUE), ]
-  mask <- ifelse(
-    strictest$min_posterior > 0,
-    paste("a posterior of", strictest$min_posterior), paste("a trim of", strictest$trim)
+  left <- vapply(split(stricter, stricter$min_posterior > 0), describe_masks, "")
+  paste(c(paste("likely leakage from", sources), left), collapse = "; ")
+}
+
+# What one series of masks, trims or thresholds, leaves at best and at worst.
+describe_masks <- function(rows) {
+  ends <- rows[unique(c(which.min(rows$leaked), which.max(rows$leaked))), ]
+  is_trim <- ends$min_posterior[[1]] == 0
+  mask <- if (is_trim) ends$trim else ends$min_posterior
+  paste(
+    if (is_trim) "trims leave" else "posterior thresholds leave",
+    paste0(percent(ends$leaked), " (", mask, ")", collapse = " to ")
   )
-  left <- paste(sprintf("%s leaves %s", mask, percent(strictest$leaked)), collapse = " and ")
-  paste0("likely leakage from ", sources, if (nzchar(left)) "; ", left)
 }
 
 #' @rdname check_leakage
@@ -80,6 +85,7 @@ autoplot.popgeom_leakage <- function(object, ...) {
   }
   design <- attr(object, "design")
   shown <- leakage_series(object, design)
+  unknown <- setdiff(object$from, shown$from)
   dodge <- ggplot2::position_dodge(0.4)
   margin <- stats::qnorm(0.975) * shown$leaked_se
   shown[c("low", "high")] <- list(shown$leaked - margin, shown$leaked + margin)
@@ -94,11 +100,12 @@ autoplot.popgeom_leakage <- function(object, ...) {
     ggplot2::facet_grid(pop ~ series, scales = "free_x", space = "free_x", switch = "x") +
     ggplot2::scale_y_continuous(labels = percent_ticks) +
     group_scales(shown$from, "Leaked from") +
-    ggplot2::labs(
-      x = NULL, y = paste("Leaked share of", kept_tracts(design)),
-      caption = paste0("The outgroup is ", design$outgroup, ". Bars are 95% intervals.")
-    ) +
-    theme_popgeom() +
+    ggplot2::labs(x = NULL, y = paste("Leaked share of", kept_tracts(design))) +
+    plot_caption(c(
+      paste0("The outgroup is ", design$outgroup, ". Bars are 95% intervals."),
+      if (length(unknown)) paste0("Too little power for a share from ", toString(unknown), ".")
+    )) +
+    theme_popgeom(legend = "top") +
     ggplot2::theme(strip.placement = "outside")
 }
 

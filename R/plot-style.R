@@ -9,27 +9,36 @@ plot_colours <- c(
 # Solid shapes first. Their number is coprime to that of the colours, so 99 pairs differ.
 plot_shapes <- c(16, 17, 15, 18, 1, 2, 0, 5, 6, 3, 4)
 
-theme_popgeom <- function() {
-  ggplot2::theme_bw(base_size = 11) +
+# Sized to stay legible from a page's width down to one column of a journal.
+theme_popgeom <- function(legend = "right") {
+  theme <- ggplot2::theme_bw(base_size = 10) +
     ggplot2::theme(
       panel.grid = ggplot2::element_blank(),
       panel.border = ggplot2::element_rect(colour = "grey30", fill = NA, linewidth = 0.4),
       axis.ticks = ggplot2::element_line(colour = "grey30", linewidth = 0.3),
       panel.spacing = ggplot2::unit(1, "lines"), plot.margin = ggplot2::margin(6, 12, 6, 6),
-      strip.background = ggplot2::element_blank(),
-      legend.key.size = ggplot2::unit(0.9, "lines"),
+      strip.background = ggplot2::element_blank(), strip.clip = "off",
+      legend.position = legend, legend.key.size = ggplot2::unit(0.8, "lines"),
+      legend.margin = ggplot2::margin(), legend.box.spacing = ggplot2::unit(6, "pt"),
       legend.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
       plot.title = ggplot2::element_text(size = ggplot2::rel(1)),
-      plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0)
+      plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0),
+      plot.caption.position = "plot"
     )
+  list(theme, ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)))
+}
+
+# Each of `sentences` starts a line, and no line is wider than a narrow figure.
+plot_caption <- function(sentences) {
+  if (length(sentences)) ggplot2::labs(caption = paste(strwrap(sentences, 58), collapse = "\n"))
 }
 
 # Colour and shape scales, with one legend, for a plot that maps both to `groups`.
-group_scales <- function(groups, name = NULL, guide = NULL) {
+group_scales <- function(groups, name = NULL) {
   groups <- if (is.factor(groups)) levels(droplevels(groups)) else unique(groups[!is.na(groups)])
   legend <- function(...) {
-    if (!is.null(guide) || length(groups) <= 22) {
-      return(guide %||% ggplot2::guide_legend(ncol = 1, ...))
+    if (length(groups) <= 22) {
+      return(ggplot2::guide_legend(ncol = if (length(groups) > 15) 1, ...))
     }
     key <- ggplot2::unit(0.6, "lines")
     ggplot2::guide_legend(

@@ -98,6 +98,10 @@ that falls with the threshold comes from calls that the caller doubted. Pass tha
 \code{min_posterior} to \code{\link[=aspca]{aspca()}}.
 \item A share that stays comes from short tracts that the caller missed, or from gene flow into the
 source that is too old to call. The test can't tell these apart; both move the group.
+\item A share can rise with trimming. Long trims leave only long tracts, which are the recent ones,
+and those may come from a more mixed source.
+\item Gene flow between the relative and the outgroup also makes the \eqn{f_4} positive. Confirm a
+finding with a second outgroup.
 \item A negative \eqn{f_4} means that the clade does not hold: the relative has some of the other
 ancestry, or the kept tracts have some of the outgroup's. Choose other populations.
 \item Related ancestries stand in for each other, so their shares do not add up.

@@ -78,11 +78,19 @@ test_that("it fires on 5% of miscalls and not on none, and the share is right", 
     expect_match(printed(clean), "Mix: no sign of leakage from B \\(under [0-3][.].%\\)[.]")
     study <- leaky_study(0.05, seed, 150, 200)
     result <- leakage_of(study, trim = "1 cM")
-    expect_match(printed(result), "Mix: likely leakage from B .* and a posterior of 0.99 leaves")
+    expect_match(printed(result), "Mix: likely leakage from B .*; posterior thresholds leave")
     truth <- mean(study$tracts$posterior[study$tracts$ancestry == "A"] < 1)
     expect_lt(abs(result$leaked[[1]] - truth), 3 * result$leaked_se[[1]])
     expect_lt(max(abs(result$z[result$min_posterior > 0])), 3)
   }
+})
+
+test_that("the verdict gives the best and the worst trim, and the plot names what it lacks", {
+  result <- leakage_of(leaky_study(0.05, 2, 150, 200), trim = c("1 cM", "2 cM", "3 cM"))
+  result$leaked[2:4] <- c(0.05, 0.02, 0.09)
+  expect_match(printed(result), "trims leave 2.0% (2 cM) to 9.0% (3 cM)", fixed = TRUE)
+  result[5, c("from", "leaked")] <- list("C", NA)
+  expect_match(autoplot(result)$labels$caption, "Too little power for a share from C")
 })
 
 test_that("trimming removes leakage at the ends of tracts", {
