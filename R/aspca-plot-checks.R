@@ -12,7 +12,7 @@ fraction_plot <- function(fit, pcs) {
     ggplot2::facet_wrap(ggplot2::vars(.data$pc), scales = "free_y") +
     ggplot2::scale_x_continuous("SNPs observed", labels = percent_ticks) +
     ggplot2::labs(y = "Score") +
-    theme_popgeom()
+    theme_popgeom(legend = "bottom")
 }
 
 loading_plot <- function(fit, pcs) {
@@ -52,8 +52,7 @@ genome_axis <- function(snps) {
     position = unname(snps$pos + (cumsum(span) - span - first)[chr]), chr = chr,
     scale = ggplot2::scale_x_continuous(
       "Chromosome",
-      breaks = unname(cumsum(span) - span / 2), labels = names, expand = ggplot2::expansion(0.01),
-      guide = ggplot2::guide_axis(check.overlap = TRUE)
+      breaks = unname(cumsum(span) - span / 2), labels = names, expand = ggplot2::expansion(0.01)
     )
   )
 }

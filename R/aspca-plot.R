@@ -14,6 +14,8 @@
 #' @param pcs The PCs to show: two for `"scores"`.
 #' @param ellipses Whether to draw 95% confidence ellipses around the rows in front. The fit needs
 #'   `se = TRUE`.
+#' @param colour A named vector that gives each reference population a group, such as its region.
+#' @param labels `TRUE`, `FALSE`, or the populations to name. By default, the references.
 #' @param ... Unused.
 #' @return A ggplot.
 #' @examples
@@ -25,7 +27,8 @@
 #' autoplot(fit)
 #' autoplot(fit, "fraction")
 #' @exportS3Method ggplot2::autoplot popgeom_aspca
-autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses = FALSE, ...) {
+autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses = FALSE,
+                                   colour = NULL, labels = TRUE, ...) {
   check_no_dots(...)
   type <- check_choice(type, c("scores", "scree", "loadings", "fraction", "cost"))
   check_flag(ellipses)
@@ -36,7 +39,7 @@ autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses
   }
   if (k == 1 && type == "scores") type <- "fraction"
   switch(type,
-    scores = score_plot(object, check_pcs(pcs, object), ellipses),
+    scores = score_plot(object, check_pcs(pcs, object), ellipses, colour, labels),
     scree = scree_plot(object),
     loadings = loading_plot(object, pcs),
     fraction = fraction_plot(object, pcs),
@@ -54,15 +57,17 @@ plot_frame <- function(fit) {
   frame
 }
 
-score_plot <- function(fit, pcs, ellipses) {
+score_plot <- function(fit, pcs, ellipses, colour, labels) {
   frame <- plot_frame(fit)
   front <- in_front(fit)
   columns <- colnames(fit$scores)[pcs]
   # Populations that no legend lists are named on the plot.
   named <- !is.na(fit$rows$pop) & (!front | nlevels(droplevels(frame$pop[front])) > 24)
+  if (is.character(labels)) match_known(labels, fit$rows$pop, "population") else check_flag(labels)
+  named <- if (is.character(labels)) fit$rows$pop %in% labels else named & labels
   ggplot2::ggplot(frame, ggplot2::aes(.data[[columns[[1]]]], .data[[columns[[2]]]])) +
     (if (ellipses) row_ellipses(fit, pcs, front | !any(front))) +
-    (if (!all(front)) reference_layers(frame[!front, ], columns[[1]], quiet = any(front))) +
+    (if (!all(front)) reference_layers(frame[!front, ], columns[[1]], colour, any(front))) +
     (if (any(front)) front_layers(frame[front, ])) +
     reference_labels(frame[named, ], columns, frame[!named, ]) +
     pc_plane(fit, pcs)
@@ -71,18 +76,35 @@ score_plot <- function(fit, pcs, ellipses) {
 # Dark enough for text, and too dull to be taken for a row in front.
 quiet_colours <- c("#44505C", "#8A6F4D", "#5C7A6B", "#86607A", "#54749B", "#7A7A3D")
 
-reference_layers <- function(references, first_axis, quiet) {
-  # Colours cycle along the first axis, so that neighbours differ.
+reference_layers <- function(references, first_axis, groups, quiet) {
   centre <- tapply(references[[first_axis]], droplevels(references$pop), stats::median)
-  colours <- cycled(if (quiet) quiet_colours else plot_colours, names(sort(centre)))
   mapping <- ggplot2::aes(colour = .data$pop, size = .data$fraction)
   look <- list(shape = 16, alpha = if (quiet) 0.35 else 0.6)
   is_sized <- !quiet && min(references$fraction) < 0.8
   if (!is_sized) look$size <- if (nrow(references) > 1500) 0.9 else 1.4
   list(
     rlang::exec(ggplot2::geom_point, mapping, references, !!!look),
-    ggplot2::scale_colour_manual(values = colours, guide = "none", na.value = "grey20"),
+    reference_colours(centre, groups, if (quiet) quiet_colours else plot_colours),
     if (is_sized) fraction_scale()
+  )
+}
+
+# `centre` holds each population's place on the first axis.
+reference_colours <- function(centre, groups, palette) {
+  if (is.null(groups)) {
+    # Colours that must repeat cycle along the axis, so that neighbours differ.
+    pops <- names(if (length(centre) > length(palette)) sort(centre) else centre)
+    colours <- cycled(palette, pops)
+    return(ggplot2::scale_colour_manual(values = colours, guide = "none", na.value = "grey20"))
+  }
+  groups <- groups[names(groups) %in% names(centre) & !is.na(groups)]
+  if (!length(groups)) fail("argument", "{.arg colour} must be a vector named by population.")
+  first <- !duplicated(groups)
+  ggplot2::scale_colour_manual(
+    NULL,
+    values = cycled(rep_len(palette, sum(first))[match(groups, groups[first])], names(groups)),
+    breaks = names(groups)[first], labels = as.character(groups[first]), na.value = "grey60",
+    guide = ggplot2::guide_legend(order = 3, override.aes = list(alpha = 1, shape = 16, size = 2))
   )
 }
 
@@ -152,8 +174,7 @@ row_ellipses <- function(fit, pcs, shown) {
       colour = "grey35", linewidth = 0.2, alpha = min(0.7, max(0.12, 2.5 / sqrt(sum(shown))))
     ),
     if (unknown > 0) {
-      caption <- sprintf("Too uncertain for an ellipse: %s.", count_of(unknown, "row"))
-      ggplot2::labs(caption = caption)
+      plot_caption(sprintf("Too uncertain for an ellipse: %s.", count_of(unknown, "row")))
     }
   )
 }

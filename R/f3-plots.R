@@ -31,21 +31,22 @@ autoplot.popgeom_f3_circle <- function(object, threshold = 3, labels = NULL, ...
     ggplot2::geom_point(ggplot2::aes(colour = .data$mark, shape = .data$mark), size = 1.9) +
     marks$scales +
     f3_figure_frame(figure, space, pcs, labels) +
-    ggplot2::labs(caption = "Dashed: shadow of the ball where F3 < 0. Solid: F3 < 0 on these PCs.")
+    plot_caption(c("Dashed: shadow of the ball where F3 < 0.", "Solid: F3 < 0 on these PCs."))
 }
 
 # Colour gives the sign of F3, and a solid point its significance.
 f3_marks <- function(z, est, threshold) {
-  names <- c("Negative", "Negative, not significant", "Positive, not significant", "Positive")
+  names <- c("Negative", "Negative,\nnot significant", "Positive,\nnot significant", "Positive")
   is_clear <- if (is.null(z)) TRUE else !is.na(z) & abs(z) > threshold
-  if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(", z < -", ", z > "), threshold)
+  if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(",\nz < -", ",\nz > "), threshold)
   named <- function(values) stats::setNames(values, names)
   colours <- named(plot_colours[c("red", "red", "blue", "blue")])
   list(
     of_rows = droplevels(factor(names[ifelse(est < 0, 2 - is_clear, 3 + is_clear)], names)),
     scales = list(
       ggplot2::scale_colour_manual(name = "Exact F3", values = colours, na.value = "grey60"),
-      ggplot2::scale_shape_manual(name = "Exact F3", values = named(c(17, 2, 1, 16)), na.value = 4)
+      ggplot2::scale_shape_manual(name = "Exact F3", values = named(c(17, 2, 1, 16)), na.value = 4),
+      ggplot2::guides(colour = ggplot2::guide_legend(keyheight = 1.6))
     )
   )
 }

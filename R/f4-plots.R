@@ -16,7 +16,8 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
   check_plottable(angles, "angle")
   apart <- ggplot2::position_dodge(0.6)
   correlation <- ggplot2::dup_axis(
-    name = "Correlation", labels = function(angle) round(cospi(angle / 180), 2)
+    name = "Correlation", labels = function(angle) round(cospi(angle / 180), 2),
+    guide = ggplot2::guide_axis(check.overlap = TRUE)
   )
   ggplot2::ggplot(angles, ggplot2::aes(.data$angle, .data$name, colour = .data$pcs)) +
     ggplot2::geom_vline(xintercept = 90, colour = "grey50", linewidth = 0.3) +
@@ -27,14 +28,16 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
     ggplot2::geom_point(ggplot2::aes(shape = .data$pcs), position = apart, size = 1.5) +
     group_scales(angles$pcs) +
     ggplot2::scale_x_continuous(
-      paste("Angle of", family_name(pops), "in degrees"),
+      if (all(varying_columns(pops))) "Angle" else paste("Angle of", family_name(pops)),
+      labels = function(angle) paste0(angle, "\u00b0"),
       breaks = degree_breaks, sec.axis = correlation
     ) +
-    ggplot2::labs(y = NULL) +
-    theme_popgeom() +
+    ggplot2::scale_y_discrete(NULL, labels = folded_names) +
+    theme_popgeom(legend = "bottom") +
     ggplot2::theme(
+      legend.justification = "right",
       panel.grid.major.y = ggplot2::element_line(colour = "grey93", linewidth = 0.25),
-      axis.text.y = ggplot2::element_text(size = min(8.8, max(4.5, 290 / nlevels(angles$name))))
+      axis.text.y = ggplot2::element_text(size = min(8, max(4.5, 290 / nlevels(angles$name))))
     )
 }
 
@@ -44,8 +47,9 @@ degree_breaks <- function(limits) {
 
 #' @rdname f4_ratio
 #' @param object A result of `f4_ratio()`, with one pair of references.
-#' @param residual_pc The PC of the residual to show. By default, the one on which the targets are
-#'   furthest from where `alpha` puts them, so that the plot does not hide a poor fit.
+#' @param residual_pc The PC of the residual to show. By default, the one on which the targets'
+#'   distance from their expected place best lines up with the other populations. A poor choice of
+#'   sources shows there. A target's own drift, which leaves `alpha` alone, counts for less.
 #' @param labels `TRUE`, `FALSE`, or the further populations to name.
 #' @param ... Unused.
 #' @exportS3Method ggplot2::autoplot popgeom_f4_ratio
@@ -61,7 +65,9 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
   check_pcs(1:2, attr(object, "space"))
   scores <- function(role) space$scores[match(object[[role]], space$pops), , drop = FALSE]
   expected <- object$alpha * scores("source1") + (1 - object$alpha) * scores("source2")
-  residual_pc <- residual_pc %||% which.max(colSums((scores("target") - expected)^2)[-1])
+  others <- scale(space$scores[!space$pops %in% object$target, , drop = FALSE], scale = FALSE)
+  shared_miss <- colSums((scores("target") - expected)^2) * colSums(others^2)
+  residual_pc <- residual_pc %||% which.max(shared_miss[-1])
   check_number(residual_pc, min = 1, max = ncol(space$scores) - 1, whole = TRUE)
   pcs <- c(1, residual_pc + 1)
   points <- plane_points(space, pcs)
@@ -83,7 +89,7 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
     ggplot2::geom_point(data = misses, colour = red, shape = 17, size = 2.2) +
     population_labels(points, labels, avoid = rbind(axis, sources, misses)) +
     population_plane(space, pcs) +
-    ggplot2::labs(caption = share_caption(object))
+    plot_caption(share_caption(object))
 }
 
 turned_space <- function(space, span) {
@@ -100,7 +106,6 @@ share_caption <- function(shares) {
   error <- if (is.null(shares[["se"]])) "" else sprintf(" (SE %s)", percent(shares$se))
   paste0(
     shares$target, ": ", percent(shares$alpha), error, " from ", shares$source1, ", the rest from ",
-    shares$source2, sprintf("; %.2g off their line", shares$distance),
-    collapse = "\n"
+    shares$source2, sprintf("; %.2g off their line", shares$distance)
   )
 }

@@ -52,8 +52,11 @@ autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL
       }
     ) +
     theme_popgeom() +
-    ggplot2::theme(panel.border = ggplot2::element_blank(), axis.ticks.y = ggplot2::element_blank())
-  if (by_chromosome || nlevels(bars$chr) == 1) plot else plot + chromosomes_side_by_side()
+    ggplot2::theme(
+      panel.border = ggplot2::element_blank(), axis.ticks.y = ggplot2::element_blank(),
+      axis.text.y = ggplot2::element_text(size = ggplot2::rel(if (nlevels(rows) > 15) 0.8 else 1))
+    )
+  if (by_chromosome || nlevels(bars$chr) == 1) plot else plot + chromosomes_side_by_side(bars)
 }
 
 #' @rdname autoplot.popgeom_ancestry
@@ -83,15 +86,20 @@ tract_bars <- function(calls, samples, chromosomes, min_posterior) {
   bars
 }
 
-chromosomes_side_by_side <- function() {
+chromosomes_side_by_side <- function(bars) {
+  span <- tapply(c(bars$start, bars$end), rep(bars$chr, 2), function(at) diff(range(at)))
+  # Of narrow neighbours, every other one is named.
+  is_named <- span > 0.05 * sum(span, na.rm = TRUE) | seq_along(span) %% 2 == 1
+  names <- stats::setNames(ifelse(is_named, levels(bars$chr), ""), levels(bars$chr))
   list(
     ggplot2::facet_grid(
-      cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x"
+      cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x",
+      labeller = ggplot2::as_labeller(names)
     ),
     ggplot2::scale_x_continuous("Chromosome", breaks = NULL, expand = ggplot2::expansion(0)),
     ggplot2::theme(
-      panel.spacing = ggplot2::unit(2, "pt"), strip.clip = "off", legend.position = "top",
-      strip.text = ggplot2::element_text(size = ggplot2::rel(0.65))
+      panel.spacing = ggplot2::unit(2, "pt"), legend.position = "top", legend.justification = "right",
+      strip.text = ggplot2::element_text(size = ggplot2::rel(0.7))
     )
   )
 }

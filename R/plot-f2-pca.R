@@ -10,6 +10,7 @@
 #'   By default, individuals take the colour of their population, and a rotated fit that of the next
 #'   PC.
 #' @param labels `TRUE`, `FALSE`, or the populations to name. By default all are named, up to 80.
+#'   In a small figure names shrink, and a note counts those that find no room.
 #' @param ellipses `TRUE` draws 95% confidence ellipses. They need a fit with blocks of SNPs.
 #' @param projected Further populations to draw: a result of [predict.popgeom_f2_pca()].
 #' @param ... Unused.
@@ -36,7 +37,7 @@ autoplot.popgeom_f2_pca <- function(object, type = c("scores", "scree"), pcs = 1
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(sample_points(space, pcs)) +
     (if (!is.null(axes)) segment_layer(axes, colour = "grey40", linewidth = 0.3)) +
-    (if (ellipses) ellipse_layer(object$scores, object[["covariance"]], pcs, "blue")) +
+    (if (ellipses) ellipse_layer(object$scores, object[["covariance"]], pcs, "grey45")) +
     coloured_points(points, colour, space) +
     projected_layers(projected, added, pcs, ellipses) +
     population_labels(rbind(points, added), labels, avoid = axes) +
@@ -90,7 +91,7 @@ filled_points <- function(points, name) {
 ellipse_layer <- function(scores, covariance, pcs, colour) {
   ggplot2::geom_polygon(
     ggplot2::aes(group = .data$point), ellipse_paths(scores, covariance, pcs),
-    fill = plot_colours[[colour]], colour = plot_colours[[colour]], alpha = 0.15, linewidth = 0.2
+    fill = colour, colour = colour, alpha = 0.15, linewidth = 0.2
   )
 }
 
@@ -121,7 +122,7 @@ projected_layers <- function(projected, points, pcs, ellipses) {
     if (ellipses && !is.null(covariance)) {
       rows <- match(projected$pop, dimnames(covariance)[[3]])
       scores <- as.matrix(projected[pc_names(max(pcs))])
-      ellipse_layer(scores, covariance[, , rows, drop = FALSE], pcs, "red")
+      ellipse_layer(scores, covariance[, , rows, drop = FALSE], pcs, plot_colours[["red"]])
     },
     if (!is.null(points)) {
       ggplot2::geom_point(data = points, colour = plot_colours[["red"]], shape = 17, size = 2)

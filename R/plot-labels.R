@@ -25,42 +25,74 @@ label_geom <- function() {
 
 #' @exportS3Method grid::makeContent
 makeContent.popgeom_labels <- function(x) {
-  in_mm <- function(width, height) {
-    grid::convertWidth(width, "mm", TRUE) + 1i * grid::convertHeight(height, "mm", TRUE)
-  }
   points <- x$points[which(pmax(abs(x$points$x - 0.5), abs(x$points$y - 0.5)) <= 0.5), ]
   is_named <- !is.na(points$label) & nzchar(points$label)
   if (!any(is_named)) {
     return(x)
   }
+  panel <- in_mm(grid::unit(1, "npc"), grid::unit(1, "npc"))
+  points$at <- complex(real = points$x * Re(panel), imaginary = points$y * Im(panel))
   named <- points[is_named, ]
-  font <- function(rows, colour = named$colour[rows]) {
-    grid::gpar(
-      col = colour, fontsize = named$size[rows] * ggplot2::.pt, fontfamily = named$family[rows],
-      fontface = named$fontface[rows]
-    )
-  }
-  rows <- seq_len(nrow(named))
-  sizes <- vapply(rows, function(row) {
-    text <- grid::textGrob(named$label[[row]], gp = font(row))
+  named$extent <- vapply(seq_len(nrow(named)), function(row) {
+    text <- grid::textGrob(named$label[[row]], gp = label_font(named[row, ]))
     in_mm(grid::grobWidth(text), grid::grobHeight(text))
   }, 0i)
-  panel <- in_mm(grid::unit(1, "npc"), grid::unit(1, "npc"))
-  at <- complex(real = points$x * Re(panel), imaginary = points$y * Im(panel))
-  places <- place_labels(at[is_named], sizes / 2 + 0.4 + 0.45i, at, panel)
+  named <- fit_labels(named, panel)
+  n_hidden <- sum(is_named) - nrow(named)
+  below_note <- panel - 2.2i * (n_hidden > 0)
+  places <- place_labels(named$at, padded_half(named$extent), points$at, below_note)
+  grid::setChildren(x, label_grobs(named, places, n_hidden))
+}
+
+in_mm <- function(width, height) {
+  grid::convertWidth(width, "mm", TRUE) + 1i * grid::convertHeight(height, "mm", TRUE)
+}
+
+padded_half <- function(extent) extent / 2 + 0.4 + 0.45i
+
+label_font <- function(labels, colour = labels$colour) {
+  grid::gpar(
+    col = colour, fontsize = labels$size * ggplot2::.pt, fontfamily = labels$family,
+    fontface = labels$fontface
+  )
+}
+
+# Shrinks labels that would cover more than the share `room` of the panel, down to 5 points. If that
+# is not enough, keeps the bold ones and then the most isolated.
+fit_labels <- function(labels, panel, room = 0.3) {
+  area <- function(corner) Re(corner) * Im(corner)
+  covered <- function(labels) 4 * area(padded_half(labels$extent)) / area(panel)
+  scale <- min(1, max(sqrt(room / sum(covered(labels))), 5 / ggplot2::.pt / max(labels$size)))
+  labels$size <- scale * labels$size
+  labels$extent <- scale * labels$extent
+  is_bold <- labels$fontface == "bold"
+  crowding <- vapply(labels$at, function(at) sum(1 / (1 + Mod(labels$at - at))), 0)
+  turns <- order(!is_bold, crowding)
+  fits <- cumsum(covered(labels)[turns]) <= 1.25 * room | seq_along(turns) <= max(sum(is_bold), 1)
+  labels[sort(turns[fits]), ]
+}
+
+label_grobs <- function(labels, places, n_hidden) {
   text <- function(centre, ...) {
-    labels <- rep_len(named$label, length(centre))
-    grid::textGrob(labels, Re(centre), Im(centre), default.units = "mm", ...)
+    names <- rep_len(labels$label, length(centre))
+    grid::textGrob(names, Re(centre), Im(centre), default.units = "mm", ...)
   }
   halo <- c(outer(places$centre, 0.2 * exp(2i * pi * 1:8 / 8), "+"))
-  start <- at[is_named] + 0.9 * exp(1i * Arg(places$end - at[is_named]))
-  grid::setChildren(x, grid::gList(
+  start <- labels$at + 0.9 * exp(1i * Arg(places$end - labels$at))
+  grid::gList(
     grid::segmentsGrob(
       Re(start), Im(start), Re(places$end), Im(places$end), "mm",
-      gp = grid::gpar(col = ifelse(places$has_line, named$colour, NA), alpha = 0.8, lwd = 0.55)
+      gp = grid::gpar(col = ifelse(places$has_line, labels$colour, NA), alpha = 0.8, lwd = 0.55)
     ),
-    text(halo, gp = font(rows, "#FFFFFFB0")), text(places$centre, gp = font(rows), name = "names")
-  ))
+    text(halo, gp = label_font(labels, "#FFFFFFB0")),
+    text(places$centre, gp = label_font(labels), name = "names"),
+    if (n_hidden > 0) {
+      grid::textGrob(
+        paste("No room for", count_of(n_hidden, "name")), 0.99, 0.99,
+        just = c(1, 1), gp = grid::gpar(fontsize = 5, fontface = "italic"), name = "hidden"
+      )
+    }
+  )
 }
 
 #' Place labels, the least crowded first

@@ -96,6 +96,11 @@ member_names <- function(pops) {
   if (sum(varies) == 1) pops[[which(varies)]] else statistic_names(pops)
 }
 
+# Long names of statistics on two lines, where there are few enough rows for that.
+folded_names <- function(names) {
+  if (length(names) > 12 || all(nchar(names) <= 24)) names else sub("; ", ";\n", names)
+}
+
 varying_columns <- function(pops) vapply(pops, function(pop) any(pop != pop[1]), TRUE)
 
 pop_columns <- function(frame) as.list(frame)[intersect(paste0("pop", 1:4), names(frame))]

@@ -51,11 +51,13 @@ spectrum_heatmap <- function(shown) {
       limits = c(-limit, limit), breaks = pretty(c(-limit, limit), 4)
     ) +
     ggplot2::coord_cartesian(expand = FALSE) +
-    ggplot2::labs(x = "PC", y = NULL) +
-    theme_popgeom() +
+    ggplot2::scale_y_discrete(NULL, labels = folded_names) +
+    ggplot2::labs(x = "PC") +
+    theme_popgeom(legend = "bottom") +
     ggplot2::theme(
-      aspect.ratio = min(0.8 * nlevels(cells$name) / nlevels(cells$pc), 2),
-      legend.position = "bottom", legend.key.width = ggplot2::unit(2, "lines"),
+      aspect.ratio = if (nlevels(cells$name) < 4) 1.5 * nlevels(cells$name) / nlevels(cells$pc),
+      axis.text.x = ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5),
+      legend.justification = "right", legend.key.width = ggplot2::unit(1.4, "lines"),
       legend.title = ggplot2::element_text(vjust = 0.9)
     )
 }

@@ -4,7 +4,15 @@
 \alias{autoplot.popgeom_aspca}
 \title{Plot an ancestry-specific PCA}
 \usage{
-\method{autoplot}{popgeom_aspca}(object, type = "scores", pcs = NULL, ellipses = FALSE, ...)
+\method{autoplot}{popgeom_aspca}(
+  object,
+  type = "scores",
+  pcs = NULL,
+  ellipses = FALSE,
+  colour = NULL,
+  labels = TRUE,
+  ...
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=aspca]{aspca()}}.}
@@ -26,6 +34,10 @@ suggests that the masks, or miscalled ancestry, drive a PC.
 
 \item{ellipses}{Whether to draw 95\% confidence ellipses around the rows in front. The fit needs
 \code{se = TRUE}.}
+
+\item{colour}{A named vector that gives each reference population a group, such as its region.}
+
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default, the references.}
 
 \item{...}{Unused.}
 }

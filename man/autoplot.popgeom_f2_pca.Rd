@@ -27,7 +27,8 @@
 By default, individuals take the colour of their population, and a rotated fit that of the next
 PC.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.
+In a small figure names shrink, and a note counts those that find no room.}
 
 \item{ellipses}{\code{TRUE} draws 95\% confidence ellipses. They need a fit with blocks of SNPs.}
 

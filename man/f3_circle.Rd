@@ -22,7 +22,8 @@ f3_circle(pca, pop2, pop3, pcs = 1:2, threads = NULL)
 
 \item{threshold}{The \code{abs(z)} above which F3 counts as significant.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.
+In a small figure names shrink, and a note counts those that find no room.}
 
 \item{...}{\code{unique_only}, \code{comb} and \code{sure}, as in \code{\link[=f4]{f4()}}.}
 }

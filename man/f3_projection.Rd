@@ -20,7 +20,8 @@ f3_projection(pca, outgroup, target, pcs = 1:2, threads = NULL)
 
 \item{object}{A result of \code{f3_projection()}.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.
+In a small figure names shrink, and a note counts those that find no room.}
 
 \item{...}{\code{unique_only}, \code{comb} and \code{sure}, as in \code{\link[=f4]{f4()}}.}
 }

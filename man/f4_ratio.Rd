@@ -22,8 +22,9 @@ f4_ratio(pca, ref1, ref2, target, source1, source2, threads = NULL)
 
 \item{object}{A result of \code{f4_ratio()}, with one pair of references.}
 
-\item{residual_pc}{The PC of the residual to show. By default, the one on which the targets are
-furthest from where \code{alpha} puts them, so that the plot does not hide a poor fit.}
+\item{residual_pc}{The PC of the residual to show. By default, the one on which the targets'
+distance from their expected place best lines up with the other populations. A poor choice of
+sources shows there. A target's own drift, which leaves \code{alpha} alone, counts for less.}
 
 \item{labels}{\code{TRUE}, \code{FALSE}, or the further populations to name.}
 

@@ -18,6 +18,19 @@ test_that("the score plot draws references behind, and masked rows sized by frac
   expect_match(with_ellipses$labels$caption, paste(unknown, "rows"))
 })
 
+test_that("references take the colours of their groups, and names can be chosen", {
+  withr::local_seed(1)
+  data <- masked_grid()
+  fit <- aspca(data$x, k = 2)
+  region <- setNames(rep(c("North", "South"), 4:5), paste0("ref", 1:9))
+  layers <- layers_of(autoplot(fit, colour = region, labels = c("ref2", "mix3")))
+  groups <- region[fit$rows$pop[!data$is_masked]]
+  expect_equal(match(layers[[1]]$colour, layers[[1]]$colour), match(groups, groups))
+  expect_setequal(layers[[4]]$label, c("ref2", "mix3", ""))
+  expect_length(layers_of(autoplot(fit, labels = FALSE)), 2)
+  expect_error(autoplot(fit, colour = "red"), "named by population")
+})
+
 test_that("the other plots show the fit's own numbers", {
   withr::local_seed(2)
   fit <- aspca(masked_grid()$x, k = 2, method = "pcamask")

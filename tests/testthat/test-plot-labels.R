@@ -29,3 +29,22 @@ test_that("labels are drawn as they are written, and only for points in view", {
   zoomed <- suppressMessages(autoplot(pca) + right_half)
   expect_setequal(drawn(zoomed), rownames(points)[pca$scores[, 1] > 0])
 })
+
+test_that("a small figure keeps bold names, and counts those that it has no room for", {
+  withr::local_seed(3)
+  points <- random_points(70)
+  rownames(points) <- sprintf("Population_%02d", 1:70)
+  pca <- f2_pca(squared_distances(points))
+  figure <- autoplot(f3_projection(pca, "Population_01", "Population_02"))
+  drawn <- function(inches, name) {
+    withr::local_pdf(NULL, width = inches, height = inches)
+    print(figure)
+    grid::grid.force()
+    grid::grid.get(name, grep = TRUE)$label
+  }
+  expect_setequal(drawn(8, "names"), rownames(points))
+  expect_null(drawn(8, "hidden"))
+  shown <- drawn(3, "names")
+  expect_true(all(c("Population_01", "Population_02") %in% shown))
+  expect_equal(drawn(3, "hidden"), paste("No room for", 70 - length(shown), "names"))
+})
