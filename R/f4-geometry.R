@@ -76,7 +76,8 @@ degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 #' The target and its two sources are projected on the axis between two references. The target's
 #' position between the sources is its share from the first:
 #' \deqn{\alpha = F_4(R_1, R_2; X, S_2) / F_4(R_1, R_2; S_1, S_2).}
-#' Eq. 4.3 of Peter (2022), as printed, gives the share from the other source.
+#' Eq. 4.3 of Peter (2022), as printed, gives the share from the other source. So does
+#' [qpf4ratio()] with the same five populations in the same order, as it follows admixtools.
 #'
 #' The references must differ in their relation to the two sources, and have had no gene flow with
 #' the target since. A recent mixture of the sampled sources lies on the line between them. Drift
@@ -89,9 +90,11 @@ degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 #' @param source1,source2 Its sources. Vectors give every combination of the five arguments.
 #' @return A tibble with the five populations and:
 #' * `alpha`: the share from `source1`, from the exact statistics; `NA` if the denominator is 0.
-#' * `se`: its block-jackknife standard error, to first order, where the fit has blocks.
+#' * `se`: its block-jackknife standard error, to first order, where the fit has blocks. A warning
+#'   names the rows whose denominator is within two standard errors of 0: they have no finite error.
 #' * `distance`: from the target to the line through the sources, in the full space. Its square is
 #'   in F2 units, and a negative estimate of that counts as 0.
+#' * `se_distance`: half the range of `distance` as its square moves by one standard error each way.
 #'
 #' `autoplot()` draws the axis between the references against a PC of the residual, and joins each
 #' target to the point that `alpha` predicts for it.
@@ -114,16 +117,44 @@ f4_ratio <- function(pca, ref1, ref2, target, source1, source2, threads = NULL) 
   denominator[abs(denominator) <= 1e-12 * max(space$f2, na.rm = TRUE)] <- NA
   alpha <- statistic(1, 2, 3, 5) / denominator
   se <- if (!is.null(space[["blocks"]])) {
-    parts <- list(quartets(1, 2, 3, 5), quartets(1, 2, 4, 5))
-    propagated_errors(pca, space, parts, cbind(1 / denominator, -alpha / denominator))["se"]
+    parts <- list(quartets(1, 2, 4, 5), quartets(1, 2, 3, 5))
+    errors <- propagated_errors(pca, space, parts, cbind(-alpha / denominator, 1 / denominator))
+    warn_weak_denominators(denominator / errors$first)
+    errors["se"]
   }
-  product <- function(...) f2_products(space, quartets(...))
-  off_line <- product(3, 5, 3, 5) - product(3, 5, 4, 5)^2 / positive(product(4, 5, 4, 5))
   geometry_frame(
     c(
       stats::setNames(combination_labels(space, at), names(pops)), list(alpha = alpha), se,
-      list(distance = sqrt(pmax(off_line, 0)))
+      distance_columns(pca, space, quartets(3, 4, 5))
     ),
     "f4_ratio", if (is.null(pca[["source"]])) space else pc_space(pca$source, statistics = FALSE)
   )
+}
+
+# Such a ratio has no finite 95% interval (Fieller 1954).
+warn_weak_denominators <- function(z) {
+  rows <- as.character(which(abs(z) < stats::qnorm(0.975)))
+  if (length(rows)) {
+    cli::cli_warn(c(
+      "In row{?s} {rows}, the denominator is within two standard errors of 0, so {.field alpha} is
+       not determined.",
+      i = "Choose references that differ in their relation to the two sources."
+    ))
+  }
+}
+
+# From the first of each row of `trios` to the line through the other two.
+distance_columns <- function(pca, space, trios) {
+  parts <- lapply(list(c(1, 3, 1, 3), c(1, 3, 2, 3), c(2, 3, 2, 3)), function(columns) {
+    trios[, columns, drop = FALSE]
+  })
+  products <- lapply(parts, f2_products, space = space)
+  along <- products[[2]] / positive(products[[3]])
+  square <- pmax(products[[1]] - along * products[[2]], 0)
+  if (is.null(space[["blocks"]])) {
+    return(list(distance = sqrt(square)))
+  }
+  se <- propagated_errors(pca, space[c("pops", "blocks")], parts, cbind(1, -2 * along, along^2))$se
+  # Unlike the derivative, this stays finite at 0.
+  list(distance = sqrt(square), se_distance = (sqrt(square + se) - sqrt(pmax(square - se, 0))) / 2)
 }

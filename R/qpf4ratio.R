@@ -2,7 +2,8 @@
 #'
 #' Estimates \eqn{\alpha = f_4(1, 2; 3, 4) / f_4(1, 2; 5, 4)} (Patterson et al. 2012): the share of
 #' population 3 that comes from a relative of 5, the rest coming from a relative of 4. Population 1
-#' must be closer to 5 than to 4, and 2 is an outgroup.
+#' must be closer to 5 than to 4, and 2 is an outgroup. [f4_ratio()] takes its two sources in the
+#' other order: with the same five populations, it estimates \eqn{1 - \alpha}.
 #'
 #' The estimate is the jackknife's bias-corrected ratio. As in admixtools, a block whose denominator
 #' is within 1e-6 of zero is left out. From genotypes, the SNPs are those at which all populations

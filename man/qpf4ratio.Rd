@@ -37,7 +37,8 @@ A tibble of \code{pop1} to \code{pop5}, \code{alpha}, \code{se} and \code{z}.
 \description{
 Estimates \eqn{\alpha = f_4(1, 2; 3, 4) / f_4(1, 2; 5, 4)} (Patterson et al. 2012): the share of
 population 3 that comes from a relative of 5, the rest coming from a relative of 4. Population 1
-must be closer to 5 than to 4, and 2 is an outgroup.
+must be closer to 5 than to 4, and 2 is an outgroup. \code{\link[=f4_ratio]{f4_ratio()}} takes its two sources in the
+other order: with the same five populations, it estimates \eqn{1 - \alpha}.
 }
 \details{
 The estimate is the jackknife's bias-corrected ratio. As in admixtools, a block whose denominator

@@ -92,6 +92,13 @@ test_that("f4_ratio() recovers the share from the first source", {
   })
   expect_equal(share$se, expected, tolerance = 0.01)
   expect_equal(f4_ratio(pca, "C", "A", "M", "B", "B")$alpha, NA_real_)
+  other <- qpf4ratio(pca$blocks, c("C", "A", "M", "B", "E"))
+  expect_equal(other$alpha, 1 - share$alpha, tolerance = 0.01)
+  expect_warning(f4_ratio(pca, "B", "C", "M", "E", "F"), "In row 1, the denominator")
+  expected <- slow_jackknife_errors(pca$blocks, function(f2) {
+    sqrt(f2["D", "E"] - (f2["D", "E"] + f2["B", "E"] - f2["B", "D"])^2 / 4 / f2["B", "E"])
+  })
+  expect_equal(f4_ratio(pca, "C", "A", "D", "B", "E")$se_distance / expected, 1, tolerance = 0.01)
 })
 
 test_that("every result can be drawn, and planes have equal scales", {
