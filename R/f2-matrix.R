@@ -13,7 +13,20 @@ as_f2_matrix <- function(data) {
       i = "Give genotypes, an f2 array or directory, a matrix, a {.cls dist}, or a table."
     ))
   }
+  if (looks_like_genotypes(data)) {
+    fail("argument", c(
+      "The matrix holds only 0, 1 and 2, so it looks like genotypes, not F2 values.",
+      i = "Wrap it in {.code as_genotypes(x, pops)}, with one population label for each row."
+    ))
+  }
   symmetrised(squared_up(data))
+}
+
+# By its first cells, as it may be large. A few F2 values may be whole by chance.
+looks_like_genotypes <- function(cells) {
+  first <- cells[seq_len(min(length(cells), 1e4))]
+  nrow(cells) != ncol(cells) && length(cells) > 20 && !all(is.na(first)) &&
+    all(first %in% c(0:2, NA))
 }
 
 # A long table (pop1, pop2, est), or a matrix that was read as a table.

@@ -15,7 +15,9 @@ label_populations <- function(data, inds = NULL, pops = NULL, format = NULL, thr
   if (!length(known)) {
     fail("data", c(
       "The samples have no population labels.",
-      i = "Give them with {.code read_genotypes(path, pops = )}."
+      i = "Give them with {.code read_genotypes(path, pops = )}, or one for each row of a matrix
+           with {.code as_genotypes(x, pops = )}.",
+      i = if (!is.null(pops)) "Here, {.arg pops} only chooses among populations."
     ))
   }
   list(genotypes = x, pops = if (is.null(pops)) known else unique(known[match_pops(pops, known)]))

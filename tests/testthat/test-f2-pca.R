@@ -135,3 +135,10 @@ test_that("a margin or a second spelling in a saved matrix does not become a pop
   rownames(f2)[[2]] <- "B_old"
   expect_error(saved(f2), "one label", class = "popgeom_error_data")
 })
+
+test_that("a bare matrix of genotypes is told how to become an input", {
+  counts <- matrix(rep_len(c(0:2, NA, 1), 60), 4, dimnames = list(letters[1:4], paste0("rs", 1:15)))
+  pops <- c("A", "A", "B", "B")
+  expect_error(f2_pca(counts, pops), "as_genotypes", class = "popgeom_error_argument")
+  expect_error(f2_pca(as_genotypes(counts), pops), "as_genotypes", class = "popgeom_error_data")
+})
