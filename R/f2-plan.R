@@ -24,7 +24,7 @@ f2_plan <- function(pref, given = list()) {
   if (!is.null(options$outpop)) check_string(options$outpop, arg = "outpop")
   outgroup <- sum(match_known(options$outpop, pops, "selected population"))
   selection <- select_by_table(x$snps, options)
-  say_block_rule(selection$rule)
+  say_block_rule(selection$rule, options$verbose)
   panel <- new_panel(x, pops, options$adjust_pseudohaploid, options$threads, options$cluster)
   if (panel$masked) {
     unset <- setdiff(names(masked_defaults), names(given))

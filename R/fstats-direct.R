@@ -18,7 +18,7 @@ direct_plan <- function(input, rows) {
     numeric = c("poly_only", "apply_corr", "adjust_pseudohaploid")
   )
   selection <- select_by_table(input$data$snps, options)
-  selection$lengths <- direct_blocks(selection, options$block_lengths)
+  selection$lengths <- direct_blocks(selection, options$block_lengths, options$verbose)
   pops <- named_in(rows, input$known)
   panel <- new_panel(
     input$data, pops, options$adjust_pseudohaploid, options$threads, options$cluster
@@ -32,9 +32,9 @@ direct_plan <- function(input, rows) {
   plan
 }
 
-direct_blocks <- function(selection, block_lengths) {
+direct_blocks <- function(selection, block_lengths, verbose) {
   if (is.null(block_lengths)) {
-    say_block_rule(selection$rule)
+    say_block_rule(selection$rule, verbose)
     return(cut_blocks(selection$rule, selection$snps))
   }
   n_snps <- length(selection$snps)

@@ -79,8 +79,13 @@ genetic_block_rule <- function(map, blgsize, used) {
   new_block_rule(map, coordinates, ifelse(mapped, width, unmapped_width), note)
 }
 
-say_block_rule <- function(rule) {
-  for (note in rule$note) cli::cli_inform(c(i = "{note}"))
+# Unless `verbose`, only once in a session for each set of SNPs.
+say_block_rule <- function(rule, verbose = TRUE) {
+  for (note in rule$note) {
+    id <- paste("popgeom", note, length(rule$coordinates), sum(rule$coordinates, na.rm = TRUE))
+    frequency <- if (verbose) "always" else "once"
+    cli::cli_inform(c(i = "{note}"), .frequency = frequency, .frequency_id = id)
+  }
 }
 
 # The lengths of the blocks of `snps`, which are positions in the map, in its order.

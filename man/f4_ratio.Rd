@@ -34,9 +34,11 @@ sources shows there. A target's own drift, which leaves \code{alpha} alone, coun
 A tibble with the five populations and:
 \itemize{
 \item \code{alpha}: the share from \code{source1}, from the exact statistics; \code{NA} if the denominator is 0.
-\item \code{se}: its block-jackknife standard error, to first order, where the fit has blocks.
+\item \code{se}: its block-jackknife standard error, to first order, where the fit has blocks. A warning
+names the rows whose denominator is within two standard errors of 0: they have no finite error.
 \item \code{distance}: from the target to the line through the sources, in the full space. Its square is
 in F2 units, and a negative estimate of that counts as 0.
+\item \code{se_distance}: half the range of \code{distance} as its square moves by one standard error each way.
 }
 
 \code{autoplot()} draws the axis between the references against a PC of the residual, and joins each
@@ -46,7 +48,8 @@ target to the point that \code{alpha} predicts for it.
 The target and its two sources are projected on the axis between two references. The target's
 position between the sources is its share from the first:
 \deqn{\alpha = F_4(R_1, R_2; X, S_2) / F_4(R_1, R_2; S_1, S_2).}
-Eq. 4.3 of Peter (2022), as printed, gives the share from the other source.
+Eq. 4.3 of Peter (2022), as printed, gives the share from the other source. So does
+\code{\link[=qpf4ratio]{qpf4ratio()}} with the same five populations in the same order, as it follows admixtools.
 }
 \details{
 The references must differ in their relation to the two sources, and have had no gene flow with

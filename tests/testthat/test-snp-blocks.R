@@ -68,3 +68,15 @@ test_that("sex chromosomes go by name, and by number only in humans", {
   expect_message(x <- keep_autosomes(fstats_fixture()$all), "200 SNPs on chromosome \"23\"")
   expect_equal(c(ncol(x), exclusions(x)$n), c(800, 200))
 })
+
+test_that("statistics say once for each set of SNPs how blocks are cut", {
+  withr::local_seed(1)
+  withr::local_options(rlib_message_verbosity = "default")
+  x <- sampled_genotypes(tree_frequencies(200), 2)
+  x$snps$cm <- 0
+  x$snps$pos <- x$snps$pos + as.integer(Sys.time()) %% 100000L # new to this session
+  expect_message(f2(x), "no genetic map")
+  expect_silent(f4(x, "A", "B", "C", "D"))
+  expect_match(capture_messages(f2(x, verbose = TRUE)), "no genetic map", all = FALSE)
+  expect_message(f2(x[, -1]), "no genetic map")
+})
