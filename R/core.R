@@ -3,11 +3,13 @@
 process <- new.env()
 
 .onLoad <- function(libname, pkgname) {
-  # The id alone would miss a child that is the first to load popgeom.
-  process$threaded_id <- if (!was_forked()) Sys.getpid()
+  note_threaded_process()
   # An import would load ggplot2 at once, which takes longer than most analyses.
   delayedAssign("autoplot", ggplot2::autoplot, assign.env = topenv())
 }
+
+# The id alone would miss a child that is the first to load popgeom.
+note_threaded_process <- function() process$threaded_id <- if (!was_forked()) Sys.getpid()
 
 # In the order of pg_simd.
 simd_levels <- c("portable", "avx2", "avx512")

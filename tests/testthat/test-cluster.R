@@ -166,7 +166,7 @@ test_that("a forked child knows that it is one, even if it is the first to load 
   skip_on_os(c("windows", "mac", "solaris"))
   expect_false(was_forked())
   loaded_in_child <- parallel::mcparallel({
-    .onLoad()
+    note_threaded_process()
     thread_count(2)
   })
   expect_identical(parallel::mccollect(loaded_in_child)[[1]], 1L)
