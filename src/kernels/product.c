@@ -83,14 +83,15 @@ PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const panel *part, int32_t firs
                                                  int32_t columns) {
   static const __mmask16 subsets_with[4] = {0xAAAA, 0xCCCC, 0xF0F0, 0xFF00};
   float values[NIBBLE_INPUTS][8];
-  for (int64_t input = 0; input < 32 * (int64_t)n_words; input++) {
+  const int64_t n_inputs = 32 * (int64_t)n_words;
+  for (int64_t input = 0; input < n_inputs; input++) {
     const int64_t row = PG_MIN(first + input, part->n_inputs - 1);
     const __mmask8 exists = (__mmask8)(row == first + input ? (1 << part->n_columns) - 1 : 0);
     const __m512d given = _mm512_maskz_loadu_pd(exists, part->values + row * part->width);
     _mm256_storeu_ps(values[input], _mm512_cvtpd_ps(given));
   }
   __m512 *table = (__m512 *)part->tables;
-  for (int32_t input = 0; input < 32 * n_words; input += 4) {
+  for (int64_t input = 0; input < n_inputs; input += 4) {
 #pragma GCC unroll 6
     for (int32_t column = 0; column < columns; column++) {
       __m512 sums = _mm512_setzero_ps();
