@@ -1,7 +1,8 @@
 # Objects as popgeom 0.1.0 saved them, by data-raw/saved-objects.R. The numbers are that version's.
+# A later version's directory has only the objects that it lays out differently.
 
-saved_path <- function(...) test_path("fixtures", "saved", "0.1.0", ...)
-saved <- function(name) readRDS(saved_path(paste0(name, ".rds")))
+saved_path <- function(..., version = "0.1.0") test_path("fixtures", "saved", version, ...)
+saved <- function(name, ...) readRDS(saved_path(paste0(name, ".rds"), ...))
 expect_near <- function(values, expected) expect_equal(unname(values), expected, tolerance = 1e-4)
 
 test_that("saved genotypes open, from memory and from a file that has moved", {
@@ -59,4 +60,15 @@ test_that("a saved f2 array and an f2 directory give their statistics", {
   expect_near(est_and_se(admixture), c(-0.0165873, 0.00387598))
   expect_near(quietly(f2(saved_path("f2")))$est, c(0.0782749, 0.0241371, 0.0199227))
   expect_near(quietly(fst(saved_path("f2")))$se, c(0.0253043, 0.0123604, 0.0180418))
+})
+
+test_that("saved arrays with a named third dimension give the same statistics", {
+  for (name in c("f2_array", "f2_pca")) {
+    f3_of <- if (name == "f2_pca") pc_f3 else f3
+    admixture <- quietly(f3_of(saved(name, version = "0.2.0"), "Harbor", "Alder", "Granite"))
+    expect_near(est_and_se(admixture), c(-0.0165873, 0.00387598))
+  }
+  for (version in c("0.1.0", "0.2.0")) {
+    expect_error(fst(saved("f2_array", version = version)), class = "popgeom_error")
+  }
 })
