@@ -10,8 +10,8 @@ fraction_plot <- function(fit, pcs) {
     ggplot2::geom_point(data = frame[!front, ], colour = "#99999950", shape = 16, size = 1) +
     front_layers(frame[front, ], sized = FALSE) +
     ggplot2::facet_wrap(ggplot2::vars(.data$pc), scales = "free_y") +
-    ggplot2::scale_x_continuous("SNPs observed", labels = percent_ticks) +
-    ggplot2::labs(y = "Score") +
+    x_axis(labels = percent_ticks) +
+    ggplot2::labs(x = "SNPs observed", y = "Score") +
     theme_popgeom(legend = "bottom")
 }
 
@@ -35,7 +35,7 @@ loading_plot <- function(fit, pcs) {
     ggplot2::facet_wrap(ggplot2::vars(.data$pc), ncol = 1) +
     ggplot2::scale_colour_manual(values = c(`TRUE` = plot_colours[["blue"]], `FALSE` = "grey55")) +
     axis$scale +
-    ggplot2::labs(y = "Loading") +
+    ggplot2::labs(x = axis$title, y = "Loading") +
     theme_popgeom()
 }
 
@@ -44,14 +44,15 @@ genome_axis <- function(snps) {
   names <- unique(snps$chr)
   chr <- match(snps$chr, names)
   if (anyNA(snps$pos) || anyNA(names) || all(snps$pos == 0) || length(names) > 60) {
-    return(list(position = seq_along(chr), chr = rep(1, length(chr)), scale = ggplot2::xlab("SNP")))
+    position <- seq_along(chr)
+    return(list(position = position, chr = rep(1, length(chr)), title = "SNP", scale = x_axis()))
   }
   first <- tapply(snps$pos, chr, min)
   span <- tapply(snps$pos, chr, max) - first + 1
   list(
     position = unname(snps$pos + (cumsum(span) - span - first)[chr]), chr = chr,
-    scale = ggplot2::scale_x_continuous(
-      "Chromosome",
+    title = "Chromosome",
+    scale = x_axis(
       breaks = unname(cumsum(span) - span / 2), labels = names, expand = ggplot2::expansion(0.01)
     )
   )
@@ -71,11 +72,11 @@ cost_plot <- function(fit) {
     ggplot2::geom_line(colour = "grey60", linewidth = 0.3) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$step), size = 1.2) +
     ggplot2::facet_wrap(ggplot2::vars(.data$panel), ncol = 1, scales = "free_y") +
-    ggplot2::scale_y_log10(NULL) +
+    x_axis() +
+    ggplot2::scale_y_log10() +
     ggplot2::scale_colour_manual(
-      "Step",
       values = c(accepted = plot_colours[["blue"]], rejected = plot_colours[["red"]])
     ) +
-    ggplot2::labs(x = "Iteration") +
+    ggplot2::labs(x = "Iteration", y = NULL, colour = "Step") +
     theme_popgeom()
 }

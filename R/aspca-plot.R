@@ -70,6 +70,7 @@ score_plot <- function(fit, pcs, ellipses, colour, labels) {
     (if (!all(front)) reference_layers(frame[!front, ], columns[[1]], colour, any(front))) +
     (if (any(front)) front_layers(frame[front, ])) +
     reference_labels(frame[named, ], columns, frame[!named, ]) +
+    x_axis() +
     pc_plane(fit, pcs)
 }
 
@@ -110,12 +111,12 @@ reference_colours <- function(centre, groups, palette) {
 
 # A point's area is the fraction that it observes.
 fraction_scale <- function() {
-  ggplot2::scale_size_area(
-    "Observed",
+  scale <- ggplot2::scale_size_area(
     max_size = 3, limits = c(0, 1), breaks = c(0.05, 0.25, 0.5, 1),
     labels = c("5%", "25%", "50%", "100%"),
     guide = ggplot2::guide_legend(order = 2, override.aes = list(shape = 1, alpha = 1))
   )
+  list(scale, ggplot2::labs(size = "Observed"))
 }
 
 # A named ring at each population's median. Names keep clear of a sample of the other points.
@@ -152,12 +153,11 @@ front_layers <- function(front, sized = TRUE) {
   list(
     rlang::exec(ggplot2::geom_point, mapping, front[order(-front$fraction), ], !!!look),
     ggplot2::scale_fill_manual(
-      name = NULL, values = cycled(plot_colours[c(2, 1, 3:8)], groups), breaks = groups,
+      values = cycled(plot_colours[c(2, 1, 3:8)], groups), breaks = groups,
       guide = legend(override.aes = list(size = 2.5))
     ),
-    ggplot2::scale_shape_manual(
-      name = NULL, values = cycled(21:25, groups), breaks = groups, guide = legend()
-    ),
+    ggplot2::scale_shape_manual(values = cycled(21:25, groups), breaks = groups, guide = legend()),
+    ggplot2::labs(fill = NULL, shape = NULL),
     if (sized) fraction_scale()
   )
 }

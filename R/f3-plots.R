@@ -41,12 +41,13 @@ f3_marks <- function(z, est, threshold) {
   if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(",\nz < -", ",\nz > "), threshold)
   named <- function(values) stats::setNames(values, names)
   colours <- named(plot_colours[c("red", "red", "blue", "blue")])
+  legend <- ggplot2::guide_legend(keyheight = 1.6)
   list(
     of_rows = droplevels(factor(names[ifelse(est < 0, 2 - is_clear, 3 + is_clear)], names)),
     scales = list(
-      ggplot2::scale_colour_manual(name = "Exact F3", values = colours, na.value = "grey60"),
-      ggplot2::scale_shape_manual(name = "Exact F3", values = named(c(17, 2, 1, 16)), na.value = 4),
-      ggplot2::guides(colour = ggplot2::guide_legend(keyheight = 1.6))
+      ggplot2::scale_colour_manual(values = colours, na.value = "grey60", guide = legend),
+      ggplot2::scale_shape_manual(values = named(c(17, 2, 1, 16)), na.value = 4, guide = legend),
+      ggplot2::labs(colour = "Exact F3", shape = "Exact F3")
     )
   )
 }

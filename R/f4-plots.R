@@ -27,12 +27,15 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
     ) +
     ggplot2::geom_point(ggplot2::aes(shape = .data$pcs), position = apart, size = 1.5) +
     group_scales(angles$pcs) +
-    ggplot2::scale_x_continuous(
-      if (all(varying_columns(pops))) "Angle" else paste("Angle of", family_name(pops)),
+    x_axis(
       labels = function(angle) paste0(angle, "\u00b0"),
       breaks = degree_breaks, sec.axis = correlation
     ) +
-    ggplot2::scale_y_discrete(NULL, labels = folded_names) +
+    ggplot2::scale_y_discrete(labels = folded_names) +
+    ggplot2::labs(
+      x = if (all(varying_columns(pops))) "Angle" else paste("Angle of", family_name(pops)),
+      y = NULL
+    ) +
     theme_popgeom(legend = "bottom") +
     ggplot2::theme(
       legend.justification = "right",

@@ -98,6 +98,7 @@ autoplot.popgeom_leakage <- function(object, ...) {
     ggplot2::geom_linerange(ggplot2::aes(ymin = .data$low, ymax = .data$high), position = dodge) +
     ggplot2::geom_point(position = dodge, size = 2) +
     ggplot2::facet_grid(pop ~ series, scales = "free_x", space = "free_x", switch = "x") +
+    x_axis(scale = ggplot2::scale_x_discrete) +
     ggplot2::scale_y_continuous(labels = percent_ticks) +
     group_scales(shown$from, "Leaked from") +
     ggplot2::labs(x = NULL, y = paste("Leaked share of", kept_tracts(design))) +

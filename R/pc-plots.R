@@ -17,6 +17,7 @@ autoplot.popgeom_pc_statistics <- function(object, ...) {
       size = if (is_crowded) 0.6 else 1.6, alpha = if (is_crowded) 0.4 else 0.85
     ) +
     group_scales(object$pcs) +
+    x_axis() +
     ggplot2::coord_fixed(xlim = limits, ylim = limits) +
     ggplot2::labs(x = name, y = "Its part in the leading PCs") +
     theme_popgeom()
@@ -51,6 +52,7 @@ autoplot.popgeom_pc_error <- function(object, ...) {
     ggplot2::geom_point(ggplot2::aes(shape = .data$of), size = if (nrow(object) > 30) 1 else 1.6) +
     group_scales(errors$of) +
     pc_axis(max(object$k), "Number of PCs") +
-    ggplot2::scale_y_continuous("Relative error", limits = c(0, NA), labels = percent_ticks) +
+    ggplot2::scale_y_continuous(limits = c(0, NA), labels = percent_ticks) +
+    ggplot2::labs(y = "Relative error") +
     theme_popgeom()
 }

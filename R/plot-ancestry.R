@@ -37,16 +37,13 @@ autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL
       xmin = .data$start, xmax = .data$end, ymin = .data$top - 0.38, ymax = .data$top,
       fill = .data$ancestry
     )) +
-    ggplot2::scale_fill_manual(
-      "Ancestry",
-      values = stats::setNames(colours, c(object$ancestries, "unknown"))
-    ) +
+    ggplot2::scale_fill_manual(values = stats::setNames(colours, c(object$ancestries, "unknown"))) +
     ggplot2::scale_y_continuous(
-      if (by_chromosome) "Chromosome",
       breaks = -seq_len(nlevels(rows)), labels = levels(rows), expand = ggplot2::expansion(0, 0.2)
     ) +
     ggplot2::labs(
       x = if (is_unplaced(object)) "SNP" else "Position (Mb)", title = if (by_chromosome) shown,
+      y = if (by_chromosome) "Chromosome", fill = "Ancestry",
       caption = if (is.null(samples) && length(ids) > 30) {
         paste0("The first 30 of ", count_of(length(ids), "sample"), ".")
       }
@@ -56,7 +53,7 @@ autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL
       panel.border = ggplot2::element_blank(), axis.ticks.y = ggplot2::element_blank(),
       axis.text.y = ggplot2::element_text(size = ggplot2::rel(if (nlevels(rows) > 15) 0.8 else 1))
     )
-  if (by_chromosome || nlevels(bars$chr) == 1) plot else plot + chromosomes_side_by_side(bars)
+  plot + if (by_chromosome || nlevels(bars$chr) == 1) x_axis() else chromosomes_side_by_side(bars)
 }
 
 #' @rdname autoplot.popgeom_ancestry
@@ -96,7 +93,8 @@ chromosomes_side_by_side <- function(bars) {
       cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x",
       labeller = ggplot2::as_labeller(names)
     ),
-    ggplot2::scale_x_continuous("Chromosome", breaks = NULL, expand = ggplot2::expansion(0)),
+    ggplot2::scale_x_continuous(breaks = NULL, expand = ggplot2::expansion(0)),
+    ggplot2::labs(x = "Chromosome"),
     ggplot2::theme(
       panel.spacing = ggplot2::unit(2, "pt"),
       legend.position = "top", legend.justification = "right",

@@ -84,7 +84,7 @@ filled_points <- function(points, name) {
       ggplot2::aes(.data$x, .data$y, fill = .data$value), points,
       inherit.aes = FALSE, shape = 21, size = 2.1, stroke = 0.25, colour = "grey20"
     ),
-    ggplot2::scale_fill_viridis_c(name = name)
+    ggplot2::scale_fill_viridis_c(), ggplot2::labs(fill = name)
   )
 }
 

@@ -70,10 +70,7 @@ segments_between <- function(from, to) {
 population_plane <- function(space, pcs) {
   extent <- max(diff(apply(space$scores[, pcs], 2, range)))
   room <- ggplot2::expansion(add = extent * if (length(space$pops) > 30) 0.11 else 0.07)
-  list(
-    pc_plane(space, pcs),
-    ggplot2::scale_x_continuous(expand = room), ggplot2::scale_y_continuous(expand = room)
-  )
+  list(pc_plane(space, pcs), x_axis(expand = room), ggplot2::scale_y_continuous(expand = room))
 }
 
 # "F3(X; Sardinian, Finnish)", from a list of two, three or four vectors of labels.

@@ -47,12 +47,13 @@ spectrum_heatmap <- function(shown) {
     ggplot2::geom_tile(colour = "grey85", linewidth = 0.2) +
     ggplot2::geom_vline(xintercept = nlevels(cells$pc) - 0.5, colour = "grey30", linewidth = 0.4) +
     ggplot2::scale_fill_gradient2(
-      name = "Contribution", low = plot_colours[["red"]], high = plot_colours[["blue"]],
+      low = plot_colours[["red"]], high = plot_colours[["blue"]],
       limits = c(-limit, limit), breaks = pretty(c(-limit, limit), 4)
     ) +
     ggplot2::coord_cartesian(expand = FALSE) +
-    ggplot2::scale_y_discrete(NULL, labels = folded_names) +
-    ggplot2::labs(x = "PC") +
+    x_axis(scale = ggplot2::scale_x_discrete) +
+    ggplot2::scale_y_discrete(labels = folded_names) +
+    ggplot2::labs(x = "PC", y = NULL, fill = "Contribution") +
     theme_popgeom(legend = "bottom") +
     ggplot2::theme(
       aspect.ratio = if (nlevels(cells$name) < 4) 1.5 * nlevels(cells$name) / nlevels(cells$pc),
@@ -73,8 +74,8 @@ autoplot.popgeom_pcs_needed <- function(object, ...) {
     ggplot2::geom_step(colour = plot_colours[["blue"]], linewidth = 0.4) +
     ggplot2::geom_point(colour = plot_colours[["blue"]], size = 1.2) +
     pc_axis(n_pcs, "Number of PCs") +
-    ggplot2::scale_y_continuous("Statistics reached", limits = 0:1, labels = percent_ticks) +
-    ggplot2::labs(title = family_name(pop_columns(object))) +
+    ggplot2::scale_y_continuous(limits = 0:1, labels = percent_ticks) +
+    ggplot2::labs(y = "Statistics reached", title = family_name(pop_columns(object))) +
     theme_popgeom()
 }
 

@@ -1,4 +1,5 @@
-# The look that every plot shares.
+# The look that every plot shares. Titles go in labs() and guides in scales: the other way round,
+# they would override the labs() and scales that a user adds.
 
 # After Okabe and Ito, and Tol: told apart with any kind of colour vision, and visible on white.
 plot_colours <- c(
@@ -11,7 +12,7 @@ plot_shapes <- c(16, 17, 15, 18, 1, 2, 0, 5, 6, 3, 4)
 
 # Sized to stay legible from a page's width down to one column of a journal.
 theme_popgeom <- function(legend = "right") {
-  theme <- ggplot2::theme_bw(base_size = 10) +
+  ggplot2::theme_bw(base_size = 10) +
     ggplot2::theme(
       panel.grid = ggplot2::element_blank(),
       panel.border = ggplot2::element_rect(colour = "grey30", fill = NA, linewidth = 0.4),
@@ -25,7 +26,11 @@ theme_popgeom <- function(legend = "right") {
       plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0),
       plot.caption.position = "plot"
     )
-  list(theme, ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)))
+}
+
+# An x axis that leaves out the labels that would overlap.
+x_axis <- function(..., scale = ggplot2::scale_x_continuous) {
+  scale(..., guide = ggplot2::guide_axis(check.overlap = TRUE))
 }
 
 # Each of `sentences` starts a line, and no line is wider than a narrow figure.
@@ -48,13 +53,13 @@ group_scales <- function(groups, name = NULL) {
   }
   list(
     ggplot2::scale_colour_manual(
-      name = name, values = cycled(plot_colours, groups), breaks = groups, na.value = "grey60",
+      values = cycled(plot_colours, groups), breaks = groups, na.value = "grey60",
       guide = legend(override.aes = list(alpha = 1, size = 1.7))
     ),
     ggplot2::scale_shape_manual(
-      name = name, values = cycled(plot_shapes, groups), breaks = groups, na.value = 16,
-      guide = legend()
-    )
+      values = cycled(plot_shapes, groups), breaks = groups, na.value = 16, guide = legend()
+    ),
+    ggplot2::labs(colour = name, shape = name)
   )
 }
 
@@ -106,23 +111,24 @@ scree_plot <- function(pca, n_pcs = 20) {
   ggplot2::ggplot(shown, ggplot2::aes(.data$pc, .data$share)) +
     ggplot2::geom_col(fill = plot_colours[["blue"]], width = 0.7) +
     pc_axis(nrow(shown)) +
-    ggplot2::scale_y_continuous(
-      "Variance explained",
-      labels = percent_ticks, expand = ggplot2::expansion(c(0, 0.05))
-    ) +
+    ggplot2::scale_y_continuous(labels = percent_ticks, expand = ggplot2::expansion(c(0, 0.05))) +
+    ggplot2::labs(y = "Variance explained") +
     theme_popgeom()
 }
 
 # An x axis that counts PCs, with whole-number breaks.
-pc_axis <- function(n_pcs, name = "PC", ...) {
+pc_axis <- function(n_pcs, name = "PC") {
   breaks <- if (n_pcs <= 20) seq_len(n_pcs) else pmax(pretty(c(1, n_pcs)), 1)
-  ggplot2::scale_x_continuous(name, breaks = breaks, ...)
+  list(x_axis(breaks = breaks), ggplot2::labs(x = name))
 }
 
 #' Plot a result
 #'
 #' This is [ggplot2::autoplot()]. Fits, ancestry calls and the results of the geometry have methods,
 #' which are on their own help pages or on those of the functions that make them.
+#'
+#' Add themes, scales and [ggplot2::labs()] as to any ggplot. Where one legend shows both colour and
+#' shape, give both the same title, or it splits in two.
 #'
 #' @param object What to plot.
 #' @param ... Passed to the method.
