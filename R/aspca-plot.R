@@ -15,7 +15,9 @@
 #' @param ellipses Whether to draw 95% confidence ellipses around the rows in front. The fit needs
 #'   `se = TRUE`.
 #' @param colour A named vector that gives each reference population a group, such as its region.
-#' @param labels `TRUE`, `FALSE`, or the populations to name. By default, the references.
+#'   Colour then shows the groups, and a colour scale that you add applies to them.
+#' @param labels `TRUE`, `FALSE`, or the populations to name, up to 100. `TRUE` names the
+#'   references, and the populations in front if they are too many for a legend.
 #' @param ... Unused.
 #' @return A ggplot.
 #' @examples
@@ -39,7 +41,7 @@ autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses
   }
   if (k == 1 && type == "scores") type <- "fraction"
   switch(type,
-    scores = score_plot(object, check_pcs(pcs, object), ellipses, colour, labels),
+    scores = score_plot(object, check_pcs(pcs, object), ellipses, colour, labels %||% TRUE),
     scree = scree_plot(object),
     loadings = loading_plot(object, pcs),
     fraction = fraction_plot(object, pcs),
@@ -61,6 +63,7 @@ score_plot <- function(fit, pcs, ellipses, colour, labels) {
   frame <- plot_frame(fit)
   front <- in_front(fit)
   columns <- colnames(fit$scores)[pcs]
+  frame$shade <- if (is.null(colour)) frame$pop else reference_groups(frame$pop, colour, !front)
   # Populations that no legend lists are named on the plot.
   named <- !is.na(fit$rows$pop) & (!front | nlevels(droplevels(frame$pop[front])) > 24)
   if (is.character(labels)) match_known(labels, fit$rows$pop, "population") else check_flag(labels)
@@ -71,40 +74,51 @@ score_plot <- function(fit, pcs, ellipses, colour, labels) {
     (if (any(front)) front_layers(frame[front, ])) +
     reference_labels(frame[named, ], columns, frame[!named, ]) +
     x_axis() +
+    ggplot2::labs(colour = NULL) +
     pc_plane(fit, pcs)
 }
 
 # Dark enough for text, and too dull to be taken for a row in front.
 quiet_colours <- c("#44505C", "#8A6F4D", "#5C7A6B", "#86607A", "#54749B", "#7A7A3D")
 
+# The group of each row, in the order of a factor's levels or else of `colour`.
+reference_groups <- function(pop, colour, is_reference) {
+  groups <- colour[names(colour) %in% pop[is_reference] & !is.na(colour)]
+  if (!length(groups)) fail("argument", "{.arg colour} must be a vector named by population.")
+  known <- if (is.factor(groups)) droplevels(groups) else in_order(unlist(groups))
+  unname(known[match(pop, names(groups))])
+}
+
 reference_layers <- function(references, first_axis, groups, quiet) {
-  centre <- tapply(references[[first_axis]], droplevels(references$pop), stats::median)
-  mapping <- ggplot2::aes(colour = .data$pop, size = .data$fraction)
+  palette <- if (quiet) quiet_colours else plot_colours
+  mapping <- ggplot2::aes(colour = .data$shade, size = .data$fraction)
   look <- list(shape = 16, alpha = if (quiet) 0.35 else 0.6)
   is_sized <- !quiet && min(references$fraction) < 0.8
   if (!is_sized) look$size <- if (nrow(references) > 1500) 0.9 else 1.4
   list(
     rlang::exec(ggplot2::geom_point, mapping, references, !!!look),
-    reference_colours(centre, groups, if (quiet) quiet_colours else plot_colours),
+    if (is.null(groups)) {
+      population_colours(references[[first_axis]], references$pop, palette)
+    } else {
+      group_colours(levels(references$shade), palette, chroma = if (quiet) 30 else 70)
+    },
     if (is_sized) fraction_scale()
   )
 }
 
-# `centre` holds each population's place on the first axis.
-reference_colours <- function(centre, groups, palette) {
-  if (is.null(groups)) {
-    # Colours that must repeat cycle along the axis, so that neighbours differ.
-    pops <- names(if (length(centre) > length(palette)) sort(centre) else centre)
-    colours <- cycled(palette, pops)
-    return(ggplot2::scale_colour_manual(values = colours, guide = "none", na.value = "grey20"))
-  }
-  groups <- groups[names(groups) %in% names(centre) & !is.na(groups)]
-  if (!length(groups)) fail("argument", "{.arg colour} must be a vector named by population.")
-  first <- !duplicated(groups)
+# Colours that must repeat cycle along the first axis, so that neighbours differ.
+population_colours <- function(scores, pop, palette) {
+  centre <- tapply(scores, droplevels(pop), stats::median)
+  pops <- names(if (length(centre) > length(palette)) sort(centre) else centre)
+  ggplot2::scale_colour_manual(values = cycled(palette, pops), guide = "none", na.value = "grey20")
+}
+
+# A legend can't repeat a colour, so more groups than the palette has get evenly spaced hues.
+group_colours <- function(groups, palette, chroma) {
+  n <- length(groups)
+  if (n > length(palette)) palette <- grDevices::hcl(360 * (1:n) / n, chroma, rep_len(c(38, 58), n))
   ggplot2::scale_colour_manual(
-    NULL,
-    values = cycled(rep_len(palette, sum(first))[match(groups, groups[first])], names(groups)),
-    breaks = names(groups)[first], labels = as.character(groups[first]), na.value = "grey60",
+    values = cycled(palette, groups), breaks = groups, na.value = "grey60",
     guide = ggplot2::guide_legend(order = 3, override.aes = list(alpha = 1, shape = 16, size = 2))
   )
 }
@@ -130,14 +144,15 @@ reference_labels <- function(references, columns, front, most = 100) {
   along <- function(column) c(tapply(references[[column]], pop, stats::median), others[[column]])
   labels <- tibble::tibble(
     x = along(columns[[1]]), y = along(columns[[2]]),
-    label = c(levels(pop), character(nrow(others))), pop = levels(pop)[seq_along(.data$label)]
+    label = c(levels(pop), character(nrow(others))),
+    shade = rep_len(references$shade[match(levels(pop), pop)], length(.data$label))
   )
   list(
     ggplot2::geom_point(
-      ggplot2::aes(.data$x, .data$y, colour = .data$pop), labels[nzchar(labels$label), ],
+      ggplot2::aes(.data$x, .data$y, colour = .data$shade), labels[nzchar(labels$label), ],
       shape = 21, fill = "white", size = 1.6, stroke = 0.8
     ),
-    repel_labels(labels, ggplot2::aes(colour = .data$pop))
+    repel_labels(labels, ggplot2::aes(colour = .data$shade))
   )
 }
 

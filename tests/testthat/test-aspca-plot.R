@@ -31,6 +31,22 @@ test_that("references take the colours of their groups, and names can be chosen"
   expect_error(autoplot(fit, colour = "red"), "named by population")
 })
 
+test_that("groups are what a colour scale sees, in their own order, and never share a colour", {
+  withr::local_seed(1)
+  data <- masked_grid()
+  fit <- aspca(data$x, k = 2)
+  pops <- paste0("ref", 1:9)
+  region <- setNames(factor(rep(c("North", "South"), 4:5), c("South", "East", "North")), pops)
+  plot <- autoplot(fit, colour = region, labels = NULL)
+  expect_equal(intersect(drawn_text(plot), levels(region)), c("South", "North"))
+  own <- c(North = "red", South = "blue")
+  layers <- layers_of(suppressMessages(plot + ggplot2::scale_colour_manual(values = own)))
+  colour_of <- function(pop) unname(own[as.character(region[pop])])
+  expect_equal(layers[[1]]$colour, colour_of(fit$rows$pop[!data$is_masked]))
+  expect_equal(layers[[4]]$colour[1:9], colour_of(layers[[4]]$label[1:9]))
+  expect_length(unique(layers_of(autoplot(fit, colour = setNames(1:9, pops)))[[1]]$colour), 9)
+})
+
 test_that("the other plots show the fit's own numbers", {
   withr::local_seed(2)
   fit <- aspca(masked_grid()$x, k = 2, method = "pcamask")
