@@ -54,5 +54,5 @@ autoplot.popgeom_pc_error <- function(object, ...) {
     pc_axis(max(object$k), "Number of PCs") +
     ggplot2::scale_y_continuous(limits = c(0, NA), labels = percent_ticks) +
     ggplot2::labs(y = "Relative error") +
-    theme_popgeom()
+    theme_popgeom(legend = "bottom")
 }

@@ -48,7 +48,8 @@ spectrum_heatmap <- function(shown) {
     ggplot2::geom_vline(xintercept = nlevels(cells$pc) - 0.5, colour = "grey30", linewidth = 0.4) +
     ggplot2::scale_fill_gradient2(
       low = plot_colours[["red"]], high = plot_colours[["blue"]],
-      limits = c(-limit, limit), breaks = pretty(c(-limit, limit), 4)
+      limits = c(-limit, limit), breaks = unique(-1:1 * signif(0.7 * limit, 1)),
+      labels = function(value) sprintf("%g", value) # More, or longer, would overlap.
     ) +
     ggplot2::coord_cartesian(expand = FALSE) +
     x_axis(scale = ggplot2::scale_x_discrete) +
@@ -92,7 +93,7 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
   planes <- list(1:2, c(object$pc_x, object$pc_y))
   titles <- sprintf(
     "%s: %.2g\n%s", c("First two PCs", "Best two PCs"), c(object$leading, object$best),
-    vapply(planes, function(pcs) paste(c("x:", "y:"), pc_titles(space, pcs), collapse = ", "), "")
+    vapply(planes, function(pcs) paste(c("x:", "y:"), pc_titles(space, pcs), collapse = "\n"), "")
   )
   in_panels <- function(locate) {
     panels <- Map(function(pcs, title) cbind(locate(pcs), panel = title), planes, in_order(titles))
@@ -104,6 +105,7 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
     at <- plane_points(space, pcs, ends)
     segments_between(at[c(1, 3), ], at[c(2, 4), ])
   })
+  title <- strwrap(sprintf("%s = %.2g", statistic_names(as.list(pops)), object$est), 42)
   samples <- if (!is.null(space$samples)) in_panels(function(pcs) sample_points(space, pcs))
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(samples) +
@@ -117,7 +119,6 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
     population_labels(points, labels, avoid = arrows) +
     panel_facets(points$panel) +
     population_plane(space, 1:2) +
-    ggplot2::labs(
-      x = NULL, y = NULL, title = sprintf("%s = %.2g", statistic_names(as.list(pops)), object$est)
-    )
+    ggplot2::labs(x = NULL, y = NULL, title = paste(title, collapse = "\n")) +
+    ggplot2::theme(plot.title.position = "plot")
 }

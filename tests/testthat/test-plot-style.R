@@ -33,3 +33,16 @@ test_that("an added scale brings its own guide", {
   }
   expect_equal(c(n_ticks("axis"), n_ticks("none")), 1:0)
 })
+
+test_that("a heat map's legend and the titles of best_pcs() are short enough for one column", {
+  pca <- f2_pca(popgeom_example("plink"))
+  spectrum <- pc_spectrum(pca, "Comet", "Wren")
+  values <- c("est", "contribution", "cumulative")
+  spectrum[values] <- spectrum[values] * 0.00105 / spectrum$est[[1]]
+  ticks <- grep("^-?0", drawn_text(autoplot(spectrum)), value = TRUE)
+  expect_equal(ticks, c("-0.0007", "0", "0.0007"))
+  text <- drawn_text(autoplot(best_pcs(pca, "Harbor", "Granite", "Willow", "Market")))
+  widest <- function(text) max(nchar(unlist(strsplit(text, "\n"))))
+  expect_lte(widest(grep("two PCs", text, value = TRUE)), 24)
+  expect_lte(widest(text), 42)
+})
