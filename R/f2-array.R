@@ -24,6 +24,7 @@ statistic_of <- function(afprod, fst) {
 }
 
 check_blocks <- function(blocks) {
+  check_not_genotypes(blocks)
   names <- dimnames(blocks)
   if (!is.numeric(blocks) || length(names) != 3 || !all(lengths(names))) {
     fail("argument", c(

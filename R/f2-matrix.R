@@ -13,13 +13,17 @@ as_f2_matrix <- function(data) {
       i = "Give genotypes, an f2 array or directory, a matrix, a {.cls dist}, or a table."
     ))
   }
-  if (looks_like_genotypes(data)) {
+  check_not_genotypes(data)
+  symmetrised(squared_up(data))
+}
+
+check_not_genotypes <- function(cells) {
+  if (is.matrix(cells) && looks_like_genotypes(cells)) {
     fail("argument", c(
       "The matrix holds only 0, 1 and 2, so it looks like genotypes, not F2 values.",
       i = "Wrap it in {.code as_genotypes(x, pops)}, with one population label for each row."
     ))
   }
-  symmetrised(squared_up(data))
 }
 
 # By its first cells, as it may be large. A few F2 values may be whole by chance.
