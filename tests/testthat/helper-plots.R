@@ -5,5 +5,5 @@ drawn_text <- function(plot) {
     own <- if (inherits(grob, "text")) as.character(grob$label)
     c(own, unlist(lapply(c(grob$grobs, grob$children), collect), use.names = FALSE))
   }
-  collect(ggplot2::ggplotGrob(suppressMessages(plot)))
+  collect(suppressMessages(ggplot2::ggplotGrob(plot)))
 }

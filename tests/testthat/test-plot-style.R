@@ -31,7 +31,7 @@ test_that("an added scale brings its own guide", {
     axis <- ggplot2::scale_x_continuous(breaks = 0, labels = "tick", guide = guide)
     sum(drawn_text(circle + axis) == "tick")
   }
-  expect_equal(c(n_ticks("axis"), n_ticks("none")), 1:0)
+  expect_equal(c(n_ticks(ggplot2::guide_axis()), n_ticks(ggplot2::guide_none())), 1:0)
 })
 
 test_that("a heat map's legend and the titles of best_pcs() are short enough for one column", {
