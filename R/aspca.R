@@ -51,7 +51,8 @@
 #'   FLARE file holds both genotypes and calls, and needs only `keep`.
 #' @param pops Population labels; see [read_genotypes()].
 #' @param k The number of PCs, at most 200. The fit has fewer if the data have a lower rank.
-#' @param min_fraction Rows that observe a smaller share of the SNPs are dropped.
+#' @param min_fraction Rows that observe a smaller share of the SNPs are dropped. It is an error if
+#'   that leaves no masked row.
 #' @param method The estimator.
 #' @param ... Passed to [mask_ancestry()], such as `min_posterior` and `trim`.
 #' @param panel The populations whose unmasked samples are the reference panel. Other unmasked

@@ -49,7 +49,8 @@ FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
 \item{k}{The number of PCs, at most 200. The fit has fewer if the data have a lower rank.}
 
-\item{min_fraction}{Rows that observe a smaller share of the SNPs are dropped.}
+\item{min_fraction}{Rows that observe a smaller share of the SNPs are dropped. It is an error if
+that leaves no masked row.}
 
 \item{method}{The estimator.}
 

@@ -18,6 +18,10 @@ A ggplot.
 This is \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}}. Fits, ancestry calls and the results of the geometry have methods,
 which are on their own help pages or on those of the functions that make them.
 }
+\details{
+Add themes, scales and \code{\link[ggplot2:labs]{ggplot2::labs()}} as to any ggplot. Where one legend shows both colour and
+shape, give both the same title, or it splits in two.
+}
 \examples{
 autoplot(f2_pca(popgeom_example("plink")))
 }

@@ -35,9 +35,11 @@ suggests that the masks, or miscalled ancestry, drive a PC.
 \item{ellipses}{Whether to draw 95\% confidence ellipses around the rows in front. The fit needs
 \code{se = TRUE}.}
 
-\item{colour}{A named vector that gives each reference population a group, such as its region.}
+\item{colour}{A named vector that gives each reference population a group, such as its region.
+Colour then shows the groups, and a colour scale that you add applies to them.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default, the references.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name, up to 100. \code{TRUE} names the
+references, and the populations in front if they are too many for a legend.}
 
 \item{...}{Unused.}
 }
