@@ -70,12 +70,17 @@ static bool evaluate(problem *self, const pg_iterate *point, double *cost) {
   point->gradient[n] = slope / 2;
   point->em_step[n] = log(fmax(1 - slope / (data->total_squares + data->total_variance), 0.1));
   *cost = (model->log_determinant + misfit + freedom * point->position[n]) / 2;
+  /* A row with too few calls can stray so far that rounding swamps the sums. */
+  if (!(misfit > 0) || !isfinite(*cost + pg_dot(point->em_step, point->em_step, n)))
+    *cost = INFINITY;
   return true;
 }
 
-/* Where the likelihood is nearly flat, the history can ask for a step of any length. */
+/* Where the likelihood is nearly flat, the history can ask for a step of any length. A shift of
+ * all rows is wholly flat, and stretch() would let it grow from step to step. */
 static void limit_step(const problem *self, const double *position, double *step) {
   const int64_t n = self->n_scores;
+  pg_centre_rows(self->model.data, self->fit->k, step, self->fit->axes.centre);
   const double length =
       fmax(sqrt(pg_dot(step, step, n) / pg_dot(position, position, n)), fabs(step[n]));
   if (length > LONGEST_STEP) pg_scaled(step, LONGEST_STEP / length, step, n + 1);
@@ -92,6 +97,24 @@ static void hold_noise(const problem *self, double *step) {
     for (double *row = step; row < step + self->n_scores; row += k)
       pg_add(row, -pg_dot(row, fit->axes.to_scores + pc * k, k), fit->axes.to_loadings + pc * k, k);
   }
+}
+
+/* A step that overshoots is cut to the minimum of a parabola; after that, EM's own is taken. */
+static bool take_step(problem *self, const pg_iterate *here, double cost, double *step,
+                      const pg_iterate *there, double *new_cost) {
+  const int64_t n = self->n_scores + 1;
+  const double allowed = cost + ROUNDING * self->model.data->total_variance;
+  for (int32_t attempt = 0; attempt < 3; attempt++) {
+    if (attempt == 2) pg_copy(step, here->em_step, n);
+    limit_step(self, here->position, step);
+    pg_copy(there->position, here->position, n);
+    pg_add(there->position, 1, step, n);
+    if (!evaluate(self, there, new_cost)) return false;
+    if (*new_cost <= allowed || self->fit->sweeps >= self->fit->max_sweeps) break;
+    const double descent = fmax(0, -pg_dot(here->gradient, step, n));
+    pg_scaled(step, fmax(0.1, descent / (descent + *new_cost - cost) / 2), step, n);
+  }
+  return true;
 }
 
 static bool maximise(problem *self, pg_iterate here) {
@@ -112,17 +135,10 @@ static bool maximise(problem *self, pg_iterate here) {
     const double movement = pg_fit_assess(fit, &self->model, step);
     if (movement < NEARLY_SETTLED && fit->assessments / SPELL % 2 == 1) hold_noise(self, step);
     if (fit->converged || fit->sweeps >= fit->max_sweeps) break;
-    limit_step(self, here.position, step);
-    /* A step that overshoots is cut to the minimum of a parabola; after that, EM's own is safe. */
-    double length = 1;
-    for (int32_t attempt = 0; attempt < 3; attempt++) {
-      pg_copy(there.position, here.position, n);
-      pg_add(there.position, attempt < 2 ? length : 1, attempt < 2 ? step : here.em_step, n);
-      if (!evaluate(self, &there, &new_cost)) return false;
-      if (new_cost <= cost + ROUNDING * data->total_variance || fit->sweeps >= fit->max_sweeps)
-        break;
-      const double descent = -pg_dot(here.gradient, step, n);
-      length = fmax(0.1, descent / (descent + new_cost - cost) / 2);
+    if (!take_step(self, &here, cost, step, &there, &new_cost)) return false;
+    if (isinf(new_cost)) {
+      if (!evaluate(self, &here, &cost)) return false;
+      break;
     }
     pg_lbfgs_remember(&history, &here, &there);
     const pg_iterate spent = here;

@@ -148,8 +148,9 @@ test_that("degenerate data give an answer or a clear error, never NaN", {
 })
 
 test_that("tiny, sparse data never give NaN", {
-  withr::local_seed(12)
-  for (trial in 1:25) {
+  # The last three seeds draw data on which an unbounded line search runs off.
+  for (seed in c(1:25, 188, 196, 328)) {
+    withr::local_seed(seed)
     pops <- sample(four_pops, sample(5:14, 1))
     counts <- random_counts(pops, sample(c(10, 20, 200), 1), missing = sample(c(0.3, 0.7), 1))
     fit <- suppressWarnings(aspca(as_genotypes(counts), min_fraction = 0))
