@@ -123,17 +123,19 @@ pc_error <- function(pca, threads = NULL) {
   space <- pc_space(pca)
   check_complete_f2(space$f2)
   n <- length(space$pops)
-  by_k <- function(terms) terms %*% upper.tri(diag(ncol(terms)), diag = TRUE)
   gram <- double_centred(space$f2)
   scores <- centre_columns(space$scores)
-  noise <- by_k(space[["noise"]] %||% (0 * scores))
+  is_cut <- lower.tri(diag(ncol(scores)))
+  noise <- (space[["noise"]] %||% (0 * scores)) %*% !is_cut
   # The error in the inner products is E = gram - scores scores' + diag(noise). The norms of E, of
-  # its centred form and of its distances follow from these sums, with no matrix for each k.
-  rest <- diag(gram) - by_k(scores^2)
+  # its centred form and of its distances follow from these sums, with no matrix for each k. They
+  # run back from the last PC, so that a small error is not a difference of large sums.
+  unfitted <- gram - tcrossprod(scores)
+  rest <- diag(unfitted) + scores^2 %*% is_cut
   overlap <- crossprod(scores)^2
-  growth <- 2 * colSums(overlap * upper.tri(overlap)) + diag(overlap) -
-    2 * colSums(scores * (gram %*% scores))
-  squares <- sum(gram^2) + cumsum(growth) + colSums(noise * (2 * rest + noise))
+  growth <- 2 * colSums(overlap * is_cut) + diag(overlap) +
+    2 * colSums(scores * (unfitted %*% scores))
+  squares <- sum(unfitted^2) + colSums(growth * is_cut) + colSums(noise * (2 * rest + noise))
   own <- rest + noise
   in_f2 <- 2 * n * colSums(own^2) + 2 * colSums(own)^2 + 4 * squares - 8 * colSums(own * noise)
   centred <- squares - 2 * colSums(noise^2) / n + (colSums(noise) / n)^2

@@ -56,6 +56,7 @@ test_that("pc_error() gives the norms of the errors, and PCs minimise the centre
     expect_equal(pc_error(fit)$centred_error, by_k(centred))
   }
   errors <- pc_error(pca)
+  expect_lt(max(errors$f2_error[[8]], errors$centred_error[[8]]), 1e-12)
   expect_equal(errors$rmse[[2]], sqrt(mean(with(pc_f2(pca), est - approx)^2)))
   # Stretching PC1 makes up for part of what is cut off, but only in F2.
   expect_lt(relative(1.01 * pca$scores[, 1], identity), errors$f2_error[[1]])
