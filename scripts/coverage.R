@@ -9,7 +9,12 @@ tests <- bquote(testthat::test_dir(
   filter = .(if (length(arguments) > 1) arguments[2]),
   package = "popgeom", load_package = "installed"
 ))
-coverage <- covr::package_coverage(arguments[1], type = "none", code = deparse(tests))
+# Not in tempdir(), so that the log of a failed test outlives the run.
+coverage <- covr::package_coverage(
+  arguments[1],
+  type = "none", code = deparse(tests), install_path = file.path(getwd(), "build/copy/lib"),
+  clean = FALSE
+)
 lines <- covr::tally_coverage(coverage, by = "line")
 write.csv(lines[lines$value == 0, c("filename", "line")], "build/uncovered.csv", row.names = FALSE)
 
