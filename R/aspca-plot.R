@@ -5,6 +5,7 @@
 #' * `"scores"`: two PCs on equal scales (`"fraction"` if there is only one).
 #'   References are a pale background, named at their centres.
 #'   Masked and projected rows stand in front, sized by the fraction that they observe.
+#'   Only this type uses `ellipses`, `colour` and `labels`.
 #' * `"scree"`: the share of variance on each PC.
 #' * `"loadings"`: loadings along the genome. A peak means that one region, not the whole genome,
 #'   drives a PC. Of more than 20,000 SNPs, those that others would cover are left out.

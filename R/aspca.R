@@ -85,8 +85,8 @@
 #' @param maxmem The memory of the fit, in megabytes per machine. What its buffers leave of this
 #'   holds genotypes, at two bits per haplotype and SNP. The rest are read again in each sweep, with
 #'   the same result.
-#' @param cluster A cluster of the parallel package, whose workers share out the SNPs; see
-#'   `vignette("large-data")`.
+#' @param cluster A cluster of the parallel package. `vignette("large-data")` tells how its workers
+#'   share out the SNPs.
 #' @param threads The number of threads; see [popgeom-package].
 #' @return A `popgeom_pca`. [as.data.frame()][popgeom_pca] gives `id`, `haplotype` (1 or 2; `NA` for
 #'   a diploid row), `pop`, `fraction` (the share of SNPs observed) and the scores, in the order of

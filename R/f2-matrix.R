@@ -29,8 +29,8 @@ check_not_genotypes <- function(cells) {
 # By its first cells, as it may be large. A few F2 values may be whole by chance.
 looks_like_genotypes <- function(cells) {
   first <- cells[seq_len(min(length(cells), 1e4))]
-  nrow(cells) != ncol(cells) && length(cells) > 20 && !all(is.na(first)) &&
-    all(first %in% c(0:2, NA))
+  could_be_f2 <- nrow(cells) == ncol(cells) && all(diag(cells) %in% c(0, NA))
+  !could_be_f2 && length(cells) > 20 && !all(is.na(first)) && all(first %in% c(0:2, NA))
 }
 
 # A long table (pop1, pop2, est), or a matrix that was read as a table.

@@ -104,7 +104,7 @@ autoplot.popgeom_leakage <- function(object, ...) {
     ggplot2::labs(x = NULL, y = paste("Leaked share of", kept_tracts(design))) +
     plot_caption(c(
       paste0("The outgroup is ", design$outgroup, ". Bars are 95% intervals."),
-      if (length(unknown)) paste0("Too little power for a share from ", toString(unknown), ".")
+      if (length(unknown)) paste0("No share can be estimated for ", toString(unknown), ".")
     )) +
     theme_popgeom(legend = "top") +
     ggplot2::theme(strip.placement = "outside")

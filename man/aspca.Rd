@@ -106,8 +106,8 @@ the same result.}
 
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 
-\item{cluster}{A cluster of the parallel package, whose workers share out the SNPs; see
-\code{vignette("large-data")}.}
+\item{cluster}{A cluster of the parallel package. \code{vignette("large-data")} tells how its workers
+share out the SNPs.}
 }
 \value{
 A \code{popgeom_pca}. \link[=popgeom_pca]{as.data.frame()} gives \code{id}, \code{haplotype} (1 or 2; \code{NA} for

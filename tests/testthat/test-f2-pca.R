@@ -140,6 +140,7 @@ test_that("a bare matrix of genotypes is told how to become an input", {
   counts <- matrix(rep_len(c(0:2, NA, 1), 60), 4, dimnames = list(letters[1:4], paste0("rs", 1:15)))
   pops <- c("A", "A", "B", "B")
   expect_error(f2_pca(counts, pops), "as_genotypes", class = "popgeom_error_argument")
+  expect_error(f2_pca(matrix(counts[1:25], 5)), "as_genotypes", class = "popgeom_error_argument")
   expect_error(f2(counts), "as_genotypes", class = "popgeom_error_argument")
   expect_error(f4(counts), "as_genotypes", class = "popgeom_error_argument")
   expect_error(f2_pca(as_genotypes(counts), pops), "as_genotypes", class = "popgeom_error_data")

@@ -90,7 +90,7 @@ test_that("the verdict gives the best and the worst trim, and the plot names wha
   result$leaked[2:4] <- c(0.05, 0.02, 0.09)
   expect_match(printed(result), "trims leave 2.0% (2 cM) to 9.0% (3 cM)", fixed = TRUE)
   result[5, c("from", "leaked")] <- list("C", NA)
-  expect_match(autoplot(result)$labels$caption, "Too little power for a share from C")
+  expect_match(autoplot(result)$labels$caption, "No share can be estimated for C")
 })
 
 test_that("trimming removes leakage at the ends of tracts", {
