@@ -12,7 +12,7 @@ tests <- bquote(testthat::test_dir(
 # Not in tempdir(), so that the log of a failed test outlives the run.
 coverage <- covr::package_coverage(
   arguments[1],
-  type = "none", code = deparse(tests), install_path = file.path(getwd(), "build/copy/lib"),
+  type = "none", code = deparse(tests), install_path = file.path(getwd(), "build/copy/covered"),
   clean = FALSE
 )
 lines <- covr::tally_coverage(coverage, by = "line")

@@ -31,6 +31,7 @@ test_that("the example shows the history that its help page tells", {
 })
 
 test_that("ggplot2 is loaded at the first plot, and not before", {
+  skip_on_covr() # It evaluates every binding of the namespace as that loads.
   script <- withr::local_tempfile(lines = deparse(quote({
     library(popgeom)
     pca <- f2_pca(popgeom_example("plink"))
