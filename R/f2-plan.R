@@ -84,7 +84,7 @@ even_out <- function(values, weights, lengths) {
   mean <- rowSums(share * values, na.rm = TRUE)
   # Departures from a mean that few blocks dominate are too small, as with n for n - 1.
   inflation <- sqrt((1 - sum(common^2)) / (1 - rowSums(share^2)))
-  departure <- (values - mean) * inflation * share / rep(common, each = nrow(values))
+  departure <- (values - mean) * inflation * share / down_columns(common, values)
   evened <- mean + replace(departure, is.na(departure), 0)
   few <- rowSums(weights > 0) < 2
   evened[few, ] <- values[few, ]

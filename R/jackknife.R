@@ -20,11 +20,13 @@ est_to_loo <- function(arr, block_lengths = NULL) {
 loo_to_est <- function(arr, block_lengths = NULL) {
   lengths <- lengths_of_blocks(arr, block_lengths)
   loo <- matrix(arr, ncol = length(lengths))
-  weights <- rep(lengths, each = nrow(loo)) * !is.na(loo)
-  total <- rowSums(weights)
+  weights <- down_columns(lengths, loo) * !is.na(loo)
+  total <- row_totals(weights)
   rest <- (total - weights) * !is.na(loo)
-  mean <- rowSums(rest * loo, na.rm = TRUE) / rowSums(rest)
-  arr[] <- ifelse(rest > 0, (total * mean - rest * loo) / weights, loo)
+  mean <- rowSums(rest * loo, na.rm = TRUE) / row_totals(rest)
+  arr[] <- (total * mean - rest * loo) / weights
+  alone <- which(rest == 0)
+  arr[alone] <- loo[alone]
   arr
 }
 

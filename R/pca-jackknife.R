@@ -13,9 +13,6 @@ jackknife_groups <- function(n_blocks, most) {
   as.integer(ceiling(seq_len(n_blocks) * min(most, n_blocks) / n_blocks))
 }
 
-# As rowSums(), which is several times slower.
-row_totals <- function(x) drop(x %*% rep(1, ncol(x)))
-
 # The scaled deviations of means over SNPs, from their `sums` and `n_snps`: means by blocks.
 mean_deviations <- function(sums, n_snps) {
   total <- row_totals(n_snps)

@@ -25,6 +25,9 @@ each_times <- function(columns, times) {
 # From a list of lists with the same names, one such list.
 join_by_name <- function(parts, bind = c) do.call(Map, c(list(bind), parts))
 
+# As rowSums(), which is several times slower.
+row_totals <- function(x) drop(x %*% rep(1, ncol(x)))
+
 # As rep(values, each = nrow(x)), which is several times slower.
 down_columns <- function(values, x) rep.int(values, rep.int(nrow(x), length(values)))
 
