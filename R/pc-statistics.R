@@ -30,9 +30,9 @@
 #' | 0% | direct | 0.0 (0.38) | 0.0 (0.31) | 0.0 (0.26) |
 #' | 0% | PCs | -0.1 (0.48) | -0.1 (0.38) | 0.1 (0.28) |
 #' | 50% | direct | 0.0 (0.63) | 0.0 (0.50) | 0.0 (0.44) |
-#' | 50% | PCs | -0.3 (0.82) | -0.2 (0.63) | 0.0 (0.44) |
+#' | 50% | PCs | -0.4 (0.83) | -0.2 (0.63) | 0.0 (0.44) |
 #' | 90% | direct | -0.5 (3.1) | -0.4 (3.1) | 0.2 (3.0) |
-#' | 90% | PCs | -2.5 (3.3) | -1.2 (2.1) | 0.0 (1.7) |
+#' | 90% | PCs | -2.5 (3.2) | -1.2 (2.1) | 0.0 (1.7) |
 #'
 #' Up to half missing, use the direct estimate. At 90% missing, `approx` with all of the fit's PCs
 #' is the closer estimate of F3 and F4, as it borrows from every sample. But it misses drift that is

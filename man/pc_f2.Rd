@@ -77,9 +77,9 @@ or \code{\link[=f4]{f4()}} on the genotypes. \code{bench/pc-statistics.R}, in th
    0\% \tab direct \tab 0.0 (0.38) \tab 0.0 (0.31) \tab 0.0 (0.26) \cr
    0\% \tab PCs \tab -0.1 (0.48) \tab -0.1 (0.38) \tab 0.1 (0.28) \cr
    50\% \tab direct \tab 0.0 (0.63) \tab 0.0 (0.50) \tab 0.0 (0.44) \cr
-   50\% \tab PCs \tab -0.3 (0.82) \tab -0.2 (0.63) \tab 0.0 (0.44) \cr
+   50\% \tab PCs \tab -0.4 (0.83) \tab -0.2 (0.63) \tab 0.0 (0.44) \cr
    90\% \tab direct \tab -0.5 (3.1) \tab -0.4 (3.1) \tab 0.2 (3.0) \cr
-   90\% \tab PCs \tab -2.5 (3.3) \tab -1.2 (2.1) \tab 0.0 (1.7) \cr
+   90\% \tab PCs \tab -2.5 (3.2) \tab -1.2 (2.1) \tab 0.0 (1.7) \cr
 }
 
 
