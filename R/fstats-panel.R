@@ -45,7 +45,7 @@ labels_of_inds <- function(rows, inds, pops) {
 
 #' Populations as sets of slots, ready for passes over the SNPs
 #'
-#' A sample whose two alleles are not independent (R/ploidy.R) is `joined`, and counts once.
+#' A sample whose two alleles are not independent (R/fstats-ploidy.R) is `joined`, and counts once.
 #'
 #' @param x Genotypes. Rows of other populations than `pops` are not counted.
 #' @param map The snp_map() of `x`. With `auto_only`, the caller reads no sex chromosome.

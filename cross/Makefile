@@ -17,7 +17,7 @@ LDFLAGS = -static
 EMULATOR = WINEPREFIX="$(abspath $(OUT))/wine" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= wine
 endif
 
-SOURCES = $(filter-out %/linalg.c,$(wildcard ../src/*/*.c))
+SOURCES = $(filter-out %/linalg.c ../src/glue/%,$(wildcard ../src/*/*.c))
 HEADERS = $(wildcard ../src/*/*.h) $(OUT)/zlib.h $(OUT)/zconf.h
 
 $(OUT)/check-kernels.exe: check-kernels.c $(OUT)/core.a

@@ -11,7 +11,7 @@ CFLAGS = -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recove
 LDLIBS = -lz -lm
 
 NAMES = $(patsubst fuzz_%.c,%,$(wildcard fuzz_*.c))
-SOURCES = ../src/base/job.c ../src/base/simd.c $(wildcard ../src/io/*.c)
+SOURCES = ../src/base/job.c ../src/base/simd.c $(wildcard ../src/io/*.c ../src/ancestry/*.c)
 HEADERS = $(wildcard *.h ../src/*/*.h)
 
 all: $(NAMES:%=$(OUT)/fuzz_%)

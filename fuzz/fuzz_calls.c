@@ -1,6 +1,6 @@
 /* Wide tables of ancestry calls. The first three bytes choose the layout. */
+#include "ancestry/calls.h"
 #include "fuzz.h"
-#include "io/calls.h"
 
 /* Each strand's runs must follow one another, and differ. */
 static void check_runs(const pg_calls *calls, const pg_runs *runs) {

@@ -1,6 +1,6 @@
 /* FLARE's calls, with and without posteriors. */
+#include "ancestry/flare.h"
 #include "fuzz.h"
-#include "io/flare.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   enum { N_ANCESTRIES = 3 };

@@ -1,7 +1,7 @@
 /* A job is one call into the core. It owns every resource of that call, so that an error or an
  * interrupt releases them all in one place. Core functions return false after pg_fail(). */
-#ifndef PG_JOB_H
-#define PG_JOB_H
+#ifndef PG_BASE_JOB_H
+#define PG_BASE_JOB_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* The one adapter to BLAS and LAPACK. Matrices are column-major with the given leading dimension.
  * Call these outside parallel regions: the library has threads of its own. */
-#ifndef PG_LINALG_H
-#define PG_LINALG_H
+#ifndef PG_BASE_LINALG_H
+#define PG_BASE_LINALG_H
 
 #include "base/job.h"
 

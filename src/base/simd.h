@@ -1,6 +1,6 @@
 /* Instruction sets are enabled per function and chosen at run time by pg_job.simd. */
-#ifndef PG_SIMD_H
-#define PG_SIMD_H
+#ifndef PG_BASE_SIMD_H
+#define PG_BASE_SIMD_H
 
 #include "base/job.h"
 

@@ -1,6 +1,6 @@
 /* Jackknife blocks along a map. `snps` and `chromosomes` count from 1, as in R. */
-#ifndef PG_BLOCKS_H
-#define PG_BLOCKS_H
+#ifndef PG_FSTATS_BLOCKS_H
+#define PG_FSTATS_BLOCKS_H
 
 #include "base/job.h"
 

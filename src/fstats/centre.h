@@ -9,8 +9,8 @@
  * have the SNP, which holds no population's own drift or sampling noise. Its expectation depends on
  * which anchors those are. A pilot estimate of each product gives it, and puts every SNP on the
  * footing of all anchors. */
-#ifndef PG_CENTRE_H
-#define PG_CENTRE_H
+#ifndef PG_FSTATS_CENTRE_H
+#define PG_FSTATS_CENTRE_H
 
 #include "fstats/panel.h"
 

@@ -1,6 +1,6 @@
 /* f3, f4 and D straight from allele frequencies: each row on the SNPs that its populations have. */
-#ifndef PG_DIRECT_H
-#define PG_DIRECT_H
+#ifndef PG_FSTATS_DIRECT_H
+#define PG_FSTATS_DIRECT_H
 
 #include "fstats/panel.h"
 

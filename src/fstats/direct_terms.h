@@ -1,6 +1,6 @@
 /* What one SNP adds to a row of f3, f4 or D. */
-#ifndef PG_DIRECT_TERMS_H
-#define PG_DIRECT_TERMS_H
+#ifndef PG_FSTATS_DIRECT_TERMS_H
+#define PG_FSTATS_DIRECT_TERMS_H
 
 #include "fstats/direct.h"
 

@@ -1,6 +1,6 @@
 /* The weighted block jackknife (Busing et al. 1999), behind the error of every F-statistic. */
-#ifndef PG_JACKKNIFE_H
-#define PG_JACKKNIFE_H
+#ifndef PG_FSTATS_JACKKNIFE_H
+#define PG_FSTATS_JACKKNIFE_H
 
 #include "base/simd.h"
 #include "fstats/sums.h"

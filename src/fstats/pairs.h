@@ -1,6 +1,6 @@
 /* f2, allele-frequency products and FST of pairs of populations, block by block. */
-#ifndef PG_PAIRS_H
-#define PG_PAIRS_H
+#ifndef PG_FSTATS_PAIRS_H
+#define PG_FSTATS_PAIRS_H
 
 #include "fstats/centre.h"
 

@@ -1,7 +1,7 @@
 /* One pass over the SNP blocks of a panel of populations. A block is summed by one thread, in SNP
  * order, so no result depends on the number of threads or on which other blocks are in the pass. */
-#ifndef PG_PANEL_H
-#define PG_PANEL_H
+#ifndef PG_FSTATS_PANEL_H
+#define PG_FSTATS_PANEL_H
 
 #include "io/source.h"
 #include "kernels/count.h"

@@ -1,6 +1,6 @@
 /* The counts from which R judges whether a sample's two alleles are independent. */
-#ifndef PG_PLOIDY_H
-#define PG_PLOIDY_H
+#ifndef PG_FSTATS_PLOIDY_H
+#define PG_FSTATS_PLOIDY_H
 
 #include "fstats/panel.h"
 

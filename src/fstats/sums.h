@@ -1,6 +1,6 @@
 /* Sums by block: what every route to an F-statistic gives, and every error is taken from. */
-#ifndef PG_SUMS_H
-#define PG_SUMS_H
+#ifndef PG_FSTATS_SUMS_H
+#define PG_FSTATS_SUMS_H
 
 #include "base/job.h"
 

@@ -1,6 +1,6 @@
 /* Passes that describe SNPs, before any statistic is summed. */
-#ifndef PG_SURVEY_H
-#define PG_SURVEY_H
+#ifndef PG_FSTATS_SURVEY_H
+#define PG_FSTATS_SURVEY_H
 
 #include "fstats/panel.h"
 

@@ -1,6 +1,6 @@
 /* Haplotypes as text, a line per SNP and a character per allele: Beagle 3 and RFMix 1. */
-#ifndef PG_ALLELE_TEXT_H
-#define PG_ALLELE_TEXT_H
+#ifndef PG_IO_ALLELE_TEXT_H
+#define PG_IO_ALLELE_TEXT_H
 
 #include "io/text_lines.h"
 

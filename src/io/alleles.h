@@ -1,6 +1,6 @@
 /* The one rule for which ALT alleles can be counted, in VCF, BCF and PLINK's files. */
-#ifndef PG_ALLELES_H
-#define PG_ALLELES_H
+#ifndef PG_IO_ALLELES_H
+#define PG_IO_ALLELES_H
 
 #include <stdbool.h>
 #include <stdint.h>

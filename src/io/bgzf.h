@@ -1,6 +1,6 @@
 /* BGZF: gzip members of at most 64 KiB that state their own size, so threads can share a file. */
-#ifndef PG_BGZF_H
-#define PG_BGZF_H
+#ifndef PG_IO_BGZF_H
+#define PG_IO_BGZF_H
 
 #include "base/job.h"
 

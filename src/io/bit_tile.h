@@ -1,6 +1,6 @@
 /* Square bit matrices, eight side by side, so that vector instructions transpose all at once. */
-#ifndef PG_BIT_TILE_H
-#define PG_BIT_TILE_H
+#ifndef PG_IO_BIT_TILE_H
+#define PG_IO_BIT_TILE_H
 
 #include <string.h>
 

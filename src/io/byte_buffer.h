@@ -1,6 +1,6 @@
 /* A growing run of bytes that the job owns, and little-endian access to bytes. */
-#ifndef PG_BYTE_BUFFER_H
-#define PG_BYTE_BUFFER_H
+#ifndef PG_IO_BYTE_BUFFER_H
+#define PG_IO_BYTE_BUFFER_H
 
 #include <string.h>
 

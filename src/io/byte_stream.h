@@ -1,7 +1,7 @@
 /* The bytes of a plain, gzip or BGZF file, a batch at a time. A batch is planned by one thread as
  * tasks that any threads may then run: one per block of BGZF, and otherwise one in all. */
-#ifndef PG_BYTE_STREAM_H
-#define PG_BYTE_STREAM_H
+#ifndef PG_IO_BYTE_STREAM_H
+#define PG_IO_BYTE_STREAM_H
 
 #include "io/byte_buffer.h"
 

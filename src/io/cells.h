@@ -1,6 +1,6 @@
 /* The leading columns of narrow text tables, such as lists of tracts. */
-#ifndef PG_CELLS_H
-#define PG_CELLS_H
+#ifndef PG_IO_CELLS_H
+#define PG_IO_CELLS_H
 
 #include "io/byte_buffer.h"
 

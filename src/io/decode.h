@@ -1,6 +1,6 @@
 /* Turns a store's records into the bit planes of a block. */
-#ifndef PG_DECODE_H
-#define PG_DECODE_H
+#ifndef PG_IO_DECODE_H
+#define PG_IO_DECODE_H
 
 #include "io/source.h"
 

@@ -1,6 +1,6 @@
 /* Writes a source as the records of a VCF, or of a PLINK or packed EIGENSTRAT file set. */
-#ifndef PG_EXPORT_H
-#define PG_EXPORT_H
+#ifndef PG_IO_EXPORT_H
+#define PG_IO_EXPORT_H
 
 #include "io/export_sites.h"
 #include "io/source.h"

@@ -1,6 +1,6 @@
 /* A SNP as a line of a .bim or .snp file, or as the fixed columns of a VCF record. */
-#ifndef PG_EXPORT_SITES_H
-#define PG_EXPORT_SITES_H
+#ifndef PG_IO_EXPORT_SITES_H
+#define PG_IO_EXPORT_SITES_H
 
 #include "io/byte_buffer.h"
 

@@ -1,6 +1,6 @@
 /* Between matrices of allele counts, with a column per SNP, and packed genotypes. */
-#ifndef PG_MATRIX_H
-#define PG_MATRIX_H
+#ifndef PG_IO_MATRIX_H
+#define PG_IO_MATRIX_H
 
 #include "io/source.h"
 

@@ -1,7 +1,7 @@
 /* PLINK's .ped text, plain or gzipped: for each sample a line of six fields, and then two alleles
  * for each SNP. */
-#ifndef PG_PED_H
-#define PG_PED_H
+#ifndef PG_IO_PED_H
+#define PG_IO_PED_H
 
 #include "io/store_packer.h"
 

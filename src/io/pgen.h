@@ -1,6 +1,6 @@
 /* The hard calls of a PLINK 2 file and their phase, as packed records. Dosages are passed over. */
-#ifndef PG_PGEN_H
-#define PG_PGEN_H
+#ifndef PG_IO_PGEN_H
+#define PG_IO_PGEN_H
 
 #include "io/store_packer.h"
 

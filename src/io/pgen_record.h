@@ -1,6 +1,6 @@
 /* The hard calls and the phase in one record of a PLINK 2 file, by its public specification. */
-#ifndef PG_PGEN_RECORD_H
-#define PG_PGEN_RECORD_H
+#ifndef PG_IO_PGEN_RECORD_H
+#define PG_IO_PGEN_RECORD_H
 
 #include "io/byte_buffer.h"
 

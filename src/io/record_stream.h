@@ -1,7 +1,7 @@
 /* Files of one record per SNP that can only be read from start to end: those that are gzipped, and
  * EIGENSTRAT text whose lines differ in length. */
-#ifndef PG_RECORD_STREAM_H
-#define PG_RECORD_STREAM_H
+#ifndef PG_IO_RECORD_STREAM_H
+#define PG_IO_RECORD_STREAM_H
 
 #include "io/store_packer.h"
 

@@ -1,6 +1,6 @@
 /* The SNP table of a file set, plain or gzipped. A title or header above the SNPs is skipped. */
-#ifndef PG_SNP_FILE_H
-#define PG_SNP_FILE_H
+#ifndef PG_IO_SNP_FILE_H
+#define PG_IO_SNP_FILE_H
 
 #include "io/snp_table.h"
 

@@ -1,7 +1,7 @@
 /* A table of SNPs that grows in its owner's memory. Touching fresh memory costs more than parsing
  * into it, so a table is copied only if it outgrows what was foreseen. */
-#ifndef PG_SNP_TABLE_H
-#define PG_SNP_TABLE_H
+#ifndef PG_IO_SNP_TABLE_H
+#define PG_IO_SNP_TABLE_H
 
 #include "base/job.h"
 

@@ -3,8 +3,8 @@
  * A slot is one haplotype; a diploid sample is two adjacent slots. A block holds, for each SNP,
  * one bit per slot for "carries the counted allele" and one for "is called". An unphased
  * heterozygote has its counted allele in either slot. */
-#ifndef PG_SOURCE_H
-#define PG_SOURCE_H
+#ifndef PG_IO_SOURCE_H
+#define PG_IO_SOURCE_H
 
 #include "base/job.h"
 

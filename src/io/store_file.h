@@ -1,6 +1,6 @@
 /* Reads byte ranges of a store. Files are not mapped: one that shrank would crash the process. */
-#ifndef PG_STORE_FILE_H
-#define PG_STORE_FILE_H
+#ifndef PG_IO_STORE_FILE_H
+#define PG_IO_STORE_FILE_H
 
 #include "io/source.h"
 

@@ -1,6 +1,6 @@
 /* Gathers the records of a file that is read once, from start to end, into stores. */
-#ifndef PG_STORE_PACKER_H
-#define PG_STORE_PACKER_H
+#ifndef PG_IO_STORE_PACKER_H
+#define PG_IO_STORE_PACKER_H
 
 #include "io/byte_buffer.h"
 #include "io/source.h"

@@ -1,7 +1,7 @@
 /* The fields of a line of text, as programs and spreadsheets write them: between blanks or a
  * separator, maybe quoted, maybe with a decimal comma. */
-#ifndef PG_TEXT_FIELDS_H
-#define PG_TEXT_FIELDS_H
+#ifndef PG_IO_TEXT_FIELDS_H
+#define PG_IO_TEXT_FIELDS_H
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The lines of a plain or compressed text file, with any kind of line end. */
-#ifndef PG_TEXT_LINES_H
-#define PG_TEXT_LINES_H
+#ifndef PG_IO_TEXT_LINES_H
+#define PG_IO_TEXT_LINES_H
 
 #include "io/byte_stream.h"
 

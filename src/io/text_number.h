@@ -1,6 +1,6 @@
 /* Decimal numbers. strtod() would take most of a parser's time, and follows the locale. */
-#ifndef PG_TEXT_NUMBER_H
-#define PG_TEXT_NUMBER_H
+#ifndef PG_IO_TEXT_NUMBER_H
+#define PG_IO_TEXT_NUMBER_H
 
 #include <math.h>
 

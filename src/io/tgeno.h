@@ -1,7 +1,7 @@
 /* Serves a TGENO store, which has one record per sample, as PG_CODEC_PACKED records of the wanted
  * samples. It reads no other sample. */
-#ifndef PG_TGENO_H
-#define PG_TGENO_H
+#ifndef PG_IO_TGENO_H
+#define PG_IO_TGENO_H
 
 #include "io/store_file.h"
 

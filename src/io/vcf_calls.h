@@ -1,8 +1,8 @@
 /* Genotypes as text or BCF become one byte per sample, a call, and calls become packed records.
  * The loops run in whole groups of samples, so they read and write past their ends, within
  * PG_BUFFER_SLACK. */
-#ifndef PG_VCF_CALLS_H
-#define PG_VCF_CALLS_H
+#ifndef PG_IO_VCF_CALLS_H
+#define PG_IO_VCF_CALLS_H
 
 #include "base/simd.h"
 

@@ -1,7 +1,7 @@
 /* What the FORMAT fields beside GT say about a record's calls: whether to trust them, and how far
  * their phase reaches. A record without those fields costs nothing here. */
-#ifndef PG_VCF_FIELDS_H
-#define PG_VCF_FIELDS_H
+#ifndef PG_IO_VCF_FIELDS_H
+#define PG_IO_VCF_FIELDS_H
 
 #include "io/vcf_record.h"
 

@@ -1,6 +1,6 @@
 /* The genotypes of a VCF or BCF file, as packed records and a table of sites. */
-#ifndef PG_VCF_GENOTYPES_H
-#define PG_VCF_GENOTYPES_H
+#ifndef PG_IO_VCF_GENOTYPES_H
+#define PG_IO_VCF_GENOTYPES_H
 
 #include "io/store_packer.h"
 #include "io/vcf_fields.h"

@@ -1,6 +1,6 @@
 /* One record of VCF text or of BCF: first its site, then, if wanted, its calls. */
-#ifndef PG_VCF_RECORD_H
-#define PG_VCF_RECORD_H
+#ifndef PG_IO_VCF_RECORD_H
+#define PG_IO_VCF_RECORD_H
 
 #include "io/text_number.h"
 #include "io/vcf_calls.h"

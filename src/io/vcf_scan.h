@@ -1,7 +1,7 @@
 /* Walks the records of a VCF or BCF file. While threads inflate one batch of the file they parse
  * the batch before it, in slices of whole records; the slices are then collected in order. */
-#ifndef PG_VCF_SCAN_H
-#define PG_VCF_SCAN_H
+#ifndef PG_IO_VCF_SCAN_H
+#define PG_IO_VCF_SCAN_H
 
 #include "io/byte_stream.h"
 

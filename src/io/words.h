@@ -1,6 +1,6 @@
 /* Work on all the bytes or bit pairs of a 64-bit word at once. */
-#ifndef PG_WORDS_H
-#define PG_WORDS_H
+#ifndef PG_IO_WORDS_H
+#define PG_IO_WORDS_H
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  *
  * The lanes of a vector are SNPs, so neither the size of a population nor the order of its samples
  * matters. These are bodies: they take the instruction set of the function that calls them. */
-#ifndef PG_COUNT_H
-#define PG_COUNT_H
+#ifndef PG_KERNELS_COUNT_H
+#define PG_KERNELS_COUNT_H
 
 #include "base/simd.h"
 

@@ -1,6 +1,6 @@
 /* Sums of outer products over a tile of SNPs. Unlike BLAS, each thread may call it. */
-#ifndef PG_GRAM_H
-#define PG_GRAM_H
+#ifndef PG_KERNELS_GRAM_H
+#define PG_KERNELS_GRAM_H
 
 #include "kernels/count.h"
 

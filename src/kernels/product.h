@@ -1,6 +1,6 @@
 /* The product of a 0/1 matrix with a thin dense one, by table lookup. */
-#ifndef PG_PRODUCT_H
-#define PG_PRODUCT_H
+#ifndef PG_KERNELS_PRODUCT_H
+#define PG_KERNELS_PRODUCT_H
 
 #include "base/job.h"
 

@@ -1,5 +1,5 @@
-#ifndef PG_TRANSPOSE_H
-#define PG_TRANSPOSE_H
+#ifndef PG_KERNELS_TRANSPOSE_H
+#define PG_KERNELS_TRANSPOSE_H
 
 #include "kernels/product.h"
 

@@ -1,6 +1,6 @@
 /* The mismatch of chosen pairs of people, over a source of any length. */
-#ifndef PG_COMPARE_H
-#define PG_COMPARE_H
+#ifndef PG_KINSHIP_COMPARE_H
+#define PG_KINSHIP_COMPARE_H
 
 #include "kinship/people.h"
 

@@ -2,8 +2,8 @@
  * the diversity of the SNPs that they share. It is linear in each genotype, so pseudo-haploid
  * calls, lost heterozygotes and inbreeding leave its mean as it is. These are bodies: they take the
  * instruction set of the function that calls them. */
-#ifndef PG_MISMATCH_H
-#define PG_MISMATCH_H
+#ifndef PG_KINSHIP_MISMATCH_H
+#define PG_KINSHIP_MISMATCH_H
 
 #include "kernels/count.h"
 #include "kinship/people.h"

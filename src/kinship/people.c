@@ -1,8 +1,8 @@
 #include "kinship/people.h"
 
+#include "base/random.h"
 #include "io/bit_tile.h"
 #include "kernels/count.h"
-#include "pca/random.h"
 
 enum { MOST_DIVERSITY = (1 << PG_DIVERSITY_BITS) - 1 };
 

@@ -2,8 +2,8 @@
  *
  * A person is two adjacent slots of the source. Where only one is called, it counts as a
  * homozygote. The diversity of a SNP is the chance that alleles of two different people differ. */
-#ifndef PG_PEOPLE_H
-#define PG_PEOPLE_H
+#ifndef PG_KINSHIP_PEOPLE_H
+#define PG_KINSHIP_PEOPLE_H
 
 #include "io/source.h"
 

@@ -1,6 +1,6 @@
 /* Finds, on a sample of the SNPs, the pairs of people that are worth comparing on all. */
-#ifndef PG_SCREEN_H
-#define PG_SCREEN_H
+#ifndef PG_KINSHIP_SCREEN_H
+#define PG_KINSHIP_SCREEN_H
 
 #include "io/source.h"
 

@@ -1,6 +1,6 @@
 /* Which haplotypes each window has, and how often. */
-#ifndef PG_CENSUS_H
-#define PG_CENSUS_H
+#ifndef PG_MARKERS_CENSUS_H
+#define PG_MARKERS_CENSUS_H
 
 #include "markers/window.h"
 

@@ -1,6 +1,6 @@
 /* Packed records that say which slots carry each listed haplotype. */
-#ifndef PG_MARK_H
-#define PG_MARK_H
+#ifndef PG_MARKERS_MARK_H
+#define PG_MARKERS_MARK_H
 
 #include "markers/window.h"
 

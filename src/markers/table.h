@@ -1,6 +1,6 @@
 /* A hash table from the haplotypes of one window to positive numbers. */
-#ifndef PG_TABLE_H
-#define PG_TABLE_H
+#ifndef PG_MARKERS_TABLE_H
+#define PG_MARKERS_TABLE_H
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The haplotypes that the slots carry in a short window of SNPs. */
-#ifndef PG_WINDOW_H
-#define PG_WINDOW_H
+#ifndef PG_MARKERS_WINDOW_H
+#define PG_MARKERS_WINDOW_H
 
 #include "io/source.h"
 

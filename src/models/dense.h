@@ -1,8 +1,8 @@
 /* Small dense matrices, row by row, for use inside parallel regions. */
-#ifndef PG_DENSE_H
-#define PG_DENSE_H
+#ifndef PG_MODELS_DENSE_H
+#define PG_MODELS_DENSE_H
 
-#include "pca/small.h"
+#include "base/small.h"
 
 /* Solves L y = x in place, for the first `n` rows of a factor from pg_cholesky(). */
 PG_INLINE void pg_forward(const double *factor, int64_t stride, int64_t n, double *x) {

@@ -1,6 +1,6 @@
 /* Many qpWave and qpAdm models, fitted side by side on one table of f4. */
-#ifndef PG_MODELS_H
-#define PG_MODELS_H
+#ifndef PG_MODELS_MODELS_H
+#define PG_MODELS_MODELS_H
 
 #include "models/rank.h"
 

@@ -3,8 +3,8 @@
  * X, a by b, has rank a - k if k combinations N of its rows vanish. With e = N X and S(N) its
  * covariance, the chi-square is the minimum over N of e' S(N)^-1 e, which depends only on the span
  * of N. Newton's method turns that span. No ridge is needed, and only S(N) must be invertible. */
-#ifndef PG_RANK_H
-#define PG_RANK_H
+#ifndef PG_MODELS_RANK_H
+#define PG_MODELS_RANK_H
 
 #include "base/simd.h"
 

@@ -1,6 +1,6 @@
 /* Places labels off the points, off each other and off each other's lines. */
-#ifndef PG_LABELS_H
-#define PG_LABELS_H
+#ifndef PG_PLOT_LABELS_H
+#define PG_PLOT_LABELS_H
 
 #include "base/job.h"
 

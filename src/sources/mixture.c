@@ -1,7 +1,7 @@
 #include "sources/mixture.h"
 
+#include "base/small.h"
 #include "fstats/jackknife.h"
-#include "pca/small.h"
 #include "sources/simplex.h"
 
 typedef double by_reference[PG_MOST_WEIGHTS];

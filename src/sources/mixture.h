@@ -6,8 +6,8 @@
  *
  * Errors are those of the block jackknife, with one Newton step in place of each refit. A weight
  * that is held at 0 would never move, so the weights' errors come from the fit without bounds. */
-#ifndef PG_MIXTURE_H
-#define PG_MIXTURE_H
+#ifndef PG_SOURCES_MIXTURE_H
+#define PG_SOURCES_MIXTURE_H
 
 #include "sources/moments.h"
 

@@ -1,7 +1,7 @@
 #include "sources/moments.h"
 
+#include "base/small.h"
 #include "kernels/transpose.h"
-#include "pca/small.h"
 
 /* A table has the sums of each subset of four SNPs, LANES cells at a time. */
 enum { NIBBLES = PG_TILE / 4, SUBSETS = 16, LANES = 8 };

@@ -1,6 +1,6 @@
 #include "sources/simplex.h"
 
-#include "pca/small.h"
+#include "base/small.h"
 
 static bool has(uint64_t set, int32_t i) {
   return (set >> i) & 1U;

@@ -1,6 +1,6 @@
 /* Least squares over weights that sum to 1, for small problems inside parallel regions. */
-#ifndef PG_SIMPLEX_H
-#define PG_SIMPLEX_H
+#ifndef PG_SOURCES_SIMPLEX_H
+#define PG_SOURCES_SIMPLEX_H
 
 #include "base/job.h"
 

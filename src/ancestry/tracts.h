@@ -1,0 +1,68 @@
+/* Turns ancestry tracts into the ranges of records that a mask hides. */
+#ifndef PG_ANCESTRY_TRACTS_H
+#define PG_ANCESTRY_TRACTS_H
+
+#include "base/job.h"
+
+/* How much to hide beside a switch: base pairs, or centimorgans if there is a map. */
+typedef struct {
+  double size;
+  const int32_t *offsets; /* of each chromosome's first point on the map; NULL for no map */
+  const double *pos, *cm;
+} pg_trim;
+
+/* A strand is one haplotype's tracts on one chromosome: consecutive, sorted and disjoint. */
+typedef struct {
+  int32_t n_strands, n_ancestries;
+  const int32_t *offsets; /* of each strand's first tract, and one past the last */
+  const int32_t *start, *end;
+  const int32_t *ancestry; /* from 1; any other value is unknown */
+  const int32_t *permille; /* NULL to ignore posteriors */
+  const int32_t *kept;     /* by ancestry, whether it stays visible */
+  int32_t min_permille;
+  pg_trim trim;
+} pg_tracts;
+
+/* SNPs in record order, cut into stretches that lie on one chromosome and never step back. */
+typedef struct {
+  int32_t n_snps, n_stretches;
+  const int32_t *records, *positions;
+  const int32_t *offsets;     /* of each stretch's first SNP, and one past the last */
+  const int32_t *chromosomes; /* by stretch, from 1; 0 if it has no calls */
+} pg_sites;
+
+/* The calls of some haplotypes, at some sites. */
+typedef struct {
+  pg_tracts tracts;
+  pg_sites sites;
+  int32_t n_haplotypes, n_chromosomes;
+  const int32_t *strands; /* by chromosome, and then by haplotype; from 1, and 0 for none */
+} pg_haplotype_calls;
+
+static inline int32_t pg_strand_of(const pg_haplotype_calls *calls, int64_t haplotype,
+                                   int32_t stretch) {
+  const int32_t chromosome = calls->sites.chromosomes[stretch];
+  return chromosome > 0 ? calls->strands[haplotype * calls->n_chromosomes + chromosome - 1] : 0;
+}
+
+/* The first index in [low, high) whose value is at least `target`, or `high`. */
+static inline int32_t pg_first_at_least(const int32_t *values, int32_t low, int32_t high,
+                                        int64_t target) {
+  int32_t n = high - low;
+  for (; n > 1; n -= n / 2)
+    low += values[low + n / 2 - 1] < target ? n / 2 : 0;
+  return low + (n == 1 && values[low] < target);
+}
+
+/* The number of hidden ranges before each haplotype, and their total. NULL with the job failed. */
+const int64_t *pg_count_hidden(pg_job *job, const pg_haplotype_calls *calls);
+
+typedef struct {
+  int32_t *row, *from, *to;
+} pg_ranges;
+
+/* Writes the ranges that were counted. `rows` gives the `row` of each haplotype. */
+void pg_list_hidden(const pg_job *job, const pg_haplotype_calls *calls, const int64_t *offsets,
+                    const int32_t *rows, pg_ranges ranges);
+
+#endif

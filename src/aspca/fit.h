@@ -1,0 +1,46 @@
+/* The two ways to fit a masked PCA. */
+#ifndef PG_ASPCA_FIT_H
+#define PG_ASPCA_FIT_H
+
+#include "aspca/axes.h"
+
+typedef struct {
+  int32_t k, max_sweeps;
+  double tolerance; /* of a PC's movement in a sweep, relative to its length */
+
+  /* In the caller's memory. The fit leaves PCs here; `axes` makes their loadings from the shards'.
+   */
+  double *scores;   /* n_rows x k, row-major */
+  double *strength; /* k: the variance of each PC, in units of the noise */
+  double *movement; /* k */
+
+  pg_axes axes;
+  double noise; /* the variance of an axis of pure noise, where the mean variance of all is 1 */
+  int32_t sweeps, assessments;
+  bool converged, rejected; /* `rejected`: the loadings are those held, not the latest */
+} pg_fit;
+
+/* Probabilistic PCA by accelerated EM. `missing` is the share of calls that are missing. If none
+ * is, `exact` has every PC settle to five digits, even within the noise. */
+bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, double missing,
+                        bool exact);
+
+/* The same with calls missing, from the `scores` and `noise` of `fit`. Those scores are in the unit
+ * that gives a loading its SNP's variance. */
+bool pg_refit_regularized(const pg_data *data, pg_fit *fit);
+
+/* Text S1 of Moreno-Estrada et al. (2013), from the scores of `fit` and the loadings held. Records
+ * the cost reached and the learning rate tried in each sweep. */
+bool pg_fit_pcamask(const pg_data *data, pg_fit *fit, double *costs, double *rates);
+
+/* Whether the fit waits for this PC to settle, by the strengths of the last assessment. */
+bool pg_fit_awaits(const pg_fit *fit, const pg_data *data, int32_t pc);
+
+/* Measures how far `change` moves each PC, and from that sets `converged` and the progress.
+ * Returns the largest movement of a PC that is awaited. */
+double pg_fit_assess(pg_fit *fit, pg_model *model, const double *change);
+
+/* Turns the scores of `fit`, with the moments of the model's last sweep, into PCs. */
+bool pg_fit_finish(pg_fit *fit, const pg_model *model);
+
+#endif
