@@ -51,6 +51,13 @@ thread_count <- function(threads = NULL) {
   as.integer(min(threads, if (is_forked) 1, if (under_check) 2))
 }
 
+# For the rest of the caller's run, and everything that it calls.
+local_threads <- function(threads, frame = caller_env()) {
+  if (!is.null(threads)) {
+    rlang::local_options(popgeom.threads = thread_count(threads), .frame = frame)
+  }
+}
+
 # Whether this process was forked without starting a new program: PF_FORKNOEXEC among the flags of
 # proc_pid_stat(5). Only Linux tells, and it is there that GCC's OpenMP hangs.
 was_forked <- function() {

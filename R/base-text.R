@@ -40,6 +40,11 @@ count_of <- function(n, noun, plural = paste0(noun, "s")) {
 
 percent <- function(share) sprintf("%.1f%%", 100 * share)
 
+first_few <- function(names, most = 3) {
+  n_more <- length(names) - most
+  toString(c(utils::head(names, most), if (n_more > 0) paste("and", n_more, "more")))
+}
+
 quoted_path <- function(path) paste0("'", path, "'")
 
 print_fields <- function(title, fields) {

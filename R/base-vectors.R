@@ -7,6 +7,9 @@ evenly_spaced <- function(x, n) x[round(seq(1, length(x), length.out = min(n, le
 
 in_order <- function(x) factor(x, unique(x))
 
+# For an estimate that serves as a squared length or a scale.
+positive <- function(x) replace(x, which(x <= 0), NA)
+
 # Runs of `x`, short enough that a matrix of one by `width` takes about 16 MB.
 runs_of <- function(x, width) {
   size <- max(1024, 2^21 %/% width)

@@ -26,22 +26,6 @@ as_f2_matrix <- function(data) {
   symmetrised(squared_up(data))
 }
 
-check_not_genotypes <- function(cells) {
-  if (is.matrix(cells) && looks_like_genotypes(cells)) {
-    fail("argument", c(
-      "The matrix holds only 0, 1 and 2, so it looks like genotypes, not F2 values.",
-      i = "Wrap it in {.code as_genotypes(x, pops)}, with one population label for each row."
-    ))
-  }
-}
-
-# By its first cells, as it may be large. A few F2 values may be whole by chance.
-looks_like_genotypes <- function(cells) {
-  first <- cells[seq_len(min(length(cells), 1e4))]
-  could_be_f2 <- nrow(cells) == ncol(cells) && all(diag(cells) %in% c(0, NA))
-  !could_be_f2 && length(cells) > 20 && !all(is.na(first)) && all(first %in% c(0:2, NA))
-}
-
 # A long table (pop1, pop2, est), or a matrix that was read as a table. plink2's .fst.summary is a
 # long table, whose "#POP1" read.table() turns into "X.POP1".
 table_cells <- function(table) {

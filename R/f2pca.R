@@ -140,8 +140,3 @@ sparse_line <- function(fit) {
   pops <- setdiff(fit$rows$pop[!fit$shapes_axes], rows$pop[rows$id %in% fit[["relatives"]]$ids])
   if (length(pops)) paste0(first_few(pops), "; too noisy to shape the axes")
 }
-
-first_few <- function(names, most = 3) {
-  n_more <- length(names) - most
-  toString(c(utils::head(names, most), if (n_more > 0) paste("and", n_more, "more")))
-}

@@ -146,3 +146,17 @@ sort_combinations <- function(rows, known) {
 
 # The populations in these rows, in the order of `known`.
 named_in <- function(rows, known) known[tabulate(rows, length(known)) > 0]
+
+# Every F-statistic is an inner product <a - b, c - d>. This gives a, b, c and d as columns.
+as_quartets <- function(combinations) {
+  combinations[, list(c(1, 2, 1, 2), c(1, 2, 1, 3), 1:4)[[ncol(combinations) - 1]], drop = FALSE]
+}
+
+# Populations by populations: in the lower triangle, whether one of the products takes their F2.
+needed_pairs <- function(products, n_pops) {
+  is_needed <- matrix(FALSE, n_pops, n_pops)
+  for (quartets in products) {
+    for (left in 1:2) for (right in 3:4) is_needed[quartets[, c(left, right), drop = FALSE]] <- TRUE
+  }
+  (is_needed | t(is_needed)) & lower.tri(is_needed, diag = TRUE)
+}

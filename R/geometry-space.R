@@ -31,13 +31,6 @@ pc_space <- function(pca, statistics = TRUE) {
   c(space, pca[c("variance", "total_variance")])
 }
 
-# For the rest of the caller's run, and everything that it calls.
-local_threads <- function(threads, frame = caller_env()) {
-  if (!is.null(threads)) {
-    rlang::local_options(popgeom.threads = thread_count(threads), .frame = frame)
-  }
-}
-
 # The exact statistics of an aspca() fit, on all of its SNPs, so that they have the scores' unit.
 sample_statistics <- function(fit, pops) {
   if (fit$scale) {
@@ -73,11 +66,6 @@ sample_f2 <- function(fit, pops) {
 space_combinations <- function(space, pops, unique_only = TRUE, sure = FALSE, comb = TRUE) {
   rows <- pop_combinations(pops, space$pops, unique_only, sure, comb)
   if (length(pops) < 4) sort_combinations(rows, space$pops) else rows
-}
-
-# Every F-statistic is an inner product <a - b, c - d>. This gives a, b, c and d as columns.
-as_quartets <- function(combinations) {
-  combinations[, list(c(1, 2, 1, 2), c(1, 2, 1, 3), 1:4)[[ncol(combinations) - 1]], drop = FALSE]
 }
 
 quartet_products <- function(gram, quartets) {
@@ -119,19 +107,16 @@ pc_products <- function(space, quartets, pcs) {
 
 clipped_part <- function(space, quartets) -score_products(space$clipped, quartets)
 
-leading_pcs <- function(space, k) seq_len(min(k, ncol(space$scores)))
-
-check_k <- function(k, single = FALSE) {
-  if (single) check_number(k, min = 1)
-  if (!is.numeric(k) || !length(k) || anyNA(k) || any(k < 1 | k != round(k))) {
-    fail("argument", "{.arg k} must hold numbers of PCs: whole numbers, at least 1.")
-  }
-}
-
 # The columns pop1, pop2, ...
 combination_labels <- function(space, combinations) {
   labels <- lapply(seq_len(ncol(combinations)), function(i) space$pops[combinations[, i]])
   stats::setNames(labels, paste0("pop", seq_along(labels)))
+}
+
+# `pop`, `x` and `y` of each population.
+plane_points <- function(space, pcs, pops = space$pops) {
+  at <- unname(space$scores[match(pops, space$pops), pcs, drop = FALSE])
+  tibble::tibble(pop = pops, x = at[, 1], y = at[, 2])
 }
 
 # `est`, and its `se` and `z` where blocks are known.
@@ -162,6 +147,3 @@ check_plottable <- function(frame, columns, has_space = FALSE) {
     fail("argument", "The frame has lost its fit. Plot it before joining or reshaping it.")
   }
 }
-
-# An estimate of F2 that is not positive gives no length and no direction.
-positive <- function(f2) replace(f2, which(f2 <= 0), NA)

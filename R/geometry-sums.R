@@ -75,15 +75,6 @@ propagated_errors <- function(pca, space, products, slopes, k = Inf) {
   c(errors, list(df = rep(nrow(deviations) - 1, nrow(slopes))))
 }
 
-# Populations by populations: in the lower triangle, whether one of the products takes their F2.
-needed_pairs <- function(products, n_pops) {
-  is_needed <- matrix(FALSE, n_pops, n_pops)
-  for (quartets in products) {
-    for (left in 1:2) for (right in 3:4) is_needed[quartets[, c(left, right), drop = FALSE]] <- TRUE
-  }
-  (is_needed | t(is_needed)) & lower.tri(is_needed, diag = TRUE)
-}
-
 # The scaled deviations of F2 on the first `k` PCs: blocks by the rows of `pairs`.
 truncated_deviations <- function(fit, pairs, k) {
   used <- unique(c(pairs))

@@ -39,6 +39,15 @@ pc_signs <- function(scores, names) {
 
 axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
 
+leading_pcs <- function(space, k) seq_len(min(k, ncol(space$scores)))
+
+check_k <- function(k, single = FALSE) {
+  if (single) check_number(k, min = 1)
+  if (!is.numeric(k) || !length(k) || anyNA(k) || any(k < 1 | k != round(k))) {
+    fail("argument", "{.arg k} must hold numbers of PCs: whole numbers, at least 1.")
+  }
+}
+
 # The plane of a plot. Returns it as integers.
 check_pcs <- function(pcs, pca) {
   n_pcs <- ncol(pca$scores)

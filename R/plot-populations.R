@@ -1,11 +1,5 @@
 # The layers from which every plot of populations in a plane is built.
 
-# `pop`, `x` and `y` of each population.
-plane_points <- function(space, pcs, pops = space$pops) {
-  at <- unname(space$scores[match(pops, space$pops), pcs, drop = FALSE])
-  tibble::tibble(pop = pops, x = at[, 1], y = at[, 2])
-}
-
 # The haplotypes or samples behind the populations, if the fit has any.
 sample_points <- function(space, pcs) {
   at <- space[["samples"]]
