@@ -7,6 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* GCC leaves a loop scalar if a branch guards arithmetic that could trap. R turns no trap on, and
+ * no result changes. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-trapping-math")
+#endif
+
 #define PG_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PG_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PG_CEIL_DIV(a, b) (((a) + (b)-1) / (b))
