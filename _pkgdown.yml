@@ -16,6 +16,7 @@ reference:
       - vcf_format
       - as_genotypes
       - sample_table
+      - label_samples
       - sample_ploidy
       - relatives
       - merge_genotypes

@@ -64,6 +64,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   settings <- list(individuals = individuals, threads = threads, maxmem = 8000)
   survey <- survey_genotypes(x, settings)
   points <- survey$points
+  point <- survey$point
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)
   relatives <- if (correct) fitted_relatives(object, survey, shared, threads)
   if (!is.null(object[["windows"]])) {
@@ -92,6 +93,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   }
   labels <- points[c("id", "haplotype", "pop", "fraction")]
   frame <- score_frame(labels, projected$scores, projected$covariance)
+  frame <- with_metadata(frame, x$rows, group[point], object)
   add_exclusions(structure(frame, covariance = projected$covariance), exclusions(x))
 }
 

@@ -44,10 +44,30 @@ match_known <- function(x, known, noun) {
     known <- cli::cli_vec(unique(known[!is.na(known)]), list("vec-trunc" = 100))
     fail("argument", c(
       "Can't find the {noun} {.or {.val {unknown}}}.",
+      i = did_you_mean(unknown, known),
       i = if (length(known)) "Available: {.val {known}}." else "The data have no such labels."
     ))
   }
   positions
+}
+
+# A line for fail(), with the `known` names that are nearest to the first few `unknown`; or NULL.
+# A name is near if, letter case aside, it takes at most one edit for every three characters, and
+# three in all. So is a name that starts with the unknown one, as an id with its suffix does.
+did_you_mean <- function(unknown, known) {
+  known <- unique(as_text(known[!is.na(known)]))
+  spellings <- tolower(known)
+  nearest <- function(name) {
+    edits <- c(utils::adist(name, substr(spellings, 1, nchar(name) + 4)))
+    if (nchar(name) > 2) edits <- pmin(edits, ifelse(startsWith(spellings, name), 1, Inf))
+    utils::head(known[edits == min(edits, Inf) & edits <= min(ceiling(nchar(name) / 3), 3)], 3)
+  }
+  unknown <- substr(tolower(utils::head(as_text(unknown[!is.na(unknown)]), 3)), 1, 100)
+  guesses <- unique(unlist(lapply(unknown, nearest)))
+  if (length(guesses)) {
+    line <- cli::format_inline("Did you mean {.or {.val {cli::ansi_strtrim(guesses, 60)}}}?")
+    gsub("([{}])", "\\1\\1", line)
+  }
 }
 
 check_file <- function(path) {

@@ -69,8 +69,8 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., ind
   }
   object <- axes_only(object)
   axes <- projection_axes(object)
-  moments <- if (holds_genotypes(newdata)) {
-    new <- labelled_genotypes(newdata, pops, individuals, list())
+  new <- if (holds_genotypes(newdata)) labelled_genotypes(newdata, pops, individuals, list())
+  moments <- if (!is.null(new)) {
     genotype_moments(object, axes, new)
   } else {
     f2_moments(object, axes, f2_input(newdata, NULL, individuals = individuals), pops)
@@ -107,6 +107,8 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., ind
   frame$error <- replace(c(stack(placed, "norm")) - on_pcs, is.na(on_pcs), NA)
   frame$error[moments$is_uncorrected] <- NA
   frame$n_snps <- moments[["n_snps"]]
+  members <- new$genotypes$rows
+  frame <- with_metadata(frame, members, match(members$pop, frame$pop), object$whole)
   attr(frame, "covariance") <- covariance
   add_exclusions(frame, rbind(moments[["exclusions"]], report_unplaced(moments$pops[is_lost])))
 }

@@ -48,7 +48,7 @@ as_genotypes <- function(x, pops = NULL, snps = NULL, ploidy = 2) {
     return(drop_ignored(x))
   }
   if (all(is.na(x$rows$pop))) check_label_count(pops, dim(x))
-  label_samples(x, pops)
+  apply_pops(x, pops)
 }
 
 is_label_per_row <- function(pops, rows, has_ids) {

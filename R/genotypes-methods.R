@@ -6,10 +6,12 @@
 #' @param x,object Genotypes. `sample_table()` and `snp_table()` also take a path.
 #' @param i,j Rows and SNPs: positions, negative positions, logical vectors or ids. A sample's id
 #'   selects all its haplotypes.
+#' @param subset A condition on the columns of `sample_table(x)`. Rows for which it is `NA` are
+#'   dropped. The start of a long name is enough.
 #' @param drop,... Ignored.
 #' @return
 #' * `sample_table()`: a tibble of `id`, `haplotype` (1 or 2; `NA` for a diploid row), `pop`,
-#'   `phased` and `masked`.
+#'   `phased` and `masked`, and then the samples' metadata: see [read_genotypes()].
 #' * `snp_table()`: a tibble of `chr`, `id`, `cm` (the genetic position, in the file's unit), `pos`,
 #'   `a1` (the counted allele) and `a2`. What the file does not give is `NA`.
 #' * `as.matrix()`: the copies of `a1` as integers, with `NA` where missing or masked. It takes 4
@@ -23,8 +25,15 @@
 #' alder <- x[sample_table(x)$pop == "Alder", snp_table(x)$chr == "1"]
 #' alder
 #' as.matrix(alder[1:3, 1:5])
+#'
+#' labelled <- label_samples(x, popgeom_example("samples"))
+#' subset(labelled, region == "Forest" & pop != "Alder")
 #' @export
-sample_table <- function(x) genotypes_from(x)$rows[c("id", "haplotype", "pop", "phased", "masked")]
+sample_table <- function(x) flat_rows(genotypes_from(x)$rows)
+
+flat_rows <- function(rows) {
+  with_metadata(rows[c("id", "haplotype", "pop", "phased", "masked")], rows)
+}
 
 #' @rdname sample_table
 #' @export
@@ -42,6 +51,34 @@ snp_table <- function(x) genotypes_from(x)$snps
     rows = if (!missing(i)) index_positions(i, x$rows$id, "sample", row_names(x$rows)),
     snps = if (!missing(j)) index_positions(j, x$snps$id, "SNP")
   )
+}
+
+#' @rdname sample_table
+#' @export
+subset.popgeom_genotypes <- function(x, subset, ...) {
+  check_no_dots(...)
+  x <- up_to_date(x)
+  condition <- rlang::enquo(subset)
+  keep <- rlang::eval_tidy(condition, column_mask(flat_rows(x$rows), condition))
+  if (!is.logical(keep) || !length(keep) %in% c(1, nrow(x))) {
+    fail("argument", "{.arg subset} must be TRUE or FALSE for each of {count_of(nrow(x), 'row')}.")
+  }
+  select_genotypes(x, rows = which(rep_len(keep, nrow(x))))
+}
+
+# The `columns`, for evaluating `condition`. A name that is not among them, nor a variable of the
+# user's, is looked up as the start of one, if it is ever evaluated.
+column_mask <- function(columns, condition) {
+  mask <- rlang::as_environment(as.list(columns))
+  lapply(setdiff(all.vars(condition), c(names(columns), ".data", ".env")), function(name) {
+    outside <- get0(name, rlang::quo_get_env(condition))
+    if (is.null(outside) || is.function(outside) && length(find_column(name, names(columns)))) {
+      delayedAssign(name, columns[[match_column(name, names(columns))]], assign.env = mask)
+    }
+  })
+  mask <- rlang::new_data_mask(mask)
+  mask$.data <- rlang::as_data_pronoun(columns)
+  mask
 }
 
 index_positions <- function(index, ids, noun, names = ids) {
@@ -69,7 +106,12 @@ named_positions <- function(index, ids, noun, names) {
   found <- match(ids, wanted)
   found[is.na(found)] <- match(names[is.na(found)], wanted)
   absent <- wanted[!seq_along(wanted) %in% found]
-  if (length(absent)) fail("argument", "Can't find the {noun} {.or {.val {absent}}}.")
+  if (length(absent)) {
+    fail("argument", c(
+      "Can't find the {noun} {.or {.val {absent}}}.",
+      i = if (noun != "SNP") did_you_mean(absent, ids)
+    ))
+  }
   hits <- which(!is.na(found))
   repeated <- wanted[unique(found[hits][duplicated(names[hits])])]
   if (length(repeated)) {
@@ -136,6 +178,9 @@ print.popgeom_genotypes <- function(x, ...) {
       cli::ansi_strtrim(paste0(count_of(length(sizes), "population"), ": ", toString(pops)))
     },
     if (anyNA(rows$pop)) paste("No population:", count_of(sum(is.na(rows$pop)), unit)),
+    if (!is.null(rows[["metadata"]])) {
+      cli::ansi_strtrim(paste("Metadata:", toString(cli::ansi_strtrim(names(rows$metadata), 24))))
+    },
     if (any(rows$masked)) paste("Masked by local ancestry:", count_of(sum(rows$masked), unit)),
     if (nrow(left_out)) {
       paste0("Left out: ", toString(count_of(n_out, kinds)[n_out > 0]), "; see exclusions()")

@@ -63,18 +63,16 @@ join_rows <- function(parts, swapped = list(FALSE)) {
     c(block_source(part), list(swapped = rep_len(as.integer(swapped), n_snps)))
   }, parts, swapped)
   n_bytes <- (vapply(sources, `[[`, 0L, "n_slots") + 7L) %/% 8L
-  declares_ploidy <- any(vapply(parts, function(part) "ploidy" %in% names(part$rows), NA))
   rows <- Map(function(part, first_slot) {
     ploidy <- row_ploidy(part$rows)
     part$rows$slot <- first_slot + cumsum(ploidy) - ploidy
-    if (declares_ploidy && is.null(part$rows[["ploidy"]])) part$rows$ploidy <- NA_integer_
     part$rows
   }, parts, 8L * (cumsum(n_bytes) - n_bytes))
   args <- list(parts = sources, n_snps = n_snps, plane_bytes = sum(n_bytes))
   bytes <- .Call(C_join_sources, core_job("Copying genotypes"), args)
   store <- new_store("planes", 8 * sum(n_bytes), n_snps, 2 * sum(n_bytes), bytes = bytes)
   first <- parts[[1]]
-  x <- new_genotypes(do.call(rbind, rows), first$snps, list(store), reference = first$reference)
+  x <- new_genotypes(stack_rows(rows), first$snps, list(store), reference = first$reference)
   add_inputs(x, from = parts)
 }
 

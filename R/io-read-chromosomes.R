@@ -34,6 +34,7 @@ bind_chromosomes <- function(parts, files) {
     rows$haplotype[is.na(own$haplotype)] <- NA
     rows$phased <- rows$phased & own$phased
     rows$pop[is.na(rows$pop)] <- own$pop[is.na(rows$pop)]
+    rows$metadata <- updated_metadata(own[["metadata"]], rows[["metadata"]])
     slot_map <- if (!identical(own$slot, rows$slot)) sequence(rep(2L, nrow(own)), own$slot)
     records[[i]] <- parts[[i]]$records + first_records[[i]]
     stores[[i]] <- lapply(parts[[i]]$stores, replace, "slot_map", list(slot_map))

@@ -86,6 +86,21 @@
 #' Samples that `pops` does not label stay, with a message. They keep the population that they had,
 #' unless the file's labels are mere family numbers or repeat the ids.
 #'
+#' @section Metadata:
+#' The other named columns of a sample table, an AADR `.anno`, a `.janno` or a `.psam` stay with the
+#' samples, through subsets, masks and merges. They are the last columns of [sample_table()] and of
+#' every frame of scores. [subset()][sample_table] selects by them, and [label_samples()] relabels.
+#'
+#' * A column of numbers, or of `TRUE` and `FALSE`, gets that type. Codes such as `007` stay text,
+#'   and so does a column in which `1,234` could be either of two numbers. A data frame's columns
+#'   keep their types, unless they hold `..` or `n/a`.
+#' * An empty cell, `.`, `..`, `n/a` and `NA` are missing; but `NA` is a value among other codes of
+#'   two capitals.
+#' * Names stay as they are. Where an argument names a column, the start of the name is enough. One
+#'   that popgeom uses itself, such as `pop`, `id` or `PC1`, gets the prefix `meta_`.
+#' * A population, or a sample that is listed twice, has a value where all its rows agree.
+#' * A later table adds its columns, and its values replace earlier ones.
+#'
 #' @section Genetic maps:
 #' `map` has a chromosome, a position and centimorgans, in columns with the headers of HapMap, Eagle
 #' or SHAPEIT. Without a header it is a PLINK `.map` (4 columns) or an RFMix map (3). A file without
@@ -106,6 +121,8 @@
 #' @param format `"plink"`, `"pfile"`, `"eigenstrat"`, `"packedancestrymap"`, `"tgeno"`, `"vcf"` or
 #'   `"ped"`: which set to take from a prefix.
 #' @param id_col,pop_col The columns of `pops` with the ids and the labels, by name or number.
+#'   Without a table, `pop_col` names a column of the set's `.psam` or `.janno`. `pop_col = FALSE`
+#'   takes only the metadata from `pops`.
 #' @param map A genetic map that replaces the file's: a file, one per chromosome, or a data frame.
 #' @param min_depth,min_quality,min_probability For VCF and BCF, calls with a lower DP, GQ or GP are
 #'   missing: see [vcf_format]. By default only an unphased `0/0` with a depth of 0 is.
@@ -161,7 +178,7 @@ genotypes_from <- function(x, pops = NULL, ..., format = NULL, id_col = NULL, po
   check_no_dots(...)
   if (!is.null(map)) x$snps$cm <- map_positions(x$snps, map)
   if (is.character(map)) x <- add_inputs(x, map)
-  label_samples(x, pops, id_col, pop_col)
+  apply_pops(x, pops, id_col, pop_col)
 }
 
 drop_negative_positions <- function(x) {
@@ -183,6 +200,6 @@ read_set <- function(set, maxmem, check_hashes, filters, threads = NULL) {
     rfmix = read_rfmix_alleles(set$path),
     read_geno(set, check_hashes, threads, maxmem)
   )
-  if (!is.null(set$manifest)) x$rows$pop <- poseidon_labels(x$rows, set$janno)
+  if (!is.null(set$manifest)) x$rows <- poseidon_rows(x$rows, set$janno)
   add_inputs(x, unlist(set[names(set) != "format"]))
 }

@@ -31,8 +31,11 @@ poseidon_set <- function(path) {
 # A sample may be in several groups, of which the first is its population.
 first_group <- function(labels) empty_as_na(trim_cells(sub(";.*|^n/a$", "", labels)))
 
-poseidon_labels <- function(rows, janno) {
-  listed <- if (!is.null(janno)) labels_from_table(label_table(janno), rows, NULL, "Group_Name")
-  own <- first_group(rows$pop)
-  if (is.null(listed)) own else ifelse(is.na(listed), own, listed)
+# `rows` with the labels and metadata of the `.janno`, if there is one.
+poseidon_rows <- function(rows, janno) {
+  listed <- if (!is.null(janno)) look_up_samples(label_table(janno), rows, NULL, "Group_Name")
+  rows$pop <- first_group(rows$pop)
+  rows$pop[!is.na(listed$labels)] <- stats::na.omit(listed$labels)
+  rows$metadata <- updated_metadata(rows[["metadata"]], listed$metadata)
+  rows
 }

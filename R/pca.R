@@ -85,7 +85,9 @@ score_frame <- function(rows, scores, covariance = NULL) {
 #' @param ... For `plot()`, passed to the fit's `autoplot()` method. Otherwise unused.
 #' @return
 #' * `as.data.frame()`: one row per point, with its labels, its scores `PC1`, `PC2`, ... and, where
-#'   the fit has them, their block-jackknife standard errors `se_PC1`, `se_PC2`, ...
+#'   the fit has them, their block-jackknife standard errors `se_PC1`, `se_PC2`, ... Then
+#'   comes the samples' metadata (see [read_genotypes()]). A population has a value where all its
+#'   members have the same one.
 #' * `summary()`: a tibble with one row per PC: `pc`, `variance`, its `share` of the total variance,
 #'   the `cumulative` share, and its `kind`, as [aspca()] defines it; `NA` if the fit does not say.
 #' * `plot()` draws what `autoplot()` returns, and returns it invisibly.
@@ -96,7 +98,14 @@ NULL
 #' @export
 as.data.frame.popgeom_pca <- function(x, ...) {
   x <- up_to_date(x)
-  score_frame(x$rows, x$scores, x[["covariance"]])
+  fit <- x[["source"]] %||% x
+  rows <- fit[["genotypes"]]$rows
+  point <- if (inherits(fit, "popgeom_aspca")) {
+    row_points(rows, fit$individuals)
+  } else {
+    match(rows$pop, fit$rows$pop)
+  }
+  with_metadata(score_frame(x$rows, x$scores, x[["covariance"]]), rows, point)
 }
 
 #' @rdname popgeom_pca

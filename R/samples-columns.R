@@ -16,6 +16,9 @@ column_key <- function(names) {
   replace(keys, keys %in% "", as_text(names[keys %in% ""]))
 }
 
+# As column_key(), without the explanation in brackets that the AADR gives after a name.
+header_key <- function(names) column_key(sub("(?<=\\S)\\s+[([].*", "", names, perl = TRUE))
+
 check_even_rows <- function(table, ids) {
   at <- match(TRUE, table$uneven %in% ids)
   if (!is.na(at)) {
@@ -41,8 +44,8 @@ check_header_place <- function(header, cells, ids, name) {
 find_header <- function(cells, ids, given) {
   top <- lapply(cells, utils::head, 20)
   first_row <- function(test) min(vapply(top, function(x) match(TRUE, c(test(x), TRUE)), 0L))
-  known <- c(id_headers, pop_headers, if (is.character(given)) column_key(given))
-  row <- first_row(function(column) column_key(column) %in% known)
+  known <- c(id_headers, pop_headers, if (is.character(given)) header_key(given))
+  row <- first_row(function(column) header_key(column) %in% known)
   if (row < first_row(function(column) column %in% ids)) row else NA_integer_
 }
 
@@ -55,14 +58,14 @@ named_column <- function(column, header, name, arg = caller_arg(column)) {
     return(column)
   }
   check_string(column, arg)
-  found <- c(which(header == as_utf8(column)), which(column_key(header) == column_key(column)))
-  if (!length(found)) {
+  if (!length(find_column(column, header))) {
     fail("argument", c(
       "{name} has no column {.val {column}}.",
-      i = if (!all(is.na(header))) "It has {.val {header}}."
+      i = did_you_mean(column, header),
+      i = if (!all(is.na(header))) "It has {.val {cli::ansi_strtrim(header[!is.na(header)], 40)}}."
     ))
   }
-  found[[1]]
+  match(match_column(column, header), header)
 }
 
 # Which columns only count the rows, in a table whose header names its ids.
@@ -78,7 +81,7 @@ numbers_rows <- function(cells, header) {
 find_id_column <- function(cells, header, ids, pop_col) {
   n_found <- vapply(cells, function(column) sum(unique(ids) %in% column), 0L)
   n_found[pop_col] <- -1L
-  rank <- match(column_key(header), id_headers)
+  rank <- match(header_key(header), id_headers)
   if (any(n_found > 0 & !is.na(rank))) n_found[numbers_rows(cells, header)] <- 0L
   plink_order <- length(cells) > 2 & seq_along(cells) == 2
   order(-n_found, rank, !plink_order)[[1]]
@@ -86,7 +89,7 @@ find_id_column <- function(cells, header, ids, pop_col) {
 
 find_pop_column <- function(cells, header, id_col, name) {
   others <- seq_along(cells)[-id_col]
-  named <- others[order(match(column_key(header[others]), pop_headers), na.last = NA)]
+  named <- others[order(match(header_key(header[others]), pop_headers), na.last = NA)]
   if (length(named) > 1) {
     cli::cli_inform(c(i = "Populations are from the column {.val {header[named[[1]]]}}, not
       {.or {.val {header[named[-1]]}}}. Choose with {.arg pop_col}."))
@@ -103,7 +106,8 @@ find_pop_column <- function(cells, header, id_col, name) {
     columns <- paste0(others, ": ", ifelse(is.na(header[others]), example, header[others]))
     fail("format", c(
       "Can't tell which column of {name} has the populations.",
-      i = if (length(others)) "Give {.arg pop_col}, by name or number: {.or {.val {columns}}}."
+      i = if (length(others)) "Give {.arg pop_col}, by name or number: {.or {.val {columns}}}.",
+      i = "To add the columns and keep the samples' populations, use {.code pop_col = FALSE}."
     ))
   }
   found[[1]]

@@ -15,8 +15,9 @@ read_sample_file <- function(path, layout) {
   rows_of_samples(cells, layout)
 }
 
-# A matrix of text, whose columns are named by their roles. NULL unless the lines are just as
-# programs write them, which is twice as quick to read.
+# A matrix of text, whose columns are named by their roles; the file's own names for them are the
+# attribute `header`. NULL unless the lines are just as programs write them, which is twice as quick
+# to read.
 plain_samples <- function(lines, columns) {
   if (any(startsWith(lines[1], c("#FID", "#IID")), na.rm = TRUE)) {
     columns <- column_roles(strsplit(lines[[1]], "[ \t]+", perl = TRUE)[[1]], columns)
@@ -29,7 +30,8 @@ plain_samples <- function(lines, columns) {
       scan, lines, " ", "",
       what = "", na.strings = character(), quiet = TRUE, encoding = "UTF-8"
     )
-    matrix(words, ncol = length(columns), byrow = TRUE, dimnames = list(NULL, columns))
+    cells <- matrix(words, ncol = length(columns), byrow = TRUE, dimnames = list(NULL, columns))
+    structure(cells, header = names(columns))
   }
 }
 
@@ -54,7 +56,7 @@ edited_samples <- function(lines, columns, layout, path) {
     fail("format", "{.file {path}} must have the columns {.field {toupper(columns)}}.")
   }
   colnames(cells) <- columns[seq_len(ncol(cells))]
-  cells
+  structure(cells, header = names(columns)[seq_len(ncol(cells))])
 }
 
 is_sex <- function(text) {
@@ -172,7 +174,7 @@ without_extra_columns <- function(cells, columns, is_named, has_tabs, path) {
 # the format's `columns` have there.
 column_roles <- function(header, columns) {
   keys <- column_key(header)
-  roles <- rep("other", length(keys))
+  roles <- stats::setNames(rep("other", length(keys)), sub("^#", "", header))
   names <- list(fid = family_headers, iid = id_headers, sex = c("sex", "gender"), pop = pop_headers)
   for (role in names(names)) {
     roles[utils::head(stats::na.omit(match(names[[role]], keys)), 1)] <- role
@@ -192,7 +194,24 @@ rows_of_samples <- function(cells, layout) {
   labels[phenotypes %in% "Ignore"] <- "Ignore"
   # PLINK's and convertf's words for an unknown label. NA may be North America, except in a .psam.
   unknown <- c("", "???", if (layout != "ind") c("0", "-9"), if (layout == "psam") c("NA", "NONE"))
-  new_rows(column("iid"), replace(labels, labels %in% unknown, NA))
+  rows <- new_rows(column("iid"), replace(labels, labels %in% unknown, NA))
+  if (layout == "psam") rows$metadata <- psam_metadata(cells)
+  rows
+}
+
+# The named columns that gave neither the ids nor the labels, and that say something. PLINK's word
+# for no value is NONE in a column of categories, -9 in one of numbers, and 0 for a parent or sex.
+psam_metadata <- function(cells) {
+  header <- attr(cells, "header")
+  roles <- colnames(cells)
+  used <- c("iid", if ("pop" %in% roles) "pop" else "fid")
+  others <- setdiff(seq_along(header), which(roles %in% used))
+  columns <- lapply(stats::setNames(others, header[others]), function(column) {
+    text <- unname(cells[, column])
+    is_pedigree <- column_key(header[[column]]) %in% c("fid", "sid", "pat", "mat", "sex")
+    typed_column(replace(text, text %in% c("NONE", "-9", if (is_pedigree) "0"), NA))
+  })
+  new_metadata(Filter(function(values) !all(is.na(values)), columns))
 }
 
 # 1 or 6. convertf numbers the families, and writes the populations in place of the phenotype.

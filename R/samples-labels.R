@@ -1,23 +1,46 @@
-# Population labels from files, data frames or a named vector.
+# Population labels and metadata from files, data frames or a named vector.
 
 relabel <- function(x, pops, id_col, pop_col) {
   rows <- x$rows
   several <- (is.list(pops) && !is.data.frame(pops)) || are_table_paths(pops)
   tables <- lapply(if (several && length(pops)) pops else list(pops), label_table)
-  by_table <- lapply(needed_tables(tables, rows$id), labels_from_table, rows, id_col, pop_col)
-  labels <- agreed_labels(by_table, rows$id)
+  by_table <- lapply(needed_tables(tables, rows$id), look_up_samples, rows, id_col, pop_col)
+  metadata <- lapply(by_table, `[[`, "metadata")
+  x$rows$metadata <- Reduce(updated_metadata, metadata, rows[["metadata"]])
+  if (!isFALSE(pop_col)) {
+    labels <- agreed_labels(lapply(by_table, `[[`, "labels"), rows$id)
+    x$rows$pop <- completed_labels(labels, rows, "`pops`")
+  }
+  files <- unlist(lapply(tables, `[[`, "path"))
+  if (length(files)) add_inputs(x, files) else x
+}
+
+# The labels that the samples first had stay, as the column `former_pop`.
+relabel_by_column <- function(x, column) {
+  check_string(column, "pop_col")
+  rows <- x$rows
+  column <- match_column(column, names(rows[["metadata"]]) %||% character())
+  labels <- label_text(rows$metadata[[column]])
+  labels[rows$pop %in% "Ignore"] <- "Ignore"
+  x$rows$pop <- completed_labels(labels, rows, paste0("The column '", column, "'"))
+  if (!all(is.na(rows$pop)) && !"former_pop" %in% names(rows$metadata)) {
+    x$rows$metadata$former_pop <- rows$pop
+  }
+  x
+}
+
+# `labels`, where those that are missing are the old ones of `rows`, if these are worth keeping.
+completed_labels <- function(labels, rows, source) {
   unlabelled <- is.na(labels)
   if (any(unlabelled)) {
     keeps <- mean(grepl("\\pL", rows$pop, perl = TRUE) & rows$pop != rows$id) >= 0.5
     if (keeps) labels[unlabelled] <- rows$pop[unlabelled]
     ids <- cli::cli_vec(unique(rows$id[unlabelled]), list("vec-trunc" = 5))
-    cli::cli_inform(c(i = "{.arg pops} has no label for {length(ids)} sample{?s}, kept
+    cli::cli_inform(c(i = "{source} has no label for {length(ids)} sample{?s}, kept
       {if (keeps) 'as labelled before' else 'without a population'}: {.val {ids}}."))
   }
   report_near_twins(unique(labels))
-  x$rows$pop <- labels
-  files <- unlist(lapply(tables, `[[`, "path"))
-  if (length(files)) add_inputs(x, files) else x
+  labels
 }
 
 # Tables that list no sample are passed over, if the others list them all.
@@ -63,12 +86,13 @@ check_table_size <- function(path) {
   if (file.size(path) > 2^28) {
     fail("limit", c(
       "{.file {path}} takes {round(file.size(path) / 2^20)} MB. A sample table may take 256 MB.",
-      i = "Check that it is the right file, and keep only the ids and the labels."
+      i = "Check that it is the right file, and keep only the columns that you need."
     ))
   }
 }
 
 # A list of `cells`, columns of text whose first rows may be a header, and a `name` for messages.
+# That of a data frame also has its `columns` as they were.
 label_table <- function(pops) {
   if (NCOL(pops) > 1 || is.data.frame(pops)) {
     return(labels_of_frame(as.data.frame(pops)))
@@ -84,11 +108,13 @@ label_table <- function(pops) {
 }
 
 labels_of_frame <- function(frame) {
-  cells <- Map(c, as_utf8(names(frame)), lapply(frame, label_text))
+  cells <- Map(c, as_utf8(names(frame)), lapply(frame, function(column) {
+    if (is.atomic(column) && NCOL(column) == 1) label_text(column) else rep(NA, nrow(frame))
+  }))
   if (.row_names_info(frame) > 0 && is.character(attr(frame, "row.names"))) {
     cells <- c(cells, list(c("", as_utf8(rownames(frame)))))
   }
-  list(cells = unname(cells), name = "`pops`", header = 1L)
+  list(cells = unname(cells), name = "`pops`", header = 1L, columns = as.list(frame))
 }
 
 labels_of_file <- function(path) {
@@ -99,14 +125,16 @@ labels_of_file <- function(path) {
   list(cells = cells, name = quoted_path(path), path = path, uneven = attr(table, "uneven"))
 }
 
-labels_from_table <- function(table, rows, id_col, pop_col) {
+# For each of `rows`, the table's `labels` and `metadata`. `pop_col = FALSE` asks for no labels.
+look_up_samples <- function(table, rows, id_col, pop_col) {
   rows$id <- as_utf8(rows$id)
   cells <- table$cells
   header_row <- table$header %||% find_header(cells, rows$id, c(id_col, pop_col))
   header <- vapply(cells, `[`, "", header_row)
   if (!is.na(header_row)) cells <- lapply(cells, `[`, -seq_len(header_row))
   id_col <- named_column(id_col, header, table$name)
-  pop_col <- named_column(pop_col, header, table$name)
+  has_labels <- !isFALSE(pop_col)
+  pop_col <- if (has_labels) named_column(pop_col, header, table$name)
   candidates <- cells[id_col %||% !numbers_rows(cells, header)]
   ids <- ids_as_listed(rows$id, unlist(candidates))
   check_even_rows(table, c(ids, rows$id))
@@ -119,23 +147,48 @@ labels_from_table <- function(table, rows, id_col, pop_col) {
     ))
   }
   if (is.null(table$header) && id_col == 1) check_header_place(header, cells, ids, table$name)
-  labels <- column_labels(cells, header, id_col, pop_col, table$name)
-  look_up_labels(ids, rows$pop, cells, id_col, labels, table$name)
+  label_col <- if (has_labels) pop_col %||% find_pop_column(cells, header, id_col, table$name)
+  labels <- if (has_labels) column_labels(cells, header, id_col, label_col, is.null(pop_col))
+  keys <- sample_keys(ids, rows$pop, cells, id_col, labels, table$name)
+  list(
+    labels = labels[!is.na(labels)][match(keys$ids, keys$listed[!is.na(labels)])],
+    metadata = table_metadata(table, cells, header, c(id_col, label_col), keys)
+  )
 }
 
-# The label of each row, from `pop_col` or else from the column that is found to have them.
-column_labels <- function(cells, header, id_col, pop_col, name) {
-  column <- pop_col %||% find_pop_column(cells, header, id_col, name)
+# The named columns that are not `used`, for the samples `keys$ids`; or NULL.
+table_metadata <- function(table, cells, header, used, keys) {
+  others <- setdiff(which(!is.na(header) & nzchar(header)), used)
+  columns <- if (is.null(table[["columns"]])) {
+    lapply(cells[others], typed_column)
+  } else {
+    lapply(table$columns[others], frame_column)
+  }
+  metadata <- new_metadata(stats::setNames(columns, sub("^#FID$", "FID", header[others])))
+  if (!is.null(metadata)) {
+    samples <- unique(keys$ids)
+    by_sample <- shared_metadata(metadata, match(keys$listed, samples), length(samples))
+    by_sample[match(keys$ids, samples), ]
+  }
+}
+
+# The label of each of the table's rows. `is_found` tells that the user did not name the column.
+column_labels <- function(cells, header, id_col, column, is_found) {
   key <- column_key(header[[column]])
-  is_fam <- all(is.null(pop_col), id_col == 2, column == 6, !key %in% pop_headers)
+  is_fam <- all(is_found, id_col == 2, column == 6, !key %in% pop_headers)
   labels <- if (is_fam) sixth_labels(cells[[1]], cells[[6]]) else cells[[column]]
-  labels[labels %in% c("#N/A", "???")] <- NA
+  labels[labels %in% c("#N/A", "???", "..")] <- NA
   if (key %in% "groupname") first_group(labels) else labels
 }
 
-look_up_labels <- function(ids, families, cells, id_col, labels, name) {
-  listed <- replace(cells[[id_col]], is.na(labels), NA)
-  clashes <- function() unique(listed[listed %in% ids & labels != labels[match(listed, listed)]])
+# The samples' `ids` and the table's `listed` ones, such that equal ones have one label.
+sample_keys <- function(ids, families, cells, id_col, labels, name) {
+  listed <- cells[[id_col]]
+  labelled <- which(!is.na(labels))
+  clashes <- function() {
+    keys <- listed[labelled]
+    unique(keys[keys %in% ids & labels[labelled] != labels[labelled][match(keys, keys)]])
+  }
   conflicts <- clashes()
   if (length(conflicts) && id_col == 2) {
     # PLINK's ids need only be unique within a family.
@@ -150,7 +203,7 @@ look_up_labels <- function(ids, families, cells, id_col, labels, name) {
       i = "Keep one row per sample."
     ))
   }
-  labels[match(ids, listed)]
+  list(ids = ids, listed = listed)
 }
 
 # Each id as the table spells it. Spreadsheets drop leading zeros, and PLINK exports FID_IID.

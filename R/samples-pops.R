@@ -1,4 +1,5 @@
-# What `pops` means: names select populations; a named vector, a table or files label the samples.
+# What `pops` means: names select populations; a named vector, a table or files label the samples,
+# and so does the name of a column of their metadata.
 
 #' Resolve `pops`, for every function that takes genotypes
 #'
@@ -7,13 +8,21 @@
 #'   selected.
 #' @noRd
 resolve_pops <- function(x, pops, id_col = NULL, pop_col = NULL) {
-  if (!names_populations(pops, x$rows)) {
-    if (!is.null(pops)) x <- relabel(x, pops, id_col, pop_col)
-    return(list(genotypes = drop_ignored(x), pops = NULL))
+  if (names_column(pops, x$rows)) {
+    return(resolve_pops(x, NULL, pop_col = pops))
   }
+  if (!is.null(pops) && !names_populations(pops, x$rows)) {
+    return(list(genotypes = drop_ignored(relabel(x, pops, id_col, pop_col)), pops = NULL))
+  }
+  if (!is.null(pop_col) && !isFALSE(pop_col)) x <- relabel_by_column(x, pop_col)
   x <- drop_ignored(x)
+  list(genotypes = x, pops = if (!is.null(pops)) known_populations(pops, x$rows))
+}
+
+# The populations that `pops` names, in its order and each once.
+known_populations <- function(pops, rows) {
   pops <- as_text(pops)
-  known <- as_utf8(x$rows$pop)
+  known <- as_utf8(rows$pop)
   one_per_row <- length(pops) == length(known) && anyDuplicated(pops) && !identical(pops, known)
   if (one_per_row || all(is.na(known))) {
     fail("argument", c(
@@ -25,12 +34,47 @@ resolve_pops <- function(x, pops, id_col = NULL, pop_col = NULL) {
       i = "To label them, give a file, a data frame, or a vector of labels named by sample id."
     ))
   }
-  known <- unique(x$rows$pop[!is.na(known)])
-  list(genotypes = x, pops = known[unique(match_known(pops, known, "population"))])
+  known <- unique(rows$pop[!is.na(known)])
+  columns <- if (length(pops) == 1 && !pops %in% known) names(rows[["metadata"]])
+  if (length(did_you_mean(pops, columns)) && !pops %in% columns) {
+    match_known(pops, c(known, columns), "population or column")
+  }
+  known[unique(match_known(pops, known, "population"))]
+}
+
+# A population or a file of the same name comes first.
+names_column <- function(pops, rows) {
+  rlang::is_string(pops) && is.null(names(pops)) && !as_utf8(pops) %in% rows$pop &&
+    as_utf8(pops) %in% names(rows[["metadata"]]) && !utils::file_test("-f", as_bytes(pops))
+}
+
+#' Give samples new populations, or more columns
+#'
+#' Labels genotypes anew, from a sample table or from one of the columns that they already have.
+#' A table's other columns are added to those of [sample_table()]. No genotypes are copied.
+#'
+#' @param x Genotypes, or a path.
+#' @param pops A sample table (files or data frames) or a vector of labels named by sample id, as in
+#'   [read_genotypes()]; the name of a column of `sample_table(x)`; or names of the populations to
+#'   keep.
+#' @param id_col,pop_col The table's columns with the ids and the labels, by name or number. Without
+#'   a table, `pop_col` is a column of `sample_table(x)`. The start of a long name is enough.
+#'   `pop_col = FALSE` adds the table's columns and leaves the populations as they are.
+#' @return Genotypes. Samples that get no label keep the one that they had. After labelling by a
+#'   column, the first labels are in the column `former_pop`.
+#' @examples
+#' x <- label_samples(popgeom_example("vcf"), popgeom_example("samples"))
+#' summary(label_samples(x, "region"))
+#'
+#' ages <- data.frame(id = sample_table(x)$id, age = seq_len(nrow(x)))
+#' sample_table(label_samples(x, ages, pop_col = FALSE))
+#' @export
+label_samples <- function(x, pops = NULL, id_col = NULL, pop_col = NULL) {
+  genotypes_from(x, pops, id_col = id_col, pop_col = pop_col)
 }
 
 # As resolve_pops(), with the rows of other populations dropped.
-label_samples <- function(x, pops, id_col = NULL, pop_col = NULL) {
+apply_pops <- function(x, pops, id_col = NULL, pop_col = NULL) {
   resolved <- resolve_pops(x, pops, id_col, pop_col)
   x <- resolved$genotypes
   drop_rows(x, !is.null(resolved$pops) & !x$rows$pop %in% resolved$pops, "not among pops")

@@ -10,7 +10,7 @@ stack_layers <- function(layers) {
   }, layers, cumsum(sizes) - sizes)
   x <- layers[[1]]
   x$mask <- join_by_name(masks)
-  x$rows <- tibble::new_tibble(join_by_name(lapply(layers, function(layer) as.list(layer$rows))))
+  x$rows <- stack_rows(lapply(layers, `[[`, "rows"))
   x$rows$pop <- layer_labels(rep(seq_along(layers) - 1, sizes), x$rows$pop)
   x
 }

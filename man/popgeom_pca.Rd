@@ -21,7 +21,9 @@
 \value{
 \itemize{
 \item \code{as.data.frame()}: one row per point, with its labels, its scores \code{PC1}, \code{PC2}, ... and, where
-the fit has them, their block-jackknife standard errors \code{se_PC1}, \code{se_PC2}, ...
+the fit has them, their block-jackknife standard errors \code{se_PC1}, \code{se_PC2}, ... Then
+comes the samples' metadata (see \code{\link[=read_genotypes]{read_genotypes()}}). A population has a value where all its
+members have the same one.
 \item \code{summary()}: a tibble with one row per PC: \code{pc}, \code{variance}, its \code{share} of the total variance,
 the \code{cumulative} share, and its \code{kind}, as \code{\link[=aspca]{aspca()}} defines it; \code{NA} if the fit does not say.
 \item \code{plot()} draws what \code{autoplot()} returns, and returns it invisibly.

@@ -32,7 +32,9 @@ frame, or a vector named by sample id.}
 \item{format}{\code{"plink"}, \code{"pfile"}, \code{"eigenstrat"}, \code{"packedancestrymap"}, \code{"tgeno"}, \code{"vcf"} or
 \code{"ped"}: which set to take from a prefix.}
 
-\item{id_col, pop_col}{The columns of \code{pops} with the ids and the labels, by name or number.}
+\item{id_col, pop_col}{The columns of \code{pops} with the ids and the labels, by name or number.
+Without a table, \code{pop_col} names a column of the set's \code{.psam} or \code{.janno}. \code{pop_col = FALSE}
+takes only the metadata from \code{pops}.}
 
 \item{map}{A genetic map that replaces the file's: a file, one per chromosome, or a data frame.}
 
@@ -146,6 +148,24 @@ In a \code{Group_Name} column, as in Poseidon's \code{.janno}, \verb{A;B} means 
 Labels are taken as they are spelled; a message names any that differ only in case or spacing.
 Samples that \code{pops} does not label stay, with a message. They keep the population that they had,
 unless the file's labels are mere family numbers or repeat the ids.
+}
+
+\section{Metadata}{
+
+The other named columns of a sample table, an AADR \code{.anno}, a \code{.janno} or a \code{.psam} stay with the
+samples, through subsets, masks and merges. They are the last columns of \code{\link[=sample_table]{sample_table()}} and of
+every frame of scores. \link[=sample_table]{subset()} selects by them, and \code{\link[=label_samples]{label_samples()}} relabels.
+\itemize{
+\item A column of numbers, or of \code{TRUE} and \code{FALSE}, gets that type. Codes such as \code{007} stay text,
+and so does a column in which \verb{1,234} could be either of two numbers. A data frame's columns
+keep their types, unless they hold \code{..} or \code{n/a}.
+\item An empty cell, \code{.}, \code{..}, \code{n/a} and \code{NA} are missing; but \code{NA} is a value among other codes of
+two capitals.
+\item Names stay as they are. Where an argument names a column, the start of the name is enough. One
+that popgeom uses itself, such as \code{pop}, \code{id} or \code{PC1}, gets the prefix \code{meta_}.
+\item A population, or a sample that is listed twice, has a value where all its rows agree.
+\item A later table adds its columns, and its values replace earlier ones.
+}
 }
 
 \section{Genetic maps}{

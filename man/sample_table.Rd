@@ -4,6 +4,7 @@
 \alias{sample_table}
 \alias{snp_table}
 \alias{[.popgeom_genotypes}
+\alias{subset.popgeom_genotypes}
 \alias{as.matrix.popgeom_genotypes}
 \alias{summary.popgeom_genotypes}
 \title{Look at and subset genotypes}
@@ -13,6 +14,8 @@ sample_table(x)
 snp_table(x)
 
 \method{[}{popgeom_genotypes}(x, i, j, drop = FALSE)
+
+\method{subset}{popgeom_genotypes}(x, subset, ...)
 
 \method{as.matrix}{popgeom_genotypes}(x, ...)
 
@@ -25,11 +28,14 @@ snp_table(x)
 selects all its haplotypes.}
 
 \item{drop, ...}{Ignored.}
+
+\item{subset}{A condition on the columns of \code{sample_table(x)}. Rows for which it is \code{NA} are
+dropped. The start of a long name is enough.}
 }
 \value{
 \itemize{
 \item \code{sample_table()}: a tibble of \code{id}, \code{haplotype} (1 or 2; \code{NA} for a diploid row), \code{pop},
-\code{phased} and \code{masked}.
+\code{phased} and \code{masked}, and then the samples' metadata: see \code{\link[=read_genotypes]{read_genotypes()}}.
 \item \code{snp_table()}: a tibble of \code{chr}, \code{id}, \code{cm} (the genetic position, in the file's unit), \code{pos},
 \code{a1} (the counted allele) and \code{a2}. What the file does not give is \code{NA}.
 \item \code{as.matrix()}: the copies of \code{a1} as integers, with \code{NA} where missing or masked. It takes 4
@@ -49,4 +55,7 @@ summary(x)
 alder <- x[sample_table(x)$pop == "Alder", snp_table(x)$chr == "1"]
 alder
 as.matrix(alder[1:3, 1:5])
+
+labelled <- label_samples(x, popgeom_example("samples"))
+subset(labelled, region == "Forest" & pop != "Alder")
 }

@@ -44,7 +44,7 @@ groups <- list(
     read_genotypes(bed), f2_from_geno(bed), f2_from_geno(bed, maxmiss = 1), fst(bed), f2(array),
     f3(bed, a, b, rest), f4(bed, a, b, c, rest), f2_pca(bed), predict(pca, bed), aspca(bed, k = 2),
     snp_loadings(pca, k = 2), plink_to_afs(bed, pops = few), write_genotypes(bed, tempfile()),
-    print(object)
+    print(object), label_samples(object, labels)
   ),
   masking = alist(
     read_genotypes(vcf), read_ancestry(msp), as_ancestry(tracts), as.data.frame(calls),
