@@ -68,11 +68,9 @@ select_by_table <- function(table, options) {
     is_kept <- data.table::`%chin%`(table$id, as.character(options$keepsnps))
     selection <- narrow(selection, !is_kept[selection$snps], "keepsnps")
   }
-  for (filter in names(other_kind)) {
-    if (!options[[filter]]) {
-      is_other <- has_allele_pair(table, other_kind[[filter]])
-      selection <- narrow(selection, !is_other[selection$snps], filter)
-    }
+  for (kind in names(which(!unlist(options[names(other_kind)])))) {
+    is_out <- is_filtered_by_kind(table, kind != "transitions", kind != "transversions")
+    selection <- narrow(selection, is_out[selection$snps], kind)
   }
   if (options$blgsize == 0.05 && options$estimator == "unbiased") {
     selection$rule <- refine_blocks(selection$rule, selection$snps)
@@ -98,18 +96,20 @@ has_allele_pair <- function(table, pairs) {
   wanted[4L * base_of(table$a1) + base_of(table$a2) + 1L] %in% TRUE
 }
 
-# In the order of PG_DRAWS and those after it.
-coverage_rows <- c("draws", "seen", "seen_twice", "kept_seen", "kept_seen_twice")
+# In the order of PG_SEEN and those after it.
+coverage_rows <- c("seen", "seen_twice", "kept_seen", "kept_seen_twice")
 
-# Adds the `flaws` of each SNP, and the `coverage`: those sums by populations.
+# Adds the `flaws` of each SNP; the `coverage`, those sums by populations; and all their `draws`.
 test_snps <- function(selection, panel, maxmiss = 0, minmaf = 0, maxmaf = 0.5, needs_two = FALSE,
-                      outgroup = 0L, must_have = TRUE) {
+                      outgroup = 0L, must_have = TRUE, finds_uniform = FALSE) {
   by_pop <- function(flags) rep_len(as.integer(flags), length(panel$pops))
   args <- list(
     maxmiss = as.double(maxmiss), minmaf = as.double(minmaf), maxmaf = as.double(maxmaf),
-    needs_two = by_pop(needs_two), must_have = by_pop(must_have), outgroup = outgroup - 1L
+    needs_two = by_pop(needs_two), must_have = by_pop(must_have), outgroup = outgroup - 1L,
+    finds_uniform = finds_uniform
   )
-  tested <- sweep_panel(panel, sweep_filters, args, selection$snps, join = join_sums("coverage", c))
+  join <- join_sums(c("coverage", "draws"), c)
+  tested <- sweep_panel(panel, sweep_filters, args, selection$snps, join = join)
   rownames(tested$coverage) <- coverage_rows
   utils::modifyList(selection, tested)
 }
@@ -142,7 +142,8 @@ select_by_counts <- function(selection, panel, options, outgroup, is_needed = TR
     return(selection)
   }
   selection <- test_snps(
-    selection, panel, maxmiss, options$minmaf, options$maxmaf, needs_two, outgroup, !panel$is_masked
+    selection, panel, maxmiss, options$minmaf, options$maxmaf, needs_two, outgroup,
+    must_have = !panel$is_masked, finds_uniform = options$estimator == "admixtools"
   )
   selection <- settle_missing(selection, panel, options)
   for (filter in names(which(can_fail[-1]))) {
@@ -157,16 +158,14 @@ settle_missing <- function(selection, panel, options) {
   n_snps <- length(selection$snps)
   is_missing <- has_flaw(selection$flaws, "maxmiss")
   n_kept <- n_snps - sum(is_missing)
-  selection$draws <- sum(coverage["draws", ]) / n_snps
+  selection$draws <- selection$draws / n_snps
   if (is.null(options$maxmiss) && n_kept < few_gaps * n_snps) {
     return(c(selection, list(
       n_tested = n_snps, seen = coverage["seen", ], seen_twice = coverage["seen_twice", ]
     )))
   }
   lacking <- stats::setNames(1 - coverage["seen", ] / n_snps, panel$pops)[!panel$is_masked]
-  if (n_kept < n_snps / 2 && options$maxmiss == 0) say_culprits(
-    lacking, n_kept, n_snps
-  )
+  if (n_kept < n_snps / 2 && options$maxmiss == 0) say_culprits(lacking, n_kept, n_snps)
   c(narrow(selection, is_missing, "maxmiss"), list(
     n_tested = n_kept, seen = coverage["kept_seen", ], seen_twice = coverage["kept_seen_twice", ]
   ))

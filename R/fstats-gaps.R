@@ -68,7 +68,7 @@ most_anchors <- 16L
 # The populations with the most calls. Those with two alleles at every SNP need no pilot.
 choose_centre <- function(plan) {
   selection <- plan$selection
-  ranked <- order(-selection$seen - selection$seen_twice, -selection$coverage["draws", ])
+  ranked <- order(-selection$seen - selection$seen_twice, -most_draws(plan$panel))
   ranked <- ranked[selection$seen[ranked] >= selection$seen[[ranked[[min(2, length(ranked))]]]] / 2]
   n_full <- sum(selection$seen_twice == selection$n_tested)
   utils::head(ranked, min(most_anchors, if (n_full >= 2) n_full))

@@ -93,6 +93,13 @@ join_samples <- function(panel, samples, ploidy, ignores_halves = FALSE) {
   panel
 }
 
+# By population: its independent alleles at a SNP that no sample lacks.
+most_draws <- function(panel) {
+  pops <- panel$slot_pops + 1L
+  joined <- if (!is.null(panel$joined)) panel$joined[, 1]
+  tabulate(pops, length(panel$pops)) - tabulate(pops[joined], length(panel$pops))
+}
+
 # The panel with these of its populations, in this order.
 reorder_panel <- function(panel, order) {
   panel$slot_pops <- match(panel$slot_pops + 1L, order, 0L) - 1L

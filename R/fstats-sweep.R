@@ -48,7 +48,7 @@ sweep_shard <- function(part, routine, args, threads) {
 join_sums <- function(summed, bind) {
   function(parts) {
     joined <- join_by_name(parts, bind)
-    joined[[summed]] <- Reduce(`+`, lapply(parts, `[[`, summed))
+    for (name in summed) joined[[name]] <- Reduce(`+`, lapply(parts, `[[`, name))
     joined
   }
 }

@@ -54,7 +54,7 @@ void time_kernels(const int32_t *level, double *rates) {
             pg_bit_product(simd, &matrix, values, COLUMNS, sums, scratch))
   BEST_RATE(rates[1], 2 * WORDS * PG_TILE, count(simd, WORDS))
   BEST_RATE(rates[2], PG_TILE * POPS * (POPS + 1) / 2,
-            pg_add_gram(simd, strips, POPS, PG_TILE, gram))
+            pg_add_products(simd, strips, POPS, strips, POPS, PG_TILE, gram, POPS))
 }
 
 /* 1,200 copies of an instruction, of which twelve in a row are independent. */

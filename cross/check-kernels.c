@@ -78,6 +78,7 @@ static bool check_counts(pg_job *job, int32_t n_words, int32_t n_segments) {
         calls += pg_bit(&words[segment->word].called[snp], bit);
       }
     }
+    same &= (pg_at_least(job->simd, counts.count, 16) >> snp & 1) == (calls >= 16);
     same &= counts.count[snp] == calls && counts.frequency[snp] == alleles / fmax(calls, 1);
   }
   return same;
@@ -89,7 +90,7 @@ static bool check_gram(pg_job *job, int32_t n_pops, int32_t n_snps) {
   pg_strip *strips = PG_NEW(job, pg_strip, width / PG_STRIP);
   double *gram = PG_NEW(job, double, (int64_t)width *width);
   pg_fill_strips(job->simd, rows, width / PG_STRIP, strips);
-  pg_add_gram(job->simd, strips, n_pops, used, gram);
+  pg_add_products(job->simd, strips, n_pops, strips, n_pops, used, gram, width);
   bool same = true;
   for (int32_t i = 0; i < n_pops; i++) {
     for (int32_t j = 0; j <= i; j++) {

@@ -16,6 +16,8 @@
 /* For a body that is compiled once per instruction set, through the functions that call it. */
 #define PG_INLINE static inline __attribute__((always_inline))
 
+#define PG_UNROLLED _Pragma("GCC unroll 8")
+
 /* Defines `static void name(pg_simd simd, parameters...)`, which runs the PG_INLINE function
  * name##_body as compiled for that instruction set. `arguments` is a list in parentheses. */
 #define PG_DISPATCH(name, arguments, ...)                                                          \

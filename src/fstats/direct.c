@@ -139,13 +139,9 @@ PG_INLINE void add_patch(pg_simd simd, const direct_plan *plan, const workspace 
                     PG_STRIP);
   }
   const uint64_t *counted = work->right.counted + right * PG_STRIP;
-  for (int64_t i = 0; i < PG_STRIP; i++) {
-    const uint64_t bits = work->left.counted[left * PG_STRIP + i];
-    int64_t *restrict counts = sums->n_snps + i * PG_STRIP;
-    PG_OMP(simd)
-    for (int32_t j = 0; j < PG_STRIP; j++)
-      counts[j] += (int64_t)pg_count_bits(simd, bits & counted[j]);
-  }
+  for (int64_t i = 0; i < PG_STRIP; i++)
+    pg_add_counts(simd, counted, PG_STRIP, work->left.counted[left * PG_STRIP + i],
+                  sums->n_snps + i * PG_STRIP);
 }
 
 /* An OpenMP reduction would add its lanes one after another. */

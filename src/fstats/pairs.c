@@ -10,7 +10,7 @@
 #include "kernels/gram.h"
 
 typedef struct {
-  const pg_pairs *pairs;
+  const pg_pop_pairs *pairs;
   int32_t n_columns; /* every pair has one of the first n_columns populations */
 } pair_plan;
 
@@ -63,7 +63,7 @@ static void clear(const pair_sums *sums) {
 }
 
 /* The square root of each SNP's weight. */
-PG_INLINE void find_scales(pg_simd simd, const pg_pairs *pairs, const pg_sweeper *sweeper,
+PG_INLINE void find_scales(pg_simd simd, const pg_pop_pairs *pairs, const pg_sweeper *sweeper,
                            double *scales) {
   pg_tile_counts counts;
   pg_count_pop(simd, sweeper, pairs->outgroup, &counts);
@@ -72,7 +72,7 @@ PG_INLINE void find_scales(pg_simd simd, const pg_pairs *pairs, const pg_sweeper
 }
 
 /* Fills the population's c and q, and returns the sum of q. Both are zero under `fewest` draws. */
-PG_INLINE double find_terms(const pg_pairs *pairs, const pg_tile_counts *counts, double fewest,
+PG_INLINE double find_terms(const pg_pop_pairs *pairs, const pg_tile_counts *counts, double fewest,
                             const double *scales, const pair_sums *sums, int64_t pop) {
   const double corrected = pairs->corrected;
   double *restrict centred = sums->centred + pop * PG_TILE;
@@ -91,16 +91,15 @@ PG_INLINE double find_terms(const pg_pairs *pairs, const pg_tile_counts *counts,
 }
 
 /* Fills `centred`, `squares` and `gaps`, and returns the SNPs that any population lacks. */
-PG_INLINE uint64_t add_terms(pg_simd simd, const pg_pairs *pairs, const pg_sweeper *sweeper,
+PG_INLINE uint64_t add_terms(pg_simd simd, const pg_pop_pairs *pairs, const pg_sweeper *sweeper,
                              const double *scales, const pair_sums *sums) {
-  const uint64_t in_tile = UINT64_MAX >> (PG_TILE - sweeper->n_snps);
   uint64_t any_gap = 0;
   for (int64_t pop = 0; pop < sweeper->panel->n_pops; pop++) {
     const double fewest = pairs->centring != NULL ? 1 : pairs->min_counts[pop];
     pg_tile_counts counts;
     pg_count_pop(simd, sweeper, (int32_t)pop, &counts);
     const double total = find_terms(pairs, &counts, fewest, scales, sums, pop);
-    sums->gaps[pop] = ~pg_at_least(simd, counts.count, fewest) & in_tile;
+    sums->gaps[pop] = ~pg_at_least(simd, counts.count, fewest) & pg_snps_of_tile(sweeper);
     any_gap |= sums->gaps[pop];
     if (pairs->centring != NULL) {
       memcpy(sums->draws + pop * PG_TILE, counts.count, sizeof counts.count);
@@ -139,16 +138,13 @@ PG_INLINE void add_gaps(pg_simd simd, const pair_sums *sums, int32_t n_pops, boo
     if (gaps == 0) continue;
     if (with_squares) add_gap_squares(sums, pop);
     sums->n_gaps[pop] += (int64_t)pg_count_bits(simd, gaps);
-    int64_t *restrict shared = sums->shared_gaps + pop * sums->width;
     const int64_t end = PG_ROUND_UP(PG_MIN(pop + 1, sums->n_columns), PG_STRIP);
-    PG_OMP(simd)
-    for (int64_t other = 0; other < end; other++)
-      shared[other] += (int64_t)pg_count_bits(simd, gaps & sums->gaps[other]);
+    pg_add_counts(simd, sums->gaps, end, gaps, sums->shared_gaps + pop * sums->width);
   }
 }
 
 /* Fills row i of the `cells`. `kind` and `has_gaps` are constants, so the loop has no branch. */
-PG_INLINE void find_row(const pg_pairs *pairs, const pair_sums *sums, int64_t length, int64_t i,
+PG_INLINE void find_row(const pg_pop_pairs *pairs, const pair_sums *sums, int64_t length, int64_t i,
                         result_kind kind, bool has_gaps) {
   const int64_t width = sums->width;
   const double is_fst = pairs->statistic == PG_PAIR_FST, unknown = pairs->unknown;
@@ -174,7 +170,7 @@ PG_INLINE void find_row(const pg_pairs *pairs, const pair_sums *sums, int64_t le
   if (pairs->centring != NULL) cells[i] = kind == N_SNPS ? sums->own[i].n_snps : sums->own[i].sum;
 }
 
-PG_INLINE void store(const pg_pairs *pairs, const pair_sums *sums, const pg_sweeper *sweeper,
+PG_INLINE void store(const pg_pop_pairs *pairs, const pair_sums *sums, const pg_sweeper *sweeper,
                      result_kind kind, bool has_gaps, double *restrict results) {
   if (results == NULL) return;
   const int64_t length = sweeper->panel->block_lengths[sweeper->block], width = sums->width;
@@ -193,13 +189,13 @@ PG_INLINE void store(const pg_pairs *pairs, const pair_sums *sums, const pg_swee
 }
 
 /* Whether a pair's sum has terms of one population, as well as products. */
-static inline bool has_squares(const pg_pairs *pairs) {
+static inline bool has_squares(const pg_pop_pairs *pairs) {
   return pairs->statistic != PG_PAIR_PRODUCT &&
          (pairs->centring == NULL || pairs->centring->pilot != NULL);
 }
 
 PG_INLINE void sum_block(pg_simd simd, const pair_plan *plan, pg_sweeper *sweeper) {
-  const pg_pairs *pairs = plan->pairs;
+  const pg_pop_pairs *pairs = plan->pairs;
   const int32_t n_pops = sweeper->panel->n_pops;
   const pair_sums sums = lay_out(&(pg_scratch){.start = sweeper->scratch}, plan, n_pops);
   double scales[PG_TILE];
@@ -224,7 +220,7 @@ PG_INLINE void sum_block(pg_simd simd, const pair_plan *plan, pg_sweeper *sweepe
 PG_DISPATCH_CALL(pair_task, sum_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs) {
+bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pop_pairs *pairs) {
   pg_scratch scratch = {.only_measures = true};
   pair_plan plan = {.pairs = pairs};
   for (int64_t pair = 0; pair < pairs->n_pairs; pair++)

@@ -20,9 +20,9 @@ typedef struct {
   double unknown; /* the value without SNPs */
   /* Results, pairs by blocks. Those that are NULL are not found. */
   double *values, *n_snps, *numerators, *denominators;
-} pg_pairs;
+} pg_pop_pairs;
 
 /* Where every pair has one of the first few populations, only their products are formed. */
-bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pairs *pairs);
+bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pop_pairs *pairs);
 
 #endif

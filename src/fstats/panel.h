@@ -52,6 +52,11 @@ bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, con
 /* Moves to the next tile of the block; false at its end. */
 bool pg_next_tile(pg_sweeper *sweeper);
 
+/* A bit for each SNP that the tile has. */
+static inline uint64_t pg_snps_of_tile(const pg_sweeper *sweeper) {
+  return UINT64_MAX >> (PG_TILE - sweeper->n_snps);
+}
+
 /* Counts the bits that a population has in the sweeper's `words` or `pairs`. */
 PG_INLINE void pg_count_words(pg_simd simd, const pg_sweeper *sweeper, const pg_tile_word *words,
                               int32_t pop, pg_tile_counts *counts) {

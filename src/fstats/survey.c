@@ -16,53 +16,116 @@ typedef struct {
   int64_t sums[PG_N_COVERAGES];
 } pop_coverage;
 
-/* Over the populations, for each SNP of a tile. */
 typedef struct {
-  double missing[PG_TILE], alleles[PG_TILE], calls[PG_TILE];
-  double highest[PG_TILE], lowest[PG_TILE], outgroup[PG_TILE];
-  uint64_t too_few;
-} snp_totals;
+  pop_coverage *pops;
+  uint64_t *counted, *always; /* slots: of any population; called throughout the tile */
+} workspace;
 
-/* Returns the population's draws. */
-PG_INLINE double add_pop(const pg_tile_counts *counts, double is_required, bool for_maf,
-                         snp_totals *restrict sum) {
-  double draws = 0;
-  PG_OMP(simd reduction(+ : draws))
-  for (int32_t snp = 0; snp < PG_TILE; snp++) {
-    const double p = counts->frequency[snp], missing = counts->count[snp] == 0 ? 1 : 0;
-    const double high = sum->highest[snp], low = sum->lowest[snp];
-    draws += counts->count[snp];
-    sum->missing[snp] += is_required * missing;
-    sum->highest[snp] = PG_MAX(high, p);
-    sum->lowest[snp] = PG_MIN(low, p + missing);
+static workspace lay_out(pg_scratch *scratch, const pg_panel *panel) {
+  const int64_t words = PG_CEIL_DIV(panel->source->n_slots, 64);
+  workspace work;
+  work.pops = PG_TAKE(scratch, pop_coverage, panel->n_pops);
+  work.counted = PG_TAKE(scratch, uint64_t, words);
+  work.always = PG_TAKE(scratch, uint64_t, words);
+  return work;
+}
+
+/* Flags the SNPs at which all populations together show one allele, and finds `always`. */
+PG_INLINE void test_fixed(const pg_sweeper *sweeper, const workspace *work, uint8_t *flaws) {
+  const int32_t n_snps = sweeper->n_snps;
+  uint64_t carriers[PG_TILE] = {0}, others[PG_TILE] = {0};
+  for (int64_t word = 0; word < sweeper->read->words; word++) {
+    const pg_tile_word *tile = &sweeper->words[word];
+    const uint64_t counted = work->counted[word], *halves = sweeper->pairs[word].alleles;
+    uint64_t always = counted;
+    PG_OMP(simd reduction(& : always))
+    for (int32_t snp = 0; snp < n_snps; snp++) {
+      always &= tile->called[snp];
+      carriers[snp] |= tile->alleles[snp] & counted;
+      others[snp] |= ((tile->called[snp] ^ tile->alleles[snp]) | halves[snp]) & counted;
+    }
+    work->always[word] = always;
   }
-  if (!for_maf) return draws;
-  PG_OMP(simd)
-  for (int32_t snp = 0; snp < PG_TILE; snp++) {
-    sum->alleles[snp] += counts->frequency[snp] * counts->count[snp];
-    sum->calls[snp] += counts->count[snp];
+  for (int32_t snp = 0; snp < n_snps; snp++)
+    flaws[snp] = carriers[snp] == 0 || others[snp] == 0 ? PG_SNP_FIXED : 0;
+}
+
+/* Most populations of modern data have two slots without a gap in a tile, and need no count. */
+PG_INLINE void find_seen(pg_simd simd, const pg_sweeper *sweeper, const uint64_t *always,
+                         int32_t pop, pop_coverage *coverage) {
+  uint64_t fewest = 0;
+  for (int32_t i = sweeper->pop_segments[pop]; i < sweeper->pop_segments[pop + 1]; i++)
+    fewest += pg_count_bits(simd, always[sweeper->segments[i].word] & sweeper->segments[i].bits);
+  if (fewest >= 2) {
+    coverage->seen = coverage->seen_twice = pg_snps_of_tile(sweeper);
+    return;
   }
-  return draws;
+  pg_tile_counts counts;
+  pg_count_words(simd, sweeper, sweeper->words, pop, &counts);
+  coverage->seen = pg_at_least(simd, counts.count, 1);
+  coverage->seen_twice = pg_at_least(simd, counts.count, 2);
+}
+
+/* Flags the SNPs with too few draws, and returns those within max_missing. */
+PG_INLINE uint64_t test_gaps(const snp_survey *survey, const pg_sweeper *sweeper,
+                             const pop_coverage *pops, uint8_t *flaws) {
+  const pg_snp_tests *tests = survey->tests;
+  uint64_t missing[32] = {0}; /* bit b of each SNP's count of populations */
+  uint64_t too_few = 0, kept = 0;
+  int32_t n_bits = 0;
+  for (int32_t pop = 0; pop < sweeper->panel->n_pops; pop++) {
+    if (tests->needs_two[pop]) too_few |= ~pops[pop].seen_twice;
+    uint64_t carry = tests->must_have[pop] ? ~pops[pop].seen & pg_snps_of_tile(sweeper) : 0;
+    for (int32_t bit = 0; carry != 0; bit++) {
+      missing[bit] ^= carry;
+      carry &= ~missing[bit];
+      n_bits = PG_MAX(n_bits, bit + 1);
+    }
+  }
+  for (int32_t snp = 0; snp < sweeper->n_snps; snp++) {
+    uint32_t n_missing = 0;
+    for (int32_t bit = 0; bit < n_bits; bit++)
+      n_missing |= (uint32_t)(missing[bit] >> snp & 1U) << bit;
+    const bool is_kept = (double)n_missing / PG_MAX(survey->n_required, 1) <= tests->max_missing;
+    kept |= (uint64_t)is_kept << snp;
+    flaws[snp] |= (is_kept ? 0 : PG_SNP_MISSING) | (too_few >> snp & 1U ? PG_SNP_FEW_ALLELES : 0);
+  }
+  return kept;
 }
 
 PG_INLINE bool tests_maf(const pg_snp_tests *tests) {
   return tests->min_maf > 0 || tests->max_maf < 0.5;
 }
 
-PG_INLINE uint8_t flaws_of(const pg_snp_tests *tests, const snp_totals *sum, int32_t snp,
-                           int32_t n_required) {
-  int32_t flaws = 0;
-  if (sum->missing[snp] / PG_MAX(n_required, 1) > tests->max_missing) flaws |= PG_SNP_MISSING;
-  if (tests_maf(tests)) {
-    const double p = rint(2 * sum->alleles[snp]) / 2 / sum->calls[snp], maf = PG_MIN(p, 1 - p);
-    if (!(maf >= tests->min_maf && maf <= tests->max_maf)) flaws |= PG_SNP_FREQUENCY;
+PG_INLINE void test_frequencies(pg_simd simd, const pg_snp_tests *tests, const pg_sweeper *sweeper,
+                                uint8_t *flaws) {
+  pg_tile_row alleles = {0}, calls = {0}, highest = {0}, lowest, outgroup;
+  for (int32_t snp = 0; snp < PG_TILE; snp++) {
+    lowest[snp] = 1;
+    outgroup[snp] = 0.5;
   }
-  if (sum->too_few >> snp & 1U) flaws |= PG_SNP_FEW_ALLELES;
-  if (tests->outgroup >= 0 && (sum->outgroup[snp] == 0 || sum->outgroup[snp] == 1))
-    flaws |= PG_SNP_FIXED_IN_OUTGROUP;
-  if (sum->highest[snp] <= sum->lowest[snp]) flaws |= PG_SNP_UNIFORM;
-  if (sum->highest[snp] == 0 || sum->lowest[snp] == 1) flaws |= PG_SNP_FIXED;
-  return (uint8_t)flaws;
+  for (int32_t pop = 0; pop < sweeper->panel->n_pops; pop++) {
+    pg_tile_counts counts;
+    pg_count_pop(simd, sweeper, pop, &counts);
+    if (pop == tests->outgroup) memcpy(outgroup, counts.frequency, sizeof outgroup);
+    PG_OMP(simd)
+    for (int32_t snp = 0; snp < PG_TILE; snp++) {
+      const double p = counts.frequency[snp], high = highest[snp], low = lowest[snp];
+      const double p_or_one = p + (counts.count[snp] == 0 ? 1 : 0);
+      alleles[snp] += p * counts.count[snp];
+      calls[snp] += counts.count[snp];
+      highest[snp] = PG_MAX(high, p);
+      lowest[snp] = PG_MIN(low, p_or_one);
+    }
+  }
+  for (int32_t snp = 0; snp < sweeper->n_snps; snp++) {
+    if (tests_maf(tests)) {
+      const double p = rint(2 * alleles[snp]) / 2 / calls[snp], maf = PG_MIN(p, 1 - p);
+      if (!(maf >= tests->min_maf && maf <= tests->max_maf)) flaws[snp] |= PG_SNP_FREQUENCY;
+    }
+    if (outgroup[snp] == 0 || outgroup[snp] == 1) flaws[snp] |= PG_SNP_FIXED_IN_OUTGROUP;
+    if (highest[snp] <= lowest[snp]) flaws[snp] |= PG_SNP_UNIFORM;
+  }
 }
 
 PG_INLINE void add_coverage(pg_simd simd, uint64_t kept, pop_coverage *pop) {
@@ -74,33 +137,29 @@ PG_INLINE void add_coverage(pg_simd simd, uint64_t kept, pop_coverage *pop) {
 
 PG_INLINE void test_snps(pg_simd simd, const snp_survey *survey, pg_sweeper *sweeper) {
   const pg_snp_tests *tests = survey->tests;
-  const int32_t n_pops = sweeper->panel->n_pops;
-  pop_coverage *pops = memset(sweeper->scratch, 0, (size_t)n_pops * sizeof *pops);
+  const pg_panel *panel = sweeper->panel;
+  const workspace work = lay_out(&(pg_scratch){.start = sweeper->scratch}, panel);
+  memset(work.pops, 0, (size_t)panel->n_pops * sizeof *work.pops);
+  for (int32_t i = 0; i < sweeper->pop_segments[panel->n_pops]; i++)
+    work.counted[sweeper->segments[i].word] |= sweeper->segments[i].bits;
+  int64_t draws[PG_TILE] = {0};
   while (pg_next_tile(sweeper)) {
-    snp_totals sum = {0};
-    for (int32_t snp = 0; snp < PG_TILE; snp++)
-      sum.lowest[snp] = 1;
-    for (int32_t pop = 0; pop < n_pops; pop++) {
-      pg_tile_counts counts;
-      pg_count_pop(simd, sweeper, pop, &counts);
-      pops[pop].sums[PG_DRAWS] +=
-          (int64_t)add_pop(&counts, tests->must_have[pop], tests_maf(tests), &sum);
-      pops[pop].seen = pg_at_least(simd, counts.count, 1);
-      pops[pop].seen_twice = pg_at_least(simd, counts.count, 2);
-      if (tests->needs_two[pop]) sum.too_few |= ~pops[pop].seen_twice;
-      if (pop == tests->outgroup) memcpy(sum.outgroup, counts.frequency, sizeof sum.outgroup);
-    }
-    uint64_t kept = 0;
-    for (int32_t snp = 0; snp < sweeper->n_snps; snp++) {
-      const uint8_t flaws = flaws_of(tests, &sum, snp, survey->n_required);
-      survey->flaws[sweeper->first + snp] = flaws;
-      kept |= (uint64_t)((flaws & PG_SNP_MISSING) == 0) << snp;
-    }
-    for (int32_t pop = 0; pop < n_pops; pop++)
-      add_coverage(simd, kept, &pops[pop]);
+    uint8_t *flaws = survey->flaws + sweeper->first;
+    test_fixed(sweeper, &work, flaws);
+    for (int32_t pop = 0; pop < panel->n_pops; pop++)
+      find_seen(simd, sweeper, work.always, pop, &work.pops[pop]);
+    const uint64_t kept = test_gaps(survey, sweeper, work.pops, flaws);
+    for (int32_t pop = 0; pop < panel->n_pops; pop++)
+      add_coverage(simd, kept, &work.pops[pop]);
+    for (int64_t word = 0; word < sweeper->read->words; word++)
+      pg_add_counts(simd, sweeper->words[word].called, PG_TILE, work.counted[word], draws);
+    if (tests_maf(tests) || tests->outgroup >= 0 || tests->finds_uniform)
+      test_frequencies(simd, tests, sweeper, flaws);
   }
-  for (int64_t pop = 0; pop < n_pops; pop++)
-    pg_add_totals(survey->coverage + pop * PG_N_COVERAGES, pops[pop].sums, PG_N_COVERAGES);
+  for (int64_t pop = 0; pop < panel->n_pops; pop++)
+    pg_add_totals(survey->coverage + pop * PG_N_COVERAGES, work.pops[pop].sums, PG_N_COVERAGES);
+  for (int32_t snp = 0; snp < PG_TILE; snp++)
+    pg_add_totals(survey->coverage + (int64_t)panel->n_pops * PG_N_COVERAGES, &draws[snp], 1);
 }
 PG_DISPATCH_CALL(snp_task, test_snps(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
@@ -110,8 +169,9 @@ bool pg_test_snps(pg_job *job, const pg_panel *panel, const pg_snp_tests *tests,
   snp_survey survey = {tests, flaws, coverage, 0};
   for (int32_t pop = 0; pop < panel->n_pops; pop++)
     survey.n_required += tests->must_have[pop];
-  return pg_sweep_blocks(job, panel, snp_task, &survey,
-                         panel->n_pops * (int64_t)sizeof(pop_coverage));
+  pg_scratch scratch = {.only_measures = true};
+  lay_out(&scratch, panel);
+  return pg_sweep_blocks(job, panel, snp_task, &survey, scratch.used);
 }
 
 typedef struct {

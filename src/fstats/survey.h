@@ -10,7 +10,7 @@ enum {
   PG_SNP_FREQUENCY = 2,
   PG_SNP_FEW_ALLELES = 4,
   PG_SNP_FIXED_IN_OUTGROUP = 8,
-  PG_SNP_UNIFORM = 16, /* all observed populations have one frequency */
+  PG_SNP_UNIFORM = 16, /* all observed populations have one frequency; sure only if asked for */
   PG_SNP_FIXED = 32    /* and it is 0 or 1 */
 };
 
@@ -19,13 +19,15 @@ typedef struct {
   const int32_t *needs_two; /* by population: whether one draw is too few */
   const int32_t *must_have; /* by population: whether it counts for max_missing */
   int32_t outgroup;         /* -1 for none */
+  bool finds_uniform;
 } pg_snp_tests;
 
-/* What is summed for each population, in the order of R's coverage_columns: its draws, and the SNPs
- * at which it has one or more, and two or more. The last two count only SNPs within max_missing. */
-enum { PG_DRAWS, PG_SEEN, PG_SEEN_TWICE, PG_KEPT_SEEN, PG_KEPT_SEEN_TWICE, PG_N_COVERAGES };
+/* What is summed for each population, in the order of R's coverage_rows: the SNPs at which it has
+ * one draw or more, and two or more. The last two count only SNPs within max_missing. */
+enum { PG_SEEN, PG_SEEN_TWICE, PG_KEPT_SEEN, PG_KEPT_SEEN_TWICE, PG_N_COVERAGES };
 
-/* Sets the flaws of each SNP, and adds to `coverage`, which is those sums by populations. */
+/* Sets the flaws of each SNP, and adds to `coverage`: those sums by populations, and after them
+ * the number of all draws. */
 bool pg_test_snps(pg_job *job, const pg_panel *panel, const pg_snp_tests *tests, uint8_t *flaws,
                   int64_t *coverage);
 

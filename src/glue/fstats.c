@@ -82,13 +82,16 @@ PG_ROUTINE(test_snps) {
                               .max_maf = pg_double(args, "maxmaf"),
                               .needs_two = pg_integers(args, "needs_two", panel.n_pops),
                               .must_have = pg_integers(args, "must_have", panel.n_pops),
-                              .outgroup = pg_integer(args, "outgroup")};
-  int64_t *coverage = PG_NEW(job, int64_t, (int64_t)PG_N_COVERAGES * panel.n_pops);
+                              .outgroup = pg_integer(args, "outgroup"),
+                              .finds_uniform = pg_flag(args, "finds_uniform")};
+  const int64_t n_sums = (int64_t)PG_N_COVERAGES * panel.n_pops;
+  int64_t *coverage = PG_NEW(job, int64_t, n_sums + 1);
   if (coverage == NULL) return R_NilValue;
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"flaws", "coverage", ""}));
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"flaws", "coverage", "draws", ""}));
   uint8_t *flaws = RAW(pg_set(result, "flaws", Rf_allocVector(RAWSXP, panel.source->n_snps)));
   pg_test_snps(job, &panel, &tests, flaws, coverage);
   set_counts(result, "coverage", coverage, PG_N_COVERAGES, panel.n_pops);
+  pg_set(result, "draws", Rf_ScalarReal((double)coverage[n_sums]));
   UNPROTECT(1);
   return result;
 }
@@ -108,14 +111,14 @@ PG_ROUTINE(sum_pairs) {
   pg_panel panel;
   if (!pg_panel_from(job, args, &panel)) return R_NilValue;
   const int64_t n_pairs = Rf_xlength(pg_element(args, "first"));
-  pg_pairs pairs = {.statistic = (pg_pair_statistic)pg_integer(args, "statistic"),
-                    .corrected = pg_flag(args, "corrected"),
-                    .outgroup = pg_integer(args, "outgroup"),
-                    .min_counts = pg_integers(args, "min_counts", panel.n_pops),
-                    .n_pairs = n_pairs,
-                    .first = positions_from(args, "first", n_pairs, panel.n_pops),
-                    .second = positions_from(args, "second", n_pairs, panel.n_pops),
-                    .unknown = NA_REAL};
+  pg_pop_pairs pairs = {.statistic = (pg_pair_statistic)pg_integer(args, "statistic"),
+                        .corrected = pg_flag(args, "corrected"),
+                        .outgroup = pg_integer(args, "outgroup"),
+                        .min_counts = pg_integers(args, "min_counts", panel.n_pops),
+                        .n_pairs = n_pairs,
+                        .first = positions_from(args, "first", n_pairs, panel.n_pops),
+                        .second = positions_from(args, "second", n_pairs, panel.n_pops),
+                        .unknown = NA_REAL};
   SEXP result = PROTECT(Rf_mkNamed(
       VECSXP, (const char *[]){"values", "n_snps", "numerators", "denominators", "levels", ""}));
   if (pg_flag(args, "as_means")) {

@@ -5,11 +5,7 @@
 #ifndef PG_KERNELS_COUNT_H
 #define PG_KERNELS_COUNT_H
 
-#include "base/simd.h"
-
-#ifdef PG_HAVE_X86_SIMD
-#include <immintrin.h>
-#endif
+#include "kernels/popcount.h"
 
 /* SNPs in a tile: one word has a bit for each. */
 enum { PG_TILE = 64 };
@@ -50,16 +46,6 @@ PG_INLINE void pg_sampling_variances(const pg_tile_counts *counts, double *restr
   }
 }
 
-PG_INLINE uint64_t pg_count_bits(pg_simd simd, uint64_t bits) {
-  if (simd != PG_SIMD_PORTABLE) return (uint64_t)__builtin_popcountll(bits);
-  bits -= (bits >> 1) & 0x5555555555555555U;
-  bits = (bits & 0x3333333333333333U) + ((bits >> 2) & 0x3333333333333333U);
-  bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU;
-  bits += bits >> 8;
-  bits += bits >> 16;
-  return (bits + (bits >> 32)) & 0x7fU;
-}
-
 #ifdef PG_HAVE_X86_SIMD
 /* A function for one instruction set can only be inlined, not forced, into a shared body. */
 PG_TARGET_AVX2 static inline uint64_t pg_at_least_avx2(const double *values, double least) {
@@ -73,48 +59,37 @@ PG_TARGET_AVX2 static inline uint64_t pg_at_least_avx2(const double *values, dou
   return bits;
 }
 
-/* AVX2 has no popcount, so it looks up that of each half of a byte. */
-PG_TARGET_AVX2 static inline __m256i pg_count_bytes_avx2(const uint64_t *words, __m256i low,
-                                                         __m256i high) {
-  const __m256i table = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1, 2,
-                                         1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
-  const __m256i bits = _mm256_loadu_si256((const __m256i *)words);
-  return _mm256_add_epi8(_mm256_shuffle_epi8(table, bits & low),
-                         _mm256_shuffle_epi8(table, _mm256_srli_epi64(bits, 4) & high));
-}
+#endif
 
-/* Counts stay in bytes, which hold those of 31 segments. */
-PG_TARGET_AVX2 static inline void pg_add_segments_avx2(const pg_tile_word *words,
-                                                       const pg_segment *first,
-                                                       const pg_segment *end, uint64_t *sums) {
-  enum { VECTORS = 4, MOST = 31 };
-  const __m256i zero = _mm256_setzero_si256(), halves = _mm256_set1_epi8(0x0f);
-  for (const pg_segment *last; first < end; first = last) {
-    last = first + PG_MIN(MOST, end - first);
-    for (int32_t snp = 0; snp < PG_TILE; snp += 4 * VECTORS) {
-      __m256i alleles[VECTORS] = {zero, zero, zero, zero},
-              calls[VECTORS] = {zero, zero, zero, zero};
-      for (const pg_segment *segment = first; segment < last; segment++) {
-        const pg_tile_word *word = &words[segment->word];
-        const __m256i bits = _mm256_set1_epi64x((int64_t)segment->bits);
-        const __m256i low = bits & halves, high = _mm256_srli_epi64(bits, 4) & halves;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < VECTORS; i++) {
-          alleles[i] = _mm256_add_epi8(alleles[i],
-                                       pg_count_bytes_avx2(word->alleles + snp + 4 * i, low, high));
-          calls[i] =
-              _mm256_add_epi8(calls[i], pg_count_bytes_avx2(word->called + snp + 4 * i, low, high));
-        }
-      }
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < VECTORS; i++) {
-        __m256i *sum = (__m256i *)(sums + snp + 4 * i);
-        _mm256_storeu_si256(sum, _mm256_loadu_si256(sum) + _mm256_sad_epu8(alleles[i], zero) +
-                                     _mm256_slli_epi64(_mm256_sad_epu8(calls[i], zero), 32));
-      }
-    }
+/* Counts stay in bytes for as long as those hold them. */
+#define PG_DEFINE_ADD_SEGMENTS(target, level)                                                      \
+  target static inline void pg_add_segments_##level(                                               \
+      const pg_tile_word *words, const pg_segment *first, const pg_segment *end, uint64_t *sums) { \
+    typedef pg_words_##level vector;                                                               \
+    enum { VECTORS = 4, LANES = sizeof(vector) / 8 };                                              \
+    for (const pg_segment *last; first < end; first = last) {                                      \
+      last = first + PG_MIN(PG_COUNTS_PER_BYTE, end - first);                                      \
+      for (int32_t snp = 0; snp < PG_TILE; snp += VECTORS * LANES) {                               \
+        vector alleles[VECTORS] = {{0}}, calls[VECTORS] = {{0}};                                   \
+        for (const pg_segment *segment = first; segment < last; segment++) {                       \
+          const pg_tile_word *word = &words[segment->word];                                        \
+          const vector bits = (vector){0} + segment->bits;                                         \
+          PG_UNROLLED for (int32_t i = 0; i < VECTORS; i++) {                                      \
+            alleles[i] += pg_count_bytes_##level(((const vector *)&word->alleles[snp])[i], bits);  \
+            calls[i] += pg_count_bytes_##level(((const vector *)&word->called[snp])[i], bits);     \
+          }                                                                                        \
+        }                                                                                          \
+        PG_UNROLLED for (int32_t i = 0; i < VECTORS; i++) {                                        \
+          ((vector *)&sums[snp])[i] +=                                                             \
+              pg_sum_bytes_##level(alleles[i]) + (pg_sum_bytes_##level(calls[i]) << 32);           \
+        }                                                                                          \
+      }                                                                                            \
+    }                                                                                              \
   }
-}
+
+PG_DEFINE_ADD_SEGMENTS(, portable)
+#ifdef PG_HAVE_X86_SIMD
+PG_DEFINE_ADD_SEGMENTS(PG_TARGET_AVX2, avx2)
 #endif
 
 /* A bit for each of a tile's values that is at least `least`. */
@@ -123,15 +98,23 @@ PG_INLINE uint64_t pg_at_least(pg_simd simd, const double *values, double least)
   if (simd != PG_SIMD_PORTABLE) return pg_at_least_avx2(values, least);
 #endif
   (void)simd;
-  uint64_t bits = 0;
-  for (int32_t snp = 0; snp < PG_TILE; snp++)
-    bits |= (uint64_t)(values[snp] >= least) << snp;
-  return bits;
+  typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+  pg_words_portable bits = {0};
+#pragma GCC unroll 32
+  for (int32_t snp = 0; snp < PG_TILE; snp += 2) {
+    const pg_words_portable places = (pg_words_portable){1, 2} << snp;
+    bits |= (pg_words_portable)(*(const pair *)&values[snp] >= least) & places;
+  }
+  return bits[0] | bits[1];
 }
 
 /* Adds calls to the upper half of each sum, and alleles to the lower. */
 PG_INLINE void pg_add_segments(pg_simd simd, const pg_tile_word *words, const pg_segment *segment,
                                const pg_segment *end, uint64_t *restrict sums) {
+  if (simd == PG_SIMD_PORTABLE) {
+    pg_add_segments_portable(words, segment, end, sums);
+    return;
+  }
 #ifdef PG_HAVE_X86_SIMD
   if (simd == PG_SIMD_AVX2) {
     pg_add_segments_avx2(words, segment, end, sums);

@@ -20,11 +20,4 @@ void pg_fill_strips(pg_simd simd, const double *rows, int32_t n_strips, pg_strip
 void pg_add_products(pg_simd simd, const pg_strip *left, int32_t n_left, const pg_strip *right,
                      int32_t n_right, int32_t n_snps, double *totals, int64_t width);
 
-/* The same for strips with themselves, at a width of whole strips. */
-static inline void pg_add_gram(pg_simd simd, const pg_strip *strips, int32_t n_pops, int32_t n_snps,
-                               double *gram) {
-  pg_add_products(simd, strips, n_pops, strips, n_pops, n_snps, gram,
-                  PG_ROUND_UP((int64_t)n_pops, PG_STRIP));
-}
-
 #endif

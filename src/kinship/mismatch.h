@@ -13,65 +13,56 @@ typedef struct {
   double mismatches, diversity, snps;
 } pg_pair_sums;
 
+/* The two functions below, for one kind of vector. */
+#define PG_DEFINE_COMPARISONS(target, level)                                                       \
+  target static inline uint64_t pg_sum_lanes_##level(pg_words_##level sums) {                      \
+    uint64_t total = 0;                                                                            \
+    for (size_t lane = 0; lane < sizeof sums / 8; lane++)                                          \
+      total += sums[lane];                                                                         \
+    return total;                                                                                  \
+  }                                                                                                \
+  target static inline uint64_t pg_homozygotes_##level(const uint64_t *one, const uint64_t *other, \
+                                                       int64_t words) {                            \
+    typedef pg_words_##level vector;                                                               \
+    const vector *a = (const vector *)one, *b = (const vector *)other, all = ~(vector){0};         \
+    const int64_t n = words / (int64_t)(sizeof(vector) / 8);                                       \
+    vector sums = {0};                                                                             \
+    for (int64_t i = 0; i < n;) {                                                                  \
+      vector shared = {0}, opposite = {0};                                                         \
+      for (const int64_t end = PG_MIN(n, i + PG_COUNTS_PER_BYTE); i < end; i++) {                  \
+        shared += pg_count_bytes_##level(a[i] & b[i], all);                                        \
+        opposite += pg_count_bytes_##level(a[n + i] ^ b[n + i], a[i] & b[i]);                      \
+      }                                                                                            \
+      sums += pg_sum_bytes_##level(shared) + (pg_sum_bytes_##level(opposite) << 32);               \
+    }                                                                                              \
+    return pg_sum_lanes_##level(sums);                                                             \
+  }                                                                                                \
+  target static inline uint64_t pg_overlap_##level(const uint64_t *one, const uint64_t *other,     \
+                                                   const uint64_t *diversity, int64_t words) {     \
+    typedef pg_words_##level vector;                                                               \
+    const int64_t n = words / (int64_t)(sizeof(vector) / 8);                                       \
+    vector sums = {0};                                                                             \
+    for (int64_t i = 0; i < n; i++) {                                                              \
+      const vector both = ((const vector *)one)[i] & ((const vector *)other)[i];                   \
+      vector units = {0};                                                                          \
+      PG_UNROLLED for (int64_t bit = PG_DIVERSITY_BITS - 1; bit >= 0; bit--) {                     \
+        units += units + pg_count_bytes_##level(((const vector *)diversity)[bit * n + i], both);   \
+      }                                                                                            \
+      sums += pg_sum_bytes_##level(pg_count_bytes_##level(both, ~(vector){0})) +                   \
+              (pg_sum_bytes_##level(units) << 32);                                                 \
+    }                                                                                              \
+    return pg_sum_lanes_##level(sums);                                                             \
+  }
+
+PG_DEFINE_COMPARISONS(, portable)
 #ifdef PG_HAVE_X86_SIMD
-/* The bits of each byte. */
-PG_TARGET_AVX2 static inline __m256i pg_byte_counts_avx2(__m256i bits) {
-  const __m256i table = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1, 2,
-                                         1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
-  const __m256i halves = _mm256_set1_epi8(0x0f);
-  return _mm256_add_epi8(_mm256_shuffle_epi8(table, bits & halves),
-                         _mm256_shuffle_epi8(table, _mm256_srli_epi64(bits, 4) & halves));
-}
-
-PG_TARGET_AVX2 static inline __m256i pg_words_avx2(const uint64_t *words) {
-  return _mm256_loadu_si256((const __m256i *)words);
-}
-
-/* Sums the bytes of `low` into the lower halves of the lanes, and those of `high` into the upper.
- */
-PG_TARGET_AVX2 static inline __m256i pg_sum_bytes_avx2(__m256i low, __m256i high) {
-  const __m256i zero = _mm256_setzero_si256();
-  return _mm256_sad_epu8(low, zero) + _mm256_slli_epi64(_mm256_sad_epu8(high, zero), 32);
-}
-
-PG_TARGET_AVX2 static inline uint64_t pg_homozygotes_avx2(const uint64_t *one,
-                                                          const uint64_t *other, int64_t words) {
-  enum { WORDS_PER_BYTE_SUM = 4 * 31 };
-  __m256i sums = _mm256_setzero_si256();
-  for (int64_t word = 0; word < words;) {
-    __m256i shared = _mm256_setzero_si256(), opposite = shared;
-    for (const int64_t end = PG_MIN(words, word + WORDS_PER_BYTE_SUM); word < end; word += 4) {
-      const __m256i both = pg_words_avx2(one + word) & pg_words_avx2(other + word);
-      const __m256i differ =
-          pg_words_avx2(one + words + word) ^ pg_words_avx2(other + words + word);
-      shared = _mm256_add_epi8(shared, pg_byte_counts_avx2(both));
-      opposite = _mm256_add_epi8(opposite, pg_byte_counts_avx2(both & differ));
-    }
-    sums += pg_sum_bytes_avx2(shared, opposite);
-  }
-  return (uint64_t)(sums[0] + sums[1] + sums[2] + sums[3]);
-}
-
-PG_TARGET_AVX2 static inline uint64_t pg_overlap_avx2(const uint64_t *one, const uint64_t *other,
-                                                      const uint64_t *diversity, int64_t words) {
-  __m256i sums = _mm256_setzero_si256();
-  for (int64_t word = 0; word < words; word += 4) {
-    const __m256i both = pg_words_avx2(one + word) & pg_words_avx2(other + word);
-    __m256i units = _mm256_setzero_si256();
-#pragma GCC unroll 3
-    for (int64_t bit = PG_DIVERSITY_BITS - 1; bit >= 0; bit--) {
-      const __m256i bits = both & pg_words_avx2(diversity + bit * words + word);
-      units = _mm256_add_epi8(_mm256_add_epi8(units, units), pg_byte_counts_avx2(bits));
-    }
-    sums += pg_sum_bytes_avx2(pg_byte_counts_avx2(both), units);
-  }
-  return (uint64_t)(sums[0] + sums[1] + sums[2] + sums[3]);
-}
+PG_DEFINE_COMPARISONS(PG_TARGET_AVX2, avx2)
 #endif
 
 /* The SNPs at which both are homozygous in the lower half, and the opposite ones in the upper. */
 PG_INLINE uint64_t pg_homozygotes(pg_simd simd, const uint64_t *one, const uint64_t *other,
                                   int64_t words) {
+  if (simd == PG_SIMD_PORTABLE) return pg_homozygotes_portable(one, other, words);
 #ifdef PG_HAVE_X86_SIMD
   if (simd == PG_SIMD_AVX2) return pg_homozygotes_avx2(one, other, words);
 #endif
@@ -87,6 +78,7 @@ PG_INLINE uint64_t pg_homozygotes(pg_simd simd, const uint64_t *one, const uint6
 /* From two planes of calls: the SNPs of both in the lower half, their diversity in the upper. */
 PG_INLINE uint64_t pg_overlap(pg_simd simd, const uint64_t *one, const uint64_t *other,
                               const uint64_t *diversity, int64_t words) {
+  if (simd == PG_SIMD_PORTABLE) return pg_overlap_portable(one, other, diversity, words);
 #ifdef PG_HAVE_X86_SIMD
   if (simd == PG_SIMD_AVX2) return pg_overlap_avx2(one, other, diversity, words);
 #endif
