@@ -29,7 +29,7 @@ fit_masked_pca <- function(survey, emphasis, settings) {
   pcs <- fit_components(shards, survey, c(args, list(scores = start$scores)), settings)
   verdicts <- examine_pcs(pcs, shards, survey, args, parts)
   kind <- verdicts$kind
-  pcs <- refit_without_noise(pcs, max(2, which(kind != "noise")), shards, survey, args, settings)
+  pcs <- refit_without_noise(pcs, verdicts, shards, survey, args, settings)
 
   fit <- list(
     loadings = if (is_shuffled) pcs$loadings[, order(parts$order)] else pcs$loadings,
@@ -94,11 +94,12 @@ fit_components <- function(shards, survey, args, settings) {
   ))
 }
 
-# Each PC of noise takes up about one call's worth of a row's own noise, which draws a row with few
-# calls towards the origin on every other PC. Where that could tell, the first `k` are fitted again
-# by themselves.
-refit_without_noise <- function(pcs, k, shards, survey, args, settings) {
-  fewest_calls <- min(survey$points$fraction) * ncol(survey$x)
+# Each PC of noise takes up about one independent call's worth of a row's own noise, which draws a
+# row with few calls towards the origin on every other PC. Where that could tell, the PCs before
+# them are fitted again by themselves.
+refit_without_noise <- function(pcs, verdicts, shards, survey, args, settings) {
+  k <- max(2, which(verdicts$kind != "noise"))
+  fewest_calls <- min(survey$points$fraction) * args$n_rows / max(verdicts$aspect)
   if (args$pcamask || args$missing == 0 || ncol(pcs$scores) - k < fewest_calls / 200) {
     return(pcs)
   }

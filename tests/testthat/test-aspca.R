@@ -95,6 +95,15 @@ test_that("sparse rows are not drawn to the origin, whatever k is", {
   expect_gt(min(abs(diag(cor(few$scores, scores)))), 0.99)
 })
 
+test_that("nor are they when their calls are many, but linked", {
+  withr::local_seed(7)
+  data <- masked_grid(63, 20, 2000, kept = c(0.15, 0.25))
+  linked <- as.matrix(data$x)[, rep(1:2000, each = 20)]
+  x <- on_chromosomes(linked[rowMeans(!is.na(linked)) > 0.06, ], ploidy = 1)
+  reach <- function(k) sqrt(sum(aspca(x, k = k)$scores[-(1:126), 1:2]^2))
+  expect_equal(reach(10), reach(2), tolerance = 0.02)
+})
+
 test_that("alleles, order, threads and the memory budget change nothing beyond rounding", {
   withr::local_seed(8)
   alleles <- as.matrix(masked_grid(n_snps = 5000)$x)
