@@ -30,6 +30,7 @@ core_job <- function(label, threads = NULL, envir = caller_env()) {
     threads = thread_count(threads),
     simd = match(simd, simd_levels) - 1L,
     progress = function(fraction) {
+      say_lack_of_openmp()
       # A bar has no place in a knitted document or a log.
       if (is.null(label) || !rlang::is_interactive()) {
         return()
@@ -43,8 +44,18 @@ core_job <- function(label, threads = NULL, envir = caller_env()) {
   )
 }
 
+# C reports progress only after a second or two, so this concerns large jobs alone.
+say_lack_of_openmp <- function() {
+  if (machine()$threads == 0) {
+    cli::cli_inform(.frequency = "once", .frequency_id = "popgeom_openmp", c(
+      "!" = "popgeom runs on one thread, as it was built without OpenMP.",
+      i = "On macOS, run {.code brew install libomp}, then install popgeom again from source."
+    ))
+  }
+}
+
 thread_count <- function(threads = NULL) {
-  threads <- threads %||% getOption("popgeom.threads") %||% machine()$threads
+  threads <- threads %||% getOption("popgeom.threads") %||% max(machine()$threads, 1)
   check_number(threads, min = 1, max = 1024, whole = TRUE)
   is_forked <- !identical(Sys.getpid(), process$threaded_id)
   under_check <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))

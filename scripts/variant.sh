@@ -12,7 +12,7 @@ export R_MAKEVARS_USER=$PWD/scripts/variants/$name.mk R_LIBS=$library:${R_LIBS:-
 
 case $name in
 plain)
-  export POPGEOM_LIBDEFLATE=no
+  export POPGEOM_LIBDEFLATE=no POPGEOM_OPENMP=no
   system=/usr/lib/$(gcc -print-multiarch)
   export R_LD_LIBRARY_PATH=$system/blas:$system/lapack:$(R RHOME)/lib
   # R sees links to the packages that popgeom and testthat need, and no others.

@@ -146,6 +146,6 @@ int32_t pg_threads_available(void) {
 #ifdef _OPENMP
   return PG_MIN(omp_get_max_threads(), omp_get_thread_limit());
 #else
-  return 1;
+  return 0;
 #endif
 }

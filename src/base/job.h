@@ -18,8 +18,8 @@
 #define PG_CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 #define PG_ROUND_UP(a, b) (PG_CEIL_DIV(a, b) * (b))
 
-/* An OpenMP directive that vanishes without OpenMP. */
-#ifdef _OPENMP
+/* An OpenMP directive. Without threads, most compilers still follow those that vectorise. */
+#if defined(_OPENMP) || defined(PG_OPENMP_SIMD)
 #define PG_PRAGMA(text) _Pragma(#text)
 #define PG_OMP(...) PG_PRAGMA(omp __VA_ARGS__)
 #else
@@ -85,6 +85,8 @@ void pg_progress(const pg_job *job, double fraction);
 /* The team size for a parallel region over `tasks` pieces of work. */
 int32_t pg_threads(const pg_job *job, int64_t tasks);
 int32_t pg_thread_id(void);
+
+/* 0 in a build without OpenMP. */
 int32_t pg_threads_available(void);
 
 #endif

@@ -14,3 +14,10 @@ test_that("loadings, projections and their errors are the same with every instru
   expect_true(all(results[[1]][[3]] > 0))
   for (result in results[-1]) expect_equal(result, results[[1]], tolerance = 1e-10)
 })
+
+test_that("a long job says once that OpenMP is lacking, and only if it is", {
+  rlang::reset_message_verbosity("popgeom_openmp")
+  report <- core_job(NULL)$progress
+  expect_message(report(0.5), if (machine()$threads == 0) "one thread" else NA)
+  expect_silent(report(0.6))
+})
