@@ -10,7 +10,7 @@ fail <- function(kind, message, envir = caller_env()) {
   cli::cli_abort(
     message,
     class = c(paste0("popgeom_error_", kind), "popgeom_error"),
-    call = sys.call(user_frame()), .envir = envir
+    call = rlang::frame_call(calling_frame()), .envir = envir
   )
 }
 
@@ -23,7 +23,26 @@ warn <- function(kind, message, envir = caller_env()) {
 # In the order of pg_status.
 error_kinds <- c("memory", "file", "format", "limit", "data")
 
-# The number of the outermost frame in the package: that of the call that the user typed.
-user_frame <- function() {
-  Find(function(frame) identical(environment(sys.function(frame)), topenv()), seq_len(sys.nframe()))
+# The frame of the call that the user typed: the outermost of the package among the callers. A call
+# that merely has this one in an argument is not a caller.
+calling_frame <- function() {
+  parents <- sys.parents()
+  home <- function(frame) environment(sys.function(frame))
+  callers <- sys.nframe()
+  repeat {
+    frame <- callers[[1]]
+    parent <- parents[[frame]]
+    if (!parent %in% seq_len(frame - 1)) {
+      # C calls back a closure of ours without a parent.
+      is_closure <- !identical(home(frame), topenv()) && identical(topenv(home(frame)), topenv())
+      if (!is_closure || frame == 1) break
+      parent <- frame - 1
+    }
+    callers <- c(parent, callers)
+  }
+  sys.frame(Find(function(frame) identical(home(frame), topenv()), callers))
+}
+
+on_exit_of <- function(frame, action) {
+  do.call(on.exit, list(as.call(list(action)), add = TRUE), envir = frame)
 }

@@ -22,17 +22,6 @@ lease_workers <- function(cluster) {
   frame$.lease
 }
 
-# The outermost frame of the package among the callers. Unlike user_frame(), it passes over a call
-# that merely has this one in an argument, and may outlast the cluster.
-calling_frame <- function() {
-  parents <- sys.parents()
-  callers <- sys.nframe()
-  while (parents[[callers[[1]]]] %in% seq_len(callers[[1]] - 1)) {
-    callers <- c(parents[[callers[[1]]]], callers)
-  }
-  sys.frame(Find(function(frame) identical(environment(sys.function(frame)), topenv()), callers))
-}
-
 # It raises no error, which would hide the one that ended the call.
 release_workers <- function(lease) {
   if (lease$state == "ready") {

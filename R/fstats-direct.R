@@ -5,27 +5,20 @@ direct_statistics <- c("f4", "D", "f3", "normalised f3")
 
 # Settles the samples, SNPs and blocks for statistics among `pops`, of an open_route().
 direct_plan <- function(input, pops, is_f3 = FALSE) {
-  defaults <- direct_defaults()
   options <- complete_options(
-    Filter(Negate(is.null), input$given), defaults[is_f3 | names(defaults) != "outgroupmode"],
+    Filter(Negate(is.null), input$given),
+    direct_defaults[is_f3 | names(direct_defaults) != "outgroupmode"],
     numeric = c("poly_only", "apply_corr", "adjust_pseudohaploid", "minac2")
   )
   # admixtools gives every sample the same weight in an f4.
   if (options$estimator == "admixtools" && !is_f3) options$adjust_pseudohaploid <- FALSE
   selection <- select_by_table(input$data$snps, options)
-  lengths <- direct_blocks(selection, options$block_lengths, options$verbose)
-  all_snps <- selection$snps
+  selection$lengths <- direct_blocks(selection, options$block_lengths, options$verbose)
   pops <- union(pops, input$known[match_known(options$outpop, input$known, "population")])
   plan <- open_panel(input$data, pops, selection, options, is_needed = FALSE)
   if (!options$allsnps) plan$selection <- keep_complete_snps(plan)
-  # The blocks keep their boundaries, and may end up empty.
-  plan$selection$lengths <- plan$full_lengths <- lengths
-  if (length(plan$selection$snps) < length(all_snps)) {
-    block <- replace(integer(ncol(input$data)), all_snps, rep(seq_along(lengths), lengths))
-    plan$selection$lengths <- tabulate(block[plan$selection$snps], length(lengths))
-  }
   if (options$verbose) say_panel(plan$panel, plan$selection$lengths)
-  c(plan, list(positions = match(input$known, pops)))
+  c(plan, list(positions = match(input$known, pops), full_lengths = selection$lengths))
 }
 
 direct_blocks <- function(selection, block_lengths, verbose) {

@@ -17,7 +17,8 @@ snp_flaws <- c(
 
 has_flaw <- function(flaws, flaw) as.logical(flaws & as.raw(snp_flaws[[flaw]]))
 
-# `drop` has an element for each SNP of the selection.
+# `drop` has an element for each SNP of the selection. Blocks that have been cut, as `lengths`, keep
+# their boundaries and may end up empty.
 narrow <- function(selection, drop, filter) {
   n_dropped <- sum(drop)
   if (!n_dropped) {
@@ -28,6 +29,8 @@ narrow <- function(selection, drop, filter) {
   keep <- which(!drop)
   selection$snps <- selection$snps[keep]
   selection$flaws <- selection$flaws[keep]
+  lengths <- selection[["lengths"]]
+  if (length(lengths)) selection$lengths <- diff(c(0L, findInterval(cumsum(lengths), keep)))
   selection
 }
 

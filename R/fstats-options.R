@@ -43,34 +43,32 @@ complete_options <- function(given, defaults, numeric = NULL) {
   defaults
 }
 
-f2_defaults <- function() {
+# The formals of f2_from_geno() are the one list of defaults.
+f2_defaults <- local({
   defaults <- formals(f2_from_geno)
   names <- setdiff(names(defaults), c("pref", "...", ignored_options, uncovered_options))
   c(lapply(defaults[names], eval), list(minac2 = FALSE))
-}
+})
 
 # From genotypes, f3 and f4 use each row's own SNPs.
-direct_defaults <- function() {
+direct_defaults <- local({
   for_arrays <- c("inds", "pops", "format", "pops2", "outpop_scale", "afprod", "fst", "remove_na")
-  shared <- f2_defaults()
-  with_defaults(
-    list(
-      allsnps = TRUE, maxmiss = 1, poly_only = FALSE, outgroupmode = FALSE, block_lengths = NULL,
-      verbose = FALSE
-    ),
-    shared[!names(shared) %in% for_arrays]
+  changed <- list(
+    allsnps = TRUE, maxmiss = 1, poly_only = FALSE, outgroupmode = FALSE, block_lengths = NULL,
+    verbose = FALSE
   )
-}
+  with_defaults(changed, f2_defaults[!names(f2_defaults) %in% for_arrays])
+})
 
 # For an array or a directory, whose SNPs and values were settled when it was made.
 precomputed_options <- function(given, defaults) {
   given <- Filter(Negate(is.null), given)
   if (!is.null(given$blgsize)) {
-    cli::cli_warn("{.arg blgsize} has no effect: an array or directory is already in blocks.")
+    warn("argument", "{.arg blgsize} has no effect: an array or directory is already in blocks.")
   }
   given <- given[!rlang::names2(given) %in% c("blgsize", "format", "cluster")]
-  defaults <- c(defaults, f2_defaults()[c("remove_na", "threads", "estimator")], verbose = FALSE)
-  settled <- c(names(f2_defaults()), names(direct_defaults()), "f4mode")
+  defaults <- c(defaults, f2_defaults[c("remove_na", "threads", "estimator")], verbose = FALSE)
+  settled <- c(names(f2_defaults), names(direct_defaults), "f4mode")
   refused <- setdiff(intersect(names(given), settled), names(defaults))
   if (length(refused)) {
     fail("argument", c(

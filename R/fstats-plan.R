@@ -32,7 +32,7 @@ f2_plan <- function(pref, given = list(), n_pairs = NULL, n_files = 0) {
 }
 
 f2_options <- function(given) {
-  options <- complete_options(given, f2_defaults(), numeric = c("minac2", "adjust_pseudohaploid"))
+  options <- complete_options(given, f2_defaults, numeric = c("minac2", "adjust_pseudohaploid"))
   if (options$estimator == "admixtools") {
     options$maxmiss <- options$maxmiss %||% 0
     options$poly_only <- options$poly_only %||% "f2"

@@ -51,14 +51,10 @@ claim_cache <- function(cache) {
   cache$address <- rlang::obj_address(cache)
   cache$process <- Sys.getpid()
   reg.finalizer(cache, delete_cache)
-  on_exit_of(sys.frame(user_frame()), function() {
+  on_exit_of(calling_frame(), function() {
     if (identical(returnValue(default = cache), cache)) delete_cache(cache)
   })
   cache
-}
-
-on_exit_of <- function(frame, action) {
-  do.call(on.exit, list(as.call(list(action)), add = TRUE), envir = frame)
 }
 
 delete_cache <- function(cache) {

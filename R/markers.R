@@ -94,7 +94,7 @@ window_source <- function(x, snps, sizes, swapped = logical(ncol(x))) {
 # One store in a temporary file, of the stores that `make` gives for the `pieces`.
 spilled_store <- function(pieces, make) {
   cache <- claim_cache(rlang::new_environment(list(size = 0)))
-  on_exit_of(sys.frame(user_frame()), function() delete_cache(cache))
+  on_exit_of(calling_frame(), function() delete_cache(cache))
   for (piece in pieces) append_to_cache(cache, make(piece))
   n_records <- sum(store_numbers(cache$stores, "n_records"))
   c(cache$stores[[1]][c("codec", "n_slots")], list(n_records = n_records, cache = cache))

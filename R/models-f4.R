@@ -78,16 +78,10 @@ genotype_source <- function(input, quartets) {
 
 # The plan for these of the route's populations, on the SNPs that they all have.
 on_shared_snps <- function(plan, pops) {
-  all <- plan$selection
   plan$panel <- reorder_panel(plan$panel, plan$positions[pops])
   plan$positions <- match(seq_along(plan$positions), pops)
   plan$options$allsnps <- FALSE
   plan$selection <- keep_complete_snps(plan)
-  if (length(plan$selection$snps) < length(all$snps)) {
-    blocks <- integer(max(all$snps))
-    blocks[all$snps] <- rep.int(seq_along(all$lengths), all$lengths)
-    plan$selection$lengths <- tabulate(blocks[plan$selection$snps], length(all$lengths))
-  }
   plan
 }
 
