@@ -6,7 +6,7 @@
 
 enum {
   PG_PRODUCT_PADDING = 64,     /* a bit matrix has room for a multiple of this many outputs */
-  PG_PRODUCT_SCRATCH = 1 << 16 /* floats, on a cache-line boundary */
+  PG_PRODUCT_SCRATCH = 1 << 17 /* floats, on a cache-line boundary */
 };
 
 /* Where a 64-bit word keeps its low 32 bits. */
@@ -29,7 +29,9 @@ static inline int64_t pg_bits_words(int64_t n_inputs, int64_t n_outputs) {
 }
 
 /* Adds to each row of `sums` the rows of `values` whose bit is set. Both are row-major with `width`
- * columns. Short sums are formed in single precision and carried in double. */
+ * columns. Short sums are formed in single precision and carried in double. Values that are
+ * small multiples of a power of two are summed exactly, and faster: best if no four neighbours'
+ * magnitudes add up to 128 such units. */
 void pg_bit_product(pg_simd simd, const pg_bits *bits, const double *values, int32_t width,
                     double *sums, float *scratch);
 
