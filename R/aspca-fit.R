@@ -60,16 +60,21 @@ fit_arguments <- function(survey, settings, emphasis = survey$points$weight) {
   edge <- (1 + sqrt(aspect))^2
   # Linkage widens it, and neighbouring windows of haplotypes are always linked.
   margin <- if (is.null(points[["snp_fraction"]])) 1.2 else 1.4
+  ceiling <- 1 + margin * (edge - 1)
+  missing <- 1 - mean(points$fraction)
+  # PCs of noise would take most of the sweeps, so they settle only where those cost little. With
+  # gaps, that is so for those that pass the edge.
+  size <- as.double(nrow(points)) * ncol(survey$x)
+  exact <- !settings$robust || size <= 1e6
+  least <- if (missing > 0 && (exact || size <= 3e7)) edge else if (exact) 0 else ceiling
   list(
-    n_rows = nrow(points), aspect = aspect, edge = edge, ceiling = 1 + margin * (edge - 1),
+    n_rows = nrow(points), aspect = aspect, ceiling = ceiling, least = least, exact = exact,
     row_weight = points$weight[survey$order], emphasis = emphasis[survey$order],
     coverage = coverage[survey$order], total_variance = sums$variance, total_squares = sums$squares,
     k = as.integer(min(settings$k, nrow(points) - 1, sums$varying)),
     max_sweeps = as.integer(settings$max_sweeps), tolerance = as.double(settings$tolerance),
-    keys = point_keys(points)[survey$order], missing = 1 - mean(points$fraction),
-    pcamask = settings$method == "pcamask",
-    # PCs of noise take most of the sweeps, which cost next to nothing on small data.
-    exact = !settings$robust || as.double(nrow(points)) * ncol(survey$x) <= 1e6
+    keys = point_keys(points)[survey$order], missing = missing,
+    pcamask = settings$method == "pcamask"
   )
 }
 

@@ -20,10 +20,17 @@ typedef struct {
   bool converged, rejected; /* `rejected`: the loadings are those held, not the latest */
 } pg_fit;
 
-/* Probabilistic PCA by accelerated EM. `missing` is the share of calls that are missing. If none
- * is, `exact` has every PC settle to five digits, even within the noise. */
-bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, double missing,
-                        bool exact);
+/* What steers the start. The last three are as in pg_krylov. */
+typedef struct {
+  double missing; /* the share of calls */
+  const double *keys;
+  double least;
+  bool exact; /* with nothing missing, also has PCs settle to five digits */
+} pg_start;
+
+/* Probabilistic PCA by accelerated EM, from the PCs of the data with gaps at the SNP's mean. Fills
+ * in all of `fit` past its `tolerance`. */
+bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const pg_start *aims);
 
 /* The same with calls missing, from the `scores` and `noise` of `fit`. Those scores are in the unit
  * that gives a loading its SNP's variance. */

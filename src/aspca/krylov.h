@@ -1,5 +1,7 @@
 /* The leading eigenvectors of the rows' covariance with missing calls at the SNP's mean, by block
- * Lanczos with thick restarts. With nothing missing they are the answer; otherwise, the start. */
+ * Davidson with thick restarts: each sweep adds the residuals of the leading Ritz vectors to the
+ * basis. That spans the space of block Lanczos, but mends what rounding left out of earlier blocks.
+ * With nothing missing they are the answer; otherwise, the start. */
 #ifndef PG_ASPCA_KRYLOV_H
 #define PG_ASPCA_KRYLOV_H
 
@@ -9,6 +11,7 @@ typedef struct {
   int32_t k, max_sweeps;
   double tolerance; /* of a residual, relative to its eigenvalue */
   double least;     /* past the first two, those below this many times the noise need not settle */
+  bool exact;       /* whether sweeps must not round to whole numbers, which are faster */
   const double *keys; /* one per row: the start follows them, not the order of the rows */
 
   /* Rows are scaled so that noise is equal in all, and eigenvalues so that their mean is 1. */

@@ -12,7 +12,7 @@ typedef struct {
   const double *emphasis;   /* the user's weight, which multiplies a row's noise with its signal */
   const double *coverage;   /* a row's called slots per SNP */
   double total_variance, total_squares;
-  double noise_edge;    /* the strength of the largest PC of unlinked noise */
+  double aspect;        /* rows per SNP, where SNPs of unequal variance count as fewer */
   double noise_ceiling; /* the strength below which a PC cannot be told from noise */
   /* The sum of all shards' answers. */
   bool (*ask)(void *shards, const double *request, double *answer);

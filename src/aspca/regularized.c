@@ -180,19 +180,17 @@ bool pg_refit_regularized(const pg_data *data, pg_fit *fit) {
   return maximise(&self, point) && pg_fit_finish(fit, &self.model);
 }
 
-bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const double *keys, double missing,
-                        bool exact) {
-  const double closest = (exact ? 1e-4 : 0.1) * fit->tolerance;
+bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const pg_start *aims) {
+  const double missing = aims->missing, closest = (aims->exact ? 1e-4 : 0.1) * fit->tolerance;
   /* The fewer calls are missing, the nearer the start is to the answer, and the more it is worth.
    */
   pg_krylov start = {
       .k = fit->k,
       .max_sweeps = missing > 0 ? PG_MIN(fit->max_sweeps / 2, 60) : fit->max_sweeps - 1,
       .tolerance = fmin(fmax(closest, 0.2 * missing), 0.02 * fmin(1, data->noise_ceiling - 1)),
-      .least = missing > 0 ? data->noise_edge
-               : exact     ? 0
-                           : data->noise_ceiling,
-      .keys = keys,
+      .least = aims->least,
+      .exact = aims->exact,
+      .keys = aims->keys,
       .vectors = fit->scores,
       .values = PG_NEW(data->job, double, fit->k),
   };

@@ -2,7 +2,9 @@
 
 #include "base/batch.h"
 
-PG_INLINE void centre_snps(const pg_shard *shard, const pg_tile_sums *sums) {
+/* With a gain, loadings become whole numbers, and their products with the mean multiples of 1 / 64.
+ * Every sum of the sweep is then exact, whatever the tiles and the kernel. */
+PG_INLINE void centre_snps(const pg_shard *shard, const pg_tile_sums *sums, bool rounds) {
   const pg_tile *tile = sums->tile;
   const int64_t width = shard->k;
   for (int64_t run = 0; run < tile->n_runs; run++) {
@@ -10,12 +12,13 @@ PG_INLINE void centre_snps(const pg_shard *shard, const pg_tile_sums *sums) {
     pg_zero(sums->scratch, width);
     for (int64_t index = tile->run_starts[run]; index < tile->run_starts[run + 1]; index++) {
       const double mean = shard->snp_mean[tile->first_snp + index];
-      const double weight = shard->snp_weight[tile->first_snp + index];
+      const double weight = shard->snp_weight[tile->first_snp + index] * (rounds ? shard->gain : 1);
       double *values = sums->by_snp + index * width;
       PG_OMP(simd)
       for (int64_t i = 0; i < width; i++) {
-        values[i] = weight * (values[i] - mean * called[i]);
-        sums->scratch[i] += mean * values[i];
+        const double loading = weight * (values[i] - mean * called[i]);
+        values[i] = rounds ? pg_nearest(loading) : loading;
+        sums->scratch[i] += rounds ? pg_nearest(64 * mean * values[i]) / 64 : mean * loading;
       }
     }
     pg_copy(called, sums->scratch, width);
@@ -183,8 +186,10 @@ PG_INLINE void visit_runs(const pg_shard *shard, int64_t p, const pg_tile_sums *
 /* The usual numbers of PCs are constants, so that their short loops unroll. */
 PG_INLINE void visit_body(const pg_shard *shard, const pg_tile_sums *sums) {
   pg_zero(sums->scratch, shard->sweep.n_scratch);
-  if (shard->rule == PG_RULE_COVARIANCE) {
-    centre_snps(shard, sums);
+  if (shard->rule == PG_RULE_COVARIANCE && shard->gain > 0) {
+    centre_snps(shard, sums, true);
+  } else if (shard->rule == PG_RULE_COVARIANCE) {
+    centre_snps(shard, sums, false);
   } else if (shard->k == 2) {
     visit_runs(shard, 3, sums);
   } else if (shard->k == 10) {
@@ -219,6 +224,7 @@ bool pg_shard_answer(pg_shard *shard, const double *request, double *answer) {
   const int64_t n = shard->n_rows, k = shard->k = (int64_t)request[PG_ASK_K];
   const int64_t call_width = pg_call_width(rule, k), length = pg_answer_length(rule, n, k);
   shard->noise = request[PG_ASK_NOISE];
+  shard->gain = request[PG_ASK_GAIN];
   shard->rate = request[PG_ASK_RATE];
   if (request[PG_ASK_ACCEPT] != 0) {
     double *spare = shard->held;

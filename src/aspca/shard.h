@@ -20,6 +20,7 @@ enum {
   PG_ASK_RULE,
   PG_ASK_K,
   PG_ASK_NOISE,  /* PG_RULE_POSTERIOR: the share of a SNP's variance that is noise */
+  PG_ASK_GAIN,   /* PG_RULE_COVARIANCE: if not 0, loadings are multiplied by it and rounded */
   PG_ASK_RATE,   /* PG_RULE_GRADIENT: the learning rate */
   PG_ASK_ACCEPT, /* PG_RULE_GRADIENT: whether to hold the loadings of the last request first */
   PG_ASK_SCORES
@@ -39,6 +40,12 @@ static inline int64_t pg_answer_length(pg_rule rule, int64_t n_rows, int64_t k) 
   return n_rows * (k + pg_call_width(rule, k)) + PG_TOTAL_SQUARES + 2 * pg_pairs(k + 1);
 }
 
+/* The nearest whole number to one below 2^51. Unlike rint(), it vectorises on every processor. */
+PG_INLINE double pg_nearest(double value) {
+  const double shifted = value + 0x1.8p52;
+  return shifted - 0x1.8p52;
+}
+
 typedef struct {
   pg_job *job;
   pg_tiling *tiling;
@@ -53,7 +60,7 @@ typedef struct {
   pg_sweep sweep;
   pg_rule rule;
   int64_t k;
-  double noise, rate;
+  double noise, gain, rate;
 } pg_shard;
 
 bool pg_shard_answer(pg_shard *shard, const double *request, double *answer);

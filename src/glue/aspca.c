@@ -73,7 +73,7 @@ static pg_data data_from(pg_job *job, SEXP args, asker *shards) {
       .coverage = pg_doubles(args, "coverage", n_rows),
       .total_variance = pg_double(args, "total_variance"),
       .total_squares = pg_double(args, "total_squares"),
-      .noise_edge = pg_double(args, "edge"),
+      .aspect = pg_double(args, "aspect"),
       .noise_ceiling = pg_double(args, "ceiling"),
       .ask = ask_through_r,
       .shards = shards,
@@ -90,6 +90,7 @@ PG_ROUTINE(leading_eigenvectors) {
       .max_sweeps = pg_integer(args, "max_sweeps"),
       .tolerance = pg_double(args, "tolerance"),
       .least = data.noise_ceiling,
+      .exact = pg_flag(args, "exact"),
       .keys = pg_doubles(args, "keys", data.n_rows),
       .vectors = pg_new_matrix(result, "vectors", k, data.n_rows),
       .values = pg_new_doubles(result, "values", k),
@@ -101,8 +102,9 @@ PG_ROUTINE(leading_eigenvectors) {
 
 static bool run_method(const pg_data *data, pg_fit *fit, SEXP args, SEXP result) {
   if (Rf_isNull(pg_element(args, "scores"))) {
-    return pg_fit_regularized(data, fit, pg_doubles(args, "keys", data->n_rows),
-                              pg_double(args, "missing"), pg_flag(args, "exact"));
+    const pg_start aims = {pg_double(args, "missing"), pg_doubles(args, "keys", data->n_rows),
+                           pg_double(args, "least"), pg_flag(args, "exact")};
+    return pg_fit_regularized(data, fit, &aims);
   }
   const int64_t n_scores = (int64_t)data->n_rows * fit->k;
   pg_copy(fit->scores, pg_doubles(args, "scores", n_scores), n_scores);

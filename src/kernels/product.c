@@ -26,7 +26,8 @@ PG_INLINE void carry_columns(const pg_panel *part, int64_t columns, int64_t outp
 }
 
 /* `columns` is a constant, for which the loop unrolls, and mostly all that the panel has. */
-PG_INLINE void carry(const pg_panel *part, int64_t columns, int64_t output_step, int64_t column_step) {
+PG_INLINE void carry(const pg_panel *part, int64_t columns, int64_t output_step,
+                     int64_t column_step) {
   if (part->n_columns == columns) {
     carry_columns(part, columns, output_step, column_step);
   } else {
@@ -36,7 +37,7 @@ PG_INLINE void carry(const pg_panel *part, int64_t columns, int64_t output_step,
 
 /* Tabulates the 256 subset sums of each 8 inputs, so that a byte of data costs one vector add. */
 #define DEFINE_BYTE_LOOKUP(name, lanes, target)                                                    \
-  target static void name(const pg_panel *part) {                                                     \
+  target static void name(const pg_panel *part) {                                                  \
     typedef float vector __attribute__((vector_size(4 * (lanes)), may_alias));                     \
     vector *restrict tables = (vector *)part->tables, *restrict partial = (vector *)part->partial; \
     const int64_t n_outputs = part->n_outputs;                                                     \
@@ -69,8 +70,8 @@ DEFINE_BYTE_LOOKUP(lookup_avx2, 8, PG_TARGET_AVX2)
  * Four vectors of outputs by six columns fill the registers. */
 enum { NIBBLE_COLUMNS = 6, NIBBLE_VECTORS = 4, NIBBLE_INPUTS = 256 };
 
-PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const pg_panel *part, int32_t first, int32_t n_words,
-                                                 int32_t columns) {
+PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const pg_panel *part, int32_t first,
+                                                 int32_t n_words, int32_t columns) {
   static const __mmask16 subsets_with[4] = {0xAAAA, 0xCCCC, 0xF0F0, 0xFF00};
   float values[NIBBLE_INPUTS][8];
   const int64_t n_inputs = 32 * (int64_t)n_words;

@@ -59,8 +59,8 @@ PG_TARGET_AVX2 static __m256i load_values(const pg_panel *part, int32_t first, i
   return largest;
 }
 
-/* Makes whole numbers of the values times `scale`. Each nibble's offset lifts its lowest subset sum to zero. Returns
- * the bits that any value has. */
+/* Makes whole numbers of the values times `scale`. Each nibble's offset lifts its lowest subset sum
+ * to zero. Returns the bits that any value has. */
 PG_TARGET_AVX2 static __m256i round_values(digit_room *room, __m256 scale) {
   __m256i used = _mm256_setzero_si256();
   for (int32_t nibble = 0; nibble < 8 * room->n_words; nibble++) {
@@ -78,12 +78,13 @@ PG_TARGET_AVX2 static __m256i round_values(digit_room *room, __m256 scale) {
 }
 
 /* Fills the tables of the `n` digits of one of the eight columns, from the bit `lowest` up. */
-PG_TARGET_AVX2 static void tabulate_digits(digit_room *room, int32_t lane, int32_t lowest, digit *to,
-                                           int32_t n) {
+PG_TARGET_AVX2 static void tabulate_digits(digit_room *room, int32_t lane, int32_t lowest,
+                                           digit *to, int32_t n) {
   const __m256i first = _mm256_setr_epi32(0, -1, 0, -1, 0, -1, 0, -1);
   const __m256i second = _mm256_setr_epi32(0, 0, -1, -1, 0, 0, -1, -1);
   const __m256i fourth = _mm256_setr_epi32(0, 0, 0, 0, -1, -1, -1, -1);
-  const __m256i bits = _mm256_set1_epi32((1 << DIGIT_BITS) - 1), skipped = _mm256_set1_epi32(lowest);
+  const __m256i bits = _mm256_set1_epi32((1 << DIGIT_BITS) - 1),
+                skipped = _mm256_set1_epi32(lowest);
   for (int64_t nibble = 0; nibble < (int64_t)8 * room->n_words; nibble++) {
     __m256i inputs[4];
 #pragma GCC unroll 4
@@ -175,9 +176,10 @@ int32_t pg_panel_digits(const pg_panel *part) {
       SWAP_FIELDS(bytes[1], bytes[3], 16, 0x0000FFFFU);                                            \
       SWAP_FIELDS(bytes[0], bytes[1], 8, 0x00FF00FFU);                                             \
       SWAP_FIELDS(bytes[2], bytes[3], 8, 0x00FF00FFU);                                             \
-      _Pragma("GCC unroll 8") for (int32_t nibble = 0; nibble < 8; nibble++)(                      \
-          (words *)room->nibbles[at / VECTORS * 8 + nibble])[at % VECTORS] =                       \
-          bytes[nibble / 2] >> (nibble % 2 * 4) & 0x0F0F0F0FU;                                     \
+      words *nibbles = (words *)room->nibbles[at / VECTORS * 8] + at % VECTORS;                    \
+      _Pragma("GCC unroll 8") for (int64_t nibble = 0; nibble < 8; nibble++) {                     \
+        nibbles[nibble * VECTORS] = bytes[nibble / 2] >> (nibble % 2 * 4) & 0x0F0F0F0FU;           \
+      }                                                                                            \
     }                                                                                              \
     for (int32_t first = 0; first < room->n_digits; first += DIGITS) {                             \
       const digit *digits = room->digits + first;                                                  \
@@ -204,7 +206,8 @@ int32_t pg_panel_digits(const pg_panel *part) {
     }                                                                                              \
   }
 
-#define LOOK_UP_AVX2(table, at) _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table), (__m256i)(at))
+#define LOOK_UP_AVX2(table, at)                                                                    \
+  _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table), (__m256i)(at))
 #define LOOK_UP_AVX512(table, at) _mm512_shuffle_epi8(_mm512_broadcast_i32x4(table), (__m512i)(at))
 DEFINE_ADD_BLOCK(add_block_avx2, PG_TARGET_AVX2, 32, LOOK_UP_AVX2)
 DEFINE_ADD_BLOCK(add_block_avx512, PG_TARGET_AVX512, 64, LOOK_UP_AVX512)
