@@ -71,6 +71,9 @@ lint-c: copy
 	@$(NEED) build lint
 	R_MAKEVARS_USER="$(CURDIR)/scripts/strict.mk" $(COMPILING) \
 	  R CMD INSTALL --preclean --libs-only --no-test-load -l build/copy/lib $(COPY)
+	@# All headers in one file, so that no name has two meanings.
+	printf '#include "%s"\n' $(wildcard src/*/*.h) | \
+	  $(CC) -fsyntax-only -Werror -Wredundant-decls -I. -Isrc -isystem "$$(Rscript -e 'cat(R.home("include"))')" -x c -
 
 check: copy ## Run R CMD check --as-cran; a note fails it too
 	@$(NEED) build test check

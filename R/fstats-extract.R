@@ -1,17 +1,18 @@
-#' Write an f2 directory
+#' Store f2 in a directory, for later sessions
 #'
-#' Computes f2, allele-frequency products and FST by block, as [f2_from_geno()] does, and stores
-#' them in admixtools' layout. [f2()], [fst()], [f3()], [f4()] and [qpf4ratio()] take the directory
-#' as their data, and so do [qpadm()] and admixtools' `qpgraph()`.
+#' `extract_f2()` computes f2, allele-frequency products and FST for every pair of populations, as
+#' [f2_from_geno()] does, and writes them to a directory in admixtools' layout. Give that directory
+#' to [f2()], [fst()], [f3()], [f4()], [qpf4ratio()], [qpadm()] or admixtools' `qpgraph()`, and each
+#' reads only the pairs that it needs.
 #'
-#' All files are written to a hidden folder beside `outdir` and then moved in, so a call that fails
-#' or is killed leaves the earlier directory as it was. On Linux, a directory that holds nothing
-#' else is exchanged in one step. Otherwise files are moved one by one; if the call is killed then,
-#' popgeom puts the earlier files back when it next reads or writes the directory. The next write
-#' also removes a killed call's hidden folder.
+#' A call that fails or is killed leaves an earlier directory as it was. The files are written to a
+#' hidden folder beside `outdir`, and moved in at the end. On Linux that is one step, if the
+#' directory holds nothing else. Otherwise the files move one by one; should the call be killed just
+#' then, popgeom puts the earlier files back when it next reads or writes the directory. The next
+#' write also removes the hidden folder.
 #'
-#' Populations become folder names: a label that cannot be one, such as `a/b`, is an error. The
-#' limit is 5 million files, which is about 1,800 populations.
+#' Populations become folder names, so a label such as `a/b` is an error. The limit is 5 million
+#' files, or about 1,800 populations.
 #'
 #' @inheritParams f2_from_geno
 #' @param outdir The directory, or `NULL` to return the arrays instead.

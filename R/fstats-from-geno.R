@@ -1,37 +1,39 @@
-#' f2 by block, from genotypes
+#' Compute f2 once, for many statistics
 #'
-#' Computes f2 for every pair of populations in each jackknife block. The array goes into [f2()],
-#' [f3()], [f4()], [qpf4ratio()], [qpadm()] and [f2_pca()], and into admixtools' `qpgraph()`.
+#' Every F-statistic is a sum of f2 values. `f2_from_geno()` reads the genotypes once, and gives f2
+#' for every pair of populations in each jackknife block. From that array, [f2()], [f3()], [f4()],
+#' [qpf4ratio()], [qpadm()] and [f2_pca()] take milliseconds. admixtools' `qpgraph()` accepts it
+#' too.
 #'
 #' With allele frequencies \eqn{a} and \eqn{b} from \eqn{n_A} and \eqn{n_B} alleles, a SNP gives
-#' \deqn{(a - b)^2 - \frac{a(1 - a)}{n_A - 1} - \frac{b(1 - b)}{n_B - 1}}
-#' (Patterson et al. 2012). [sample_ploidy()] says how many alleles each sample counts for.
+#' \deqn{(a - b)^2 - \frac{a(1 - a)}{n_A - 1} - \frac{b(1 - b)}{n_B - 1}} (Patterson et al. 2012).
+#' The last two terms take out the sampling noise. [sample_ploidy()] says how many alleles each
+#' sample counts for.
 #'
-#' The filters look at the selected populations together, so a pair's f2 depends on which others are
-#' selected. The array takes 8 bytes for each ordered pair and block: 56 MB for 100 populations in
-#' 700 blocks, and 5.6 GB for 1,000. The limit is 8 GB. With gaps, making it takes as much again.
+#' The SNP filters look at all selected populations together, so a pair's f2 depends on which others
+#' you select. The array takes 8 bytes for each ordered pair and block: 56 MB for 100 populations in
+#' 700 blocks, and 5.6 GB for 1,000. The limit is 8 GB. If there are gaps, making the array takes as
+#' much memory again.
 #'
 #' @section Gaps:
-#' A population has a gap where it has no call, which `maxmiss` may allow, or only one allele, whose
-#' sampling noise cannot be measured. The mean over each pair's own SNPs would then give false f3
-#' and f4. Instead each SNP is centred on well-covered populations, and each population's own drift
-#' and noise are measured once, so that they cancel. All pairs are put on the scale of all the
-#' array's SNPs. `vignette("methods")` has the estimator. Without gaps it is the formula above.
-#' If gaps follow allele frequency and no populations are well covered, SNPs that few populations
-#' have cannot be centred. They are left out, and listed by [exclusions()].
+#' A population has a gap at a SNP where it has no call, or only one allele, whose sampling noise
+#' cannot be measured. If each pair simply used its own SNPs, a population's own drift would differ
+#' from pair to pair, and give false f3 and f4. popgeom measures each population's own drift and
+#' noise once, so that they cancel, and puts all pairs on the scale of all the array's SNPs.
+#' `vignette("methods")` derives the estimator. Without gaps it is the formula above.
 #'
-#' One scale cannot undo SNPs that were chosen for varying in one branch, as when a chip is merged
-#' with sequence data. For such data use `maxmiss = 0`, or [f3()] and [f4()] on the genotypes.
-#'
-#' The array has one weight for each block. So with gaps, a block's departure from a pair's mean is
-#' scaled by the share of the pair's SNPs that it holds. Means and standard errors are right in any
-#' program that reads the array, but one block's value is no longer that block's f2. A pair with
-#' SNPs in fewer than two blocks is `NA`.
-#'
-#' A population that shows two alleles at fewer than 30 SNPs, such as one pseudo-haploid sample,
-#' keeps its sampling noise as a constant in all of its f2. That cancels in f4, and in f3 with it as
-#' a source; a graph takes it for drift on the population's own branch. [f2()], and [f3()] with it
-#' as the target, give `NA`, unless `[` has cut off its cell with itself.
+#' Four things follow for data with gaps:
+#' * One block's value is no longer that block's f2. It is rescaled so that means and standard
+#'   errors come out right in any program that reads the array. A pair with SNPs in fewer than two
+#'   blocks is `NA`.
+#' * A population with two alleles at fewer than 30 SNPs, such as one pseudo-haploid sample, keeps
+#'   its sampling noise. That adds a constant to all its f2, which cancels in f4, and in f3 with it
+#'   as a source. A graph takes it for drift on the population's own branch. Its [f2()] and its
+#'   admixture [f3()] are `NA`, as long as the array has its cell with itself.
+#' * If rare alleles are missing more or less often than common ones, and no populations are well
+#'   covered, SNPs that few populations have are left out. [exclusions()] counts them.
+#' * Nothing can correct SNPs that were chosen for varying in one branch, as when a chip is merged
+#'   with sequence data. For such data use `maxmiss = 0`, or [f3()] and [f4()] on the genotypes.
 #'
 #' After [mask_ancestry()], each haplotype counts one allele where it has the kept ancestry. Masked
 #' populations do not count towards `maxmiss`.

@@ -1,17 +1,27 @@
 #' Admixture proportions as a ratio of f4
 #'
-#' Estimates \eqn{\alpha = f_4(1, 2; 3, 4) / f_4(1, 2; 5, 4)} (Patterson et al. 2012): the share of
-#' population 3 that comes from a relative of 5, the rest coming from a relative of 4. Population 1
-#' must be closer to 5 than to 4, and 2 is an outgroup. [f4_ratio()] takes its two sources in the
-#' other order: with the same five populations, it estimates \eqn{1 - \alpha}.
+#' `qpf4ratio()` estimates how much of an admixed population comes from one of its two sources. Give
+#' five populations, in this order:
 #'
-#' The estimate is the jackknife's bias-corrected ratio. It is `NA` where the denominator is within
-#' three standard errors of zero. As in admixtools, a block whose denominator is within 1e-6 of zero
-#' is left out. From genotypes, both f4 come from one [f2_from_geno()] array, with `maxmiss = NULL`.
+#' | Place | Population |
+#' |---|---|
+#' | 1 | A relative of the source whose share you want |
+#' | 2 | An outgroup |
+#' | 3 | The admixed population |
+#' | 4 | The other source |
+#' | 5 | The source whose share you want |
+#'
+#' The share is \eqn{\alpha = f_4(1, 2; 3, 4) / f_4(1, 2; 5, 4)} (Patterson et al. 2012), less the
+#' bias that the jackknife finds. [f4_ratio()] takes its two sources in the other order, so the same
+#' five populations give \eqn{1 - \alpha} there.
+#'
+#' The result is `NA` if the denominator is within three standard errors of zero, since the ratio
+#' could then be anything. As in admixtools, a block whose denominator is within 1e-6 of zero is
+#' left out. From genotypes, both f4 come from one [f2_from_geno()] array, with `maxmiss = NULL`.
 #'
 #' Tracts of recent admixture span many blocks. Where neighbouring blocks clearly go together, the
-#' jackknife's error allows for it; the bootstrap's does not. With 100 blocks or fewer, `z` allows
-#' for their number, as in [f4()].
+#' jackknife's error is widened for that; the bootstrap's is not. With 100 blocks or fewer, `z`
+#' allows for their number, as in [f4()].
 #'
 #' @inheritParams f2
 #' @param pops Five populations, or a matrix or data frame with five columns.

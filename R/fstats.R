@@ -1,25 +1,33 @@
-#' f2 and FST of pairs of populations
+#' f2 and FST: how far apart two populations are
 #'
-#' `f2()` is the mean squared difference in allele frequency, corrected for sample size as in
-#' [f2_from_geno()]. `fst()` is Hudson's estimator (Bhatia et al. 2013): that difference over the
-#' chance that two alleles, one from each population, differ.
+#' `f2()` measures the genetic drift that separates two populations. `fst()` gives the same distance
+#' as a share of their diversity, which makes it comparable between studies.
+#'
+#' f2 is the mean squared difference in allele frequency, less the part that is due to sampling;
+#' [f2_from_geno()] has the formula. FST is Hudson's estimator (Bhatia et al. 2013). It divides the
+#' sum of those differences by the summed chance that two alleles, one from each population, differ.
+#' For outbred diploids it equals `plink2 --fst`.
 #'
 #' From genotypes, each pair uses the SNPs at which both populations have two independent alleles
-#' (see [sample_ploidy()]), so a single pseudo-haploid sample has neither statistic. `maxmiss`
-#' defaults to `NULL` in `f2()`, and to 1 in `fst()`.
+#' (see [sample_ploidy()]). A single pseudo-haploid sample never has two, so both statistics are
+#' `NA` for it. `maxmiss` defaults to `NULL` in `f2()`, and to 1 in `fst()`.
 #'
-#' `fst()` is a ratio of sums, and for outbred diploids equals `plink2 --fst`. Arrays and
-#' directories of large samples without gaps keep each block's ratio, as admixtools' do, and give
-#' their weighted mean. An f2 array or a part of one is an error. Only in an array made by
-#' admixtools does nothing tell f2 from FST.
+#' FST cannot be computed from an array of f2, and `fst()` refuses one. It takes an array made with
+#' `fst = TRUE`, or a directory. If those hold large samples without gaps, it averages the ratios of
+#' their blocks, as admixtools does. An array made by admixtools does not say what it holds, and is
+#' taken on trust.
 #'
 #' @section Errors:
-#' Standard errors come from the weighted block jackknife (Busing et al. 1999), and need 30 SNPs in
-#' two blocks or more. With 100 blocks or fewer, `p` is that of Student's t, and `z` is the
-#' normal score with that `p`, so it is nearer to 0 than `est / se`.
+#' Standard errors come from the weighted block jackknife (Busing et al. 1999). They need at least
+#' 30 SNPs, in at least two blocks.
 #'
-#' Blocks are taken to be independent. Tracts of admixture in the last 20 generations or so are
-#' longer than they are, so for such a population use whole chromosomes: `blgsize = 1e9`.
+#' With 100 blocks or fewer, `est / se` follows Student's t rather than the normal law, and `p`
+#' allows for that. `z` is then the normal score that has the same `p`, so it is a little nearer to
+#' 0 than `est / se`.
+#'
+#' The jackknife takes blocks to be independent. After admixture in the last 20 generations or so,
+#' tracts of ancestry are longer than blocks, and the errors are too small. For such a population,
+#' make each chromosome one block: `blgsize = 1e9`.
 #'
 #' @param data An array from [f2_from_geno()], a directory from [extract_f2()], or genotypes: a
 #'   prefix, paths or an object, masked or not.
@@ -79,17 +87,19 @@ fst <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, verbose = FALSE, .
 
 #' f3: admixture and shared drift
 #'
-#' \eqn{f_3(A; B, C)} is the mean of \eqn{(a - b)(a - c)}, corrected for the sample size of the
-#' target \eqn{A} (Patterson et al. 2012). A negative value shows that the target is admixed. With
-#' an outgroup as the target, it measures the drift that \eqn{B} and \eqn{C} share.
+#' `f3()` answers two questions. Is a population admixed? It is if \eqn{f_3(A; B, C)} is clearly
+#' negative, with it as the target \eqn{A} and relatives of its sources as \eqn{B} and \eqn{C}.
+#' Which populations are closest to each other? With an outgroup as \eqn{A}, f3 is larger the more
+#' drift \eqn{B} and \eqn{C} share.
+#'
+#' f3 is the mean of \eqn{(a - b)(a - c)} over SNPs, for the allele frequencies \eqn{a}, \eqn{b} and
+#' \eqn{c}, less the sampling variance of \eqn{a} (Patterson et al. 2012). So the target needs two
+#' independent alleles at a SNP (see [sample_ploidy()]), and the others need one.
 #'
 #' From an array or directory, it is \eqn{(f_2(A, B) + f_2(A, C) - f_2(B, C)) / 2}. From genotypes,
-#' each row uses the SNPs at which its own populations have calls, and, as in AdmixTools, is
-#' **divided by the target's heterozygosity** unless `outgroupmode = TRUE`. Only the undivided value
-#' is on the scale of f2 and of the geometry.
-#'
-#' The printout says which of the two a result is. The target needs two independent alleles at a
-#' SNP (see [sample_ploidy()]); the sources need one.
+#' each row uses the SNPs at which its own three populations have calls. As in AdmixTools, it is
+#' then **divided by the target's heterozygosity**, unless `outgroupmode = TRUE`. Only the undivided
+#' value is on the scale of f2 and of the geometry. The printout says which you have.
 #'
 #' @inheritSection f2 Errors
 #' @inheritParams f2
@@ -134,16 +144,21 @@ f3 <- function(data, pop1 = NULL, pop2 = NULL, pop3 = NULL, boot = FALSE, sure =
 #' @export
 qp3pop <- f3
 
-#' f4 and the D statistic
+#' f4 and the D statistic: a test for gene flow
 #'
-#' \eqn{f_4(A, B; C, D)} is the mean of \eqn{(a - b)(c - d)} (Patterson et al. 2012). It is zero if
-#' \eqn{(A, B)} and \eqn{(C, D)} are clades of an unrooted tree, and positive if \eqn{A} and \eqn{C}
-#' or \eqn{B} and \eqn{D} share more drift than the other pairs. The D statistic divides its sum by
-#' that of \eqn{(a + b - 2ab)(c + d - 2cd)}.
+#' `f4()` tests whether four populations fit a tree in which \eqn{A} and \eqn{B} are on one side,
+#' and \eqn{C} and \eqn{D} on the other. If they do, \eqn{f_4(A, B; C, D)} is zero. A positive value
+#' shows that \eqn{A} and \eqn{C}, or \eqn{B} and \eqn{D}, share more drift than that tree allows. A
+#' negative value shows the same of \eqn{A} and \eqn{D}, or of \eqn{B} and \eqn{C}.
 #'
-#' From an array or directory, it is \eqn{(f_2(A, D) + f_2(B, C) - f_2(A, C) - f_2(B, D)) / 2}. From
-#' genotypes, each row uses the SNPs at which its own populations have calls. With a population on
-#' both sides, f4 is an f3 or f2, and is corrected for that population's sample size as they are.
+#' f4 is the mean of \eqn{(a - b)(c - d)} over SNPs, for the four allele frequencies (Patterson et
+#' al. 2012). The D statistic has the same sign. It divides the sum of these terms by the sum of
+#' \eqn{(a + b - 2ab)(c + d - 2cd)}.
+#'
+#' From an array or directory, f4 is \eqn{(f_2(A, D) + f_2(B, C) - f_2(A, C) - f_2(B, D)) / 2}. From
+#' genotypes, each row uses the SNPs at which its own four populations have calls. If one population
+#' stands on both sides, the f4 is really an f3 or an f2, and popgeom corrects it for sample size as
+#' one.
 #'
 #' @inheritSection f2 Errors
 #' @inheritParams f3

@@ -5,6 +5,7 @@
 #include "io/decode.h"
 #include "kernels/gram.h"
 #include "kernels/transpose.h"
+#include "kinship/mismatch.h"
 
 /* On both sides of the edges of words, tiles and strips. */
 static const int32_t SIZES[] = {1, 2, 31, 33, 64, 65, 130, 513};
@@ -82,6 +83,32 @@ static bool check_counts(pg_job *job, int32_t n_words, int32_t n_segments) {
     same &= counts.count[snp] == calls && counts.frequency[snp] == alleles / fmax(calls, 1);
   }
   return same;
+}
+
+/* Two people's planes, each of homozygotes and of their alleles, and planes of diversity. */
+static bool check_popcounts(pg_job *job, int32_t n_eights, int32_t sparseness) {
+  const int32_t words = 8 * n_eights;
+  uint64_t *one = PG_NEW(job, uint64_t, 7 * words), *other = one + 2 * words;
+  const uint64_t *diversity = other + 2 * words;
+  for (int32_t i = 0; i < 7 * words; i++)
+    one[i] = draw() % (uint64_t)sparseness == 0 ? UINT64_MAX : draw();
+  int64_t *counts = PG_NEW(job, int64_t, words);
+  pg_add_counts(job->simd, one, words, other[0], counts);
+  uint64_t shared = 0, opposite = 0, units = 0;
+  bool same = true;
+  for (int32_t word = 0; word < words; word++) {
+    for (int32_t bit = 0; bit < 64; bit++) {
+      counts[word] -= pg_bit(&one[word], bit) && pg_bit(other, bit);
+      if (!pg_bit(&one[word], bit) || !pg_bit(&other[word], bit)) continue;
+      shared++;
+      opposite += pg_bit(&one[words + word], bit) != pg_bit(&other[words + word], bit);
+      for (int32_t plane = 0; plane < PG_DIVERSITY_BITS; plane++)
+        units += (uint64_t)pg_bit(&diversity[plane * words + word], bit) << plane;
+    }
+    same &= counts[word] == 0;
+  }
+  return same && pg_homozygotes(job->simd, one, other, words) == shared + (opposite << 32) &&
+         pg_overlap(job->simd, one, other, diversity, words) == shared + (units << 32);
 }
 
 static bool check_gram(pg_job *job, int32_t n_pops, int32_t n_snps) {
@@ -171,6 +198,7 @@ static const struct {
   bool (*passes)(pg_job *job, int32_t rows, int32_t columns);
 } CHECKS[] = {{"transposes and products", check_transpose_and_product},
               {"counts", check_counts},
+              {"popcounts", check_popcounts},
               {"outer products", check_gram},
               {"decoding", check_decoding}};
 

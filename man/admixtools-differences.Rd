@@ -8,57 +8,60 @@ The F-statistics take the arguments of admixtools 2.0.10 and return its shapes. 
 diploids with few gaps, they give its numbers. On small, pseudo-haploid, inbred or patchy samples
 its defaults are biased, and popgeom's differ.
 }
-\section{Its numbers, on any data}{
+\section{Where the estimator differs}{
 
-Give \code{estimator = "admixtools"} to every call: to \code{\link[=f2_from_geno]{f2_from_geno()}} or \code{\link[=extract_f2]{extract_f2()}}, and to the
-statistic. That undoes each row of this table.\tabular{lll}{
+To get admixtools' numbers on any data, give \code{estimator = "admixtools"} to every call: to
+\code{\link[=f2_from_geno]{f2_from_geno()}} or \code{\link[=extract_f2]{extract_f2()}}, and to the statistic. That undoes every row of this table.\tabular{lll}{
    Case \tab admixtools \tab popgeom \cr
-   Ploidy \tab 2 if the first 1,000 SNPs have a heterozygote \tab By \code{\link[=sample_ploidy]{sample_ploidy()}} \cr
-   A SNP with one allele from a population \tab Counts in f2, uncorrected \tab Not in its own term \cr
-   One pseudo-haploid sample \tab Has an f2 and an admixture f3 \tab Has \code{NA} \cr
-   \code{poly_only} \tab Drops ties too \tab Drops fixed SNPs; by default only in large samples \cr
-   An array with gaps \tab Each pair's own mean \tab Centred; one own term for each population \cr
-   \code{f2()}, \code{qpf4ratio()} from genotypes \tab \code{maxmiss = 0} \tab 1, if 0 loses many SNPs \cr
-   \code{fst()} from genotypes \tab The mean of the blocks' ratios \tab A ratio of sums \cr
-   f4 with a population on both sides \tab Uncorrected \tab The f2 or f3 that it is \cr
-   f4 from genotypes of mixed ploidy \tab Each sample weighs the same \tab Each allele does \cr
-   Fewer than 20 blocks \tab Stay \tab Are cut narrower \cr
-   \code{z} and \code{p} on 100 blocks or fewer \tab Normal \tab From Student's t \cr
-   A ratio whose blocks go together \tab Takes them as independent \tab Widens the error \cr
-   Fewer than 30 SNPs; a ratio's weak denominator \tab A number \tab \code{NA}, with the cause \cr
+   A sample's ploidy \tab Is 2 if the first 1,000 SNPs have one heterozygote \tab Follows its rate of heterozygotes: see \code{\link[=sample_ploidy]{sample_ploidy()}} \cr
+   A SNP at which a population has one allele \tab Counts in f2, with no correction for sampling \tab Is left out of that population's own drift \cr
+   One pseudo-haploid sample \tab Gets an f2, and from an array an admixture f3, that hold its noise \tab Gets \code{NA} for both \cr
+   \code{poly_only} \tab Also drops SNPs at which all populations tie \tab Drops only fixed SNPs, and by default only in large samples \cr
+   An array with gaps \tab Averages each pair over its own SNPs, which gives false f4 \tab Measures each population's own drift once, so that it cancels \cr
+   \code{f2()} and \code{qpf4ratio()} from genotypes \tab Use \code{maxmiss = 0} \tab Use 1, if 0 would lose many SNPs \cr
+   \code{fst()} from genotypes \tab Is the mean of the blocks' ratios \tab Is a ratio of sums \cr
+   f4 from genotypes, with a population on both sides \tab Is not corrected for sample size \tab Is the f2 or f3 that it stands for \cr
+   f4 from genotypes of mixed ploidy \tab Weighs each sample the same \tab Weighs each independent allele the same \cr
+   Fewer than 20 blocks \tab Are used as they are \tab Are cut narrower \cr
+   \code{z} and \code{p} on 100 blocks or fewer \tab Follow the normal law \tab Follow Student's t \cr
+   An f4 ratio after recent admixture \tab Takes the blocks as independent \tab Widens the error if neighbouring blocks go together \cr
+   Fewer than 30 SNPs, or a ratio whose denominator may be 0 \tab Gives a number \tab Gives \code{NA}, with the cause \cr
 }
 }
 
 \section{Other differences}{
 
-These hold with either estimator.\tabular{ll}{
-   Case \tab popgeom \cr
-   A genetic map in centimorgans \tab Tells it from Morgans, says so, and cuts 5 cM blocks \cr
-   A TGENO file \tab Reads it \cr
-   A packed header that disagrees with \code{.ind} or \code{.snp} \tab Stops with an error \cr
-   Chromosomes such as \code{2L} and \verb{2R}; scaffolds \tab Compares labels as text; \code{chr2} equals \code{2} \cr
-   Unsorted SNPs \tab Cuts blocks in order of position within each chromosome \cr
-   One chromosome without a map \tab Cuts it into blocks of 2 Mb \cr
-   \code{auto_only} \tab Drops X, Y, XY, MT, Z and W by name, and says so \cr
-   Chromosomes 23 to 26, 90, 91, 99; unplaced contigs \tab Drops them if the numbering is human \cr
-   Text EIGENSTRAT; f3 from genotypes of mixed ploidy \tab Counts alleles as elsewhere \cr
-   f4 with a population on both sides, from a directory \tab Gives the f2 or f3 that it is \cr
-   The same, or f2 or f3, from an array of products \tab Gives \code{NA}, and says why \cr
-   \code{fst()} of an f2 array made by popgeom \tab Stops with an error \cr
-   A filter or \code{f4mode = FALSE} with an array or directory \tab Stops with an error \cr
-   A filter with \code{f3()} or \code{f4()} from genotypes; \code{keepsnps} \tab Applies all of them \cr
-   A name that is both a directory and a prefix \tab Stops with an error \cr
-   The label \code{Ignore} \tab Leaves those samples out, as AdmixTools does \cr
-   \code{overwrite = TRUE} \tab Replaces all f2 files, so no stale pair survives, and no other file \cr
-   Duplicate rows; self-pairs with \code{pops2} \tab Gives the value of the definition \cr
-   \code{outpop} or the D statistic with \code{poly_only} \tab Gives the value of the definition \cr
-   \code{n_cores} above 1 without \code{outdir} \tab Returns the arrays \cr
-   Bootstrap \tab Gives \code{NA} blocks no weight, keeps a ratio's parts together, and serves f3 \cr
-   \code{qpf4ratio()} with several rows \tab Drops a row's unusable blocks from that row alone \cr
-   \code{remove_na}, and a pair without any value \tab Keeps the blocks, and warns \cr
-   A statistic that cannot be estimated; one block \tab Gives \code{NA}, with the cause and the remedy \cr
+These hold with either estimator.\tabular{lll}{
+   Case \tab admixtools \tab popgeom \cr
+   A genetic map in centimorgans \tab Takes it for Morgans, so blocks are 100 times too short \tab Recognises it, says so, and cuts 5 cM blocks \cr
+   One chromosome without a map \tab Makes it one block \tab Cuts it into blocks of 2 Mb \cr
+   Unsorted SNPs \tab Cuts blocks in the file's order \tab Cuts them by position within each chromosome \cr
+   Chromosomes such as \code{2L} and \verb{2R} \tab Takes them for one \tab Compares labels as text, though \code{chr2} equals \code{2} \cr
+   \code{auto_only} with X, Y, XY, MT, Z or W \tab Stops \tab Drops them, and says so \cr
+   \code{auto_only} with chromosomes past 22 \tab Drops them \tab Drops 23 to 26, 90, 91, 99 and unplaced contigs, if the numbering is human \cr
+   Ploidy in text EIGENSTRAT \tab Has rules of its own \tab Is judged as in any other format \cr
+   f3 from genotypes of mixed ploidy \tab Ignores ploidy in the frequencies \tab Counts alleles as elsewhere \cr
+   \code{keepsnps} \tab Switches the other filters off \tab Applies them all \cr
+   A filter with \code{f3()} or \code{f4()} from genotypes \tab Takes only a few \tab Takes all of them \cr
+   A filter or \code{f4mode = FALSE}, with an array or directory \tab Ignores it \tab Stops \cr
+   \code{fst()} of an f2 array \tab Returns the f2 \tab Stops, if popgeom made the array \cr
+   f2, f3, or f4 with a population on both sides, from an array of products \tab Gives a meaningless number \tab Gives \code{NA}, and says why \cr
+   Such an f4 from a directory \tab Gives a meaningless number \tab Gives the f2 or f3 that it stands for \cr
+   Duplicate rows; a population with itself under \code{pops2}; D with \code{poly_only} \tab Gives a meaningless number \tab Gives the value of the definition \cr
+   \code{outpop} with \code{poly_only} \tab May stop \tab Gives the value of the definition \cr
+   \code{remove_na}, and a pair without any value \tab Stops \tab Keeps the blocks, and warns \cr
+   \code{qpf4ratio()} with several rows \tab Drops one row's unusable blocks from all rows \tab Drops them from that row alone \cr
+   Bootstrap with \code{NA} blocks \tab Counts them as 0 \tab Gives them no weight \cr
+   Bootstrap of f3 from genotypes \tab Uses the jackknife instead \tab Resamples blocks \cr
+   Bootstrap of an f4 ratio \tab Gives a meaningless number \tab Resamples both parts together \cr
+   \code{overwrite = TRUE} \tab Leaves the files of earlier pairs \tab Replaces all f2 files, and touches no other \cr
 }
 
+
+popgeom also reads TGENO files, and leaves out samples with the label \code{Ignore}, as AdmixTools
+does. It stops if a packed file's header disagrees with its \code{.ind} or \code{.snp}, or if a name is
+both a directory and a prefix. Whatever it cannot estimate is \code{NA}, with the cause and the
+remedy.
 
 The numbering is taken to be human unless it goes on past 26, or the data have at least 20 of the
 chromosomes 1 to 22 and show another species: by chromosome lengths that are not human, or by an

@@ -2,7 +2,7 @@
 % Please edit documentation in R/fstats-extract.R
 \name{extract_f2}
 \alias{extract_f2}
-\title{Write an f2 directory}
+\title{Store f2 in a directory, for later sessions}
 \usage{
 extract_f2(
   pref,
@@ -112,42 +112,43 @@ polymorphic. With \code{outdir = NULL}, a list of \code{f2_blocks}, \code{ap_blo
 \code{block_lengths_f2}.
 }
 \description{
-Computes f2, allele-frequency products and FST by block, as \code{\link[=f2_from_geno]{f2_from_geno()}} does, and stores
-them in admixtools' layout. \code{\link[=f2]{f2()}}, \code{\link[=fst]{fst()}}, \code{\link[=f3]{f3()}}, \code{\link[=f4]{f4()}} and \code{\link[=qpf4ratio]{qpf4ratio()}} take the directory
-as their data, and so do \code{\link[=qpadm]{qpadm()}} and admixtools' \code{qpgraph()}.
+\code{extract_f2()} computes f2, allele-frequency products and FST for every pair of populations, as
+\code{\link[=f2_from_geno]{f2_from_geno()}} does, and writes them to a directory in admixtools' layout. Give that directory
+to \code{\link[=f2]{f2()}}, \code{\link[=fst]{fst()}}, \code{\link[=f3]{f3()}}, \code{\link[=f4]{f4()}}, \code{\link[=qpf4ratio]{qpf4ratio()}}, \code{\link[=qpadm]{qpadm()}} or admixtools' \code{qpgraph()}, and each
+reads only the pairs that it needs.
 }
 \details{
-All files are written to a hidden folder beside \code{outdir} and then moved in, so a call that fails
-or is killed leaves the earlier directory as it was. On Linux, a directory that holds nothing
-else is exchanged in one step. Otherwise files are moved one by one; if the call is killed then,
-popgeom puts the earlier files back when it next reads or writes the directory. The next write
-also removes a killed call's hidden folder.
+A call that fails or is killed leaves an earlier directory as it was. The files are written to a
+hidden folder beside \code{outdir}, and moved in at the end. On Linux that is one step, if the
+directory holds nothing else. Otherwise the files move one by one; should the call be killed just
+then, popgeom puts the earlier files back when it next reads or writes the directory. The next
+write also removes the hidden folder.
 
-Populations become folder names: a label that cannot be one, such as \code{a/b}, is an error. The
-limit is 5 million files, which is about 1,800 populations.
+Populations become folder names, so a label such as \code{a/b} is an error. The limit is 5 million
+files, or about 1,800 populations.
 }
 \section{Gaps}{
 
-A population has a gap where it has no call, which \code{maxmiss} may allow, or only one allele, whose
-sampling noise cannot be measured. The mean over each pair's own SNPs would then give false f3
-and f4. Instead each SNP is centred on well-covered populations, and each population's own drift
-and noise are measured once, so that they cancel. All pairs are put on the scale of all the
-array's SNPs. \code{vignette("methods")} has the estimator. Without gaps it is the formula above.
-If gaps follow allele frequency and no populations are well covered, SNPs that few populations
-have cannot be centred. They are left out, and listed by \code{\link[=exclusions]{exclusions()}}.
+A population has a gap at a SNP where it has no call, or only one allele, whose sampling noise
+cannot be measured. If each pair simply used its own SNPs, a population's own drift would differ
+from pair to pair, and give false f3 and f4. popgeom measures each population's own drift and
+noise once, so that they cancel, and puts all pairs on the scale of all the array's SNPs.
+\code{vignette("methods")} derives the estimator. Without gaps it is the formula above.
 
-One scale cannot undo SNPs that were chosen for varying in one branch, as when a chip is merged
+Four things follow for data with gaps:
+\itemize{
+\item One block's value is no longer that block's f2. It is rescaled so that means and standard
+errors come out right in any program that reads the array. A pair with SNPs in fewer than two
+blocks is \code{NA}.
+\item A population with two alleles at fewer than 30 SNPs, such as one pseudo-haploid sample, keeps
+its sampling noise. That adds a constant to all its f2, which cancels in f4, and in f3 with it
+as a source. A graph takes it for drift on the population's own branch. Its \code{\link[=f2]{f2()}} and its
+admixture \code{\link[=f3]{f3()}} are \code{NA}, as long as the array has its cell with itself.
+\item If rare alleles are missing more or less often than common ones, and no populations are well
+covered, SNPs that few populations have are left out. \code{\link[=exclusions]{exclusions()}} counts them.
+\item Nothing can correct SNPs that were chosen for varying in one branch, as when a chip is merged
 with sequence data. For such data use \code{maxmiss = 0}, or \code{\link[=f3]{f3()}} and \code{\link[=f4]{f4()}} on the genotypes.
-
-The array has one weight for each block. So with gaps, a block's departure from a pair's mean is
-scaled by the share of the pair's SNPs that it holds. Means and standard errors are right in any
-program that reads the array, but one block's value is no longer that block's f2. A pair with
-SNPs in fewer than two blocks is \code{NA}.
-
-A population that shows two alleles at fewer than 30 SNPs, such as one pseudo-haploid sample,
-keeps its sampling noise as a constant in all of its f2. That cancels in f4, and in f3 with it as
-a source; a graph takes it for drift on the population's own branch. \code{\link[=f2]{f2()}}, and \code{\link[=f3]{f3()}} with it
-as the target, give \code{NA}, unless \code{[} has cut off its cell with itself.
+}
 
 After \code{\link[=mask_ancestry]{mask_ancestry()}}, each haplotype counts one allele where it has the kept ancestry. Masked
 populations do not count towards \code{maxmiss}.

@@ -3,7 +3,7 @@
 \name{f2}
 \alias{f2}
 \alias{fst}
-\title{f2 and FST of pairs of populations}
+\title{f2 and FST: how far apart two populations are}
 \usage{
 f2(
   data,
@@ -44,28 +44,36 @@ A tibble of \code{pop1}, \code{pop2}, \code{est} and \code{se}, sorted by popula
 of SNPs and blocks that it rests on; see also \code{\link[=count_snps]{count_snps()}}.
 }
 \description{
-\code{f2()} is the mean squared difference in allele frequency, corrected for sample size as in
-\code{\link[=f2_from_geno]{f2_from_geno()}}. \code{fst()} is Hudson's estimator (Bhatia et al. 2013): that difference over the
-chance that two alleles, one from each population, differ.
+\code{f2()} measures the genetic drift that separates two populations. \code{fst()} gives the same distance
+as a share of their diversity, which makes it comparable between studies.
 }
 \details{
-From genotypes, each pair uses the SNPs at which both populations have two independent alleles
-(see \code{\link[=sample_ploidy]{sample_ploidy()}}), so a single pseudo-haploid sample has neither statistic. \code{maxmiss}
-defaults to \code{NULL} in \code{f2()}, and to 1 in \code{fst()}.
+f2 is the mean squared difference in allele frequency, less the part that is due to sampling;
+\code{\link[=f2_from_geno]{f2_from_geno()}} has the formula. FST is Hudson's estimator (Bhatia et al. 2013). It divides the
+sum of those differences by the summed chance that two alleles, one from each population, differ.
+For outbred diploids it equals \code{plink2 --fst}.
 
-\code{fst()} is a ratio of sums, and for outbred diploids equals \code{plink2 --fst}. Arrays and
-directories of large samples without gaps keep each block's ratio, as admixtools' do, and give
-their weighted mean. An f2 array or a part of one is an error. Only in an array made by
-admixtools does nothing tell f2 from FST.
+From genotypes, each pair uses the SNPs at which both populations have two independent alleles
+(see \code{\link[=sample_ploidy]{sample_ploidy()}}). A single pseudo-haploid sample never has two, so both statistics are
+\code{NA} for it. \code{maxmiss} defaults to \code{NULL} in \code{f2()}, and to 1 in \code{fst()}.
+
+FST cannot be computed from an array of f2, and \code{fst()} refuses one. It takes an array made with
+\code{fst = TRUE}, or a directory. If those hold large samples without gaps, it averages the ratios of
+their blocks, as admixtools does. An array made by admixtools does not say what it holds, and is
+taken on trust.
 }
 \section{Errors}{
 
-Standard errors come from the weighted block jackknife (Busing et al. 1999), and need 30 SNPs in
-two blocks or more. With 100 blocks or fewer, \code{p} is that of Student's t, and \code{z} is the
-normal score with that \code{p}, so it is nearer to 0 than \code{est / se}.
+Standard errors come from the weighted block jackknife (Busing et al. 1999). They need at least
+30 SNPs, in at least two blocks.
 
-Blocks are taken to be independent. Tracts of admixture in the last 20 generations or so are
-longer than they are, so for such a population use whole chromosomes: \code{blgsize = 1e9}.
+With 100 blocks or fewer, \code{est / se} follows Student's t rather than the normal law, and \code{p}
+allows for that. \code{z} is then the normal score that has the same \code{p}, so it is a little nearer to
+0 than \code{est / se}.
+
+The jackknife takes blocks to be independent. After admixture in the last 20 generations or so,
+tracts of ancestry are longer than blocks, and the errors are too small. For such a population,
+make each chromosome one block: \code{blgsize = 1e9}.
 }
 
 \examples{

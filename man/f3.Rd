@@ -74,27 +74,33 @@ A tibble of \code{pop1} to \code{pop3}, \code{est}, \code{se}, \code{z} and the 
 \code{n} is the row's number of SNPs; otherwise rows are sorted by population.
 }
 \description{
-\eqn{f_3(A; B, C)} is the mean of \eqn{(a - b)(a - c)}, corrected for the sample size of the
-target \eqn{A} (Patterson et al. 2012). A negative value shows that the target is admixed. With
-an outgroup as the target, it measures the drift that \eqn{B} and \eqn{C} share.
+\code{f3()} answers two questions. Is a population admixed? It is if \eqn{f_3(A; B, C)} is clearly
+negative, with it as the target \eqn{A} and relatives of its sources as \eqn{B} and \eqn{C}.
+Which populations are closest to each other? With an outgroup as \eqn{A}, f3 is larger the more
+drift \eqn{B} and \eqn{C} share.
 }
 \details{
-From an array or directory, it is \eqn{(f_2(A, B) + f_2(A, C) - f_2(B, C)) / 2}. From genotypes,
-each row uses the SNPs at which its own populations have calls, and, as in AdmixTools, is
-\strong{divided by the target's heterozygosity} unless \code{outgroupmode = TRUE}. Only the undivided value
-is on the scale of f2 and of the geometry.
+f3 is the mean of \eqn{(a - b)(a - c)} over SNPs, for the allele frequencies \eqn{a}, \eqn{b} and
+\eqn{c}, less the sampling variance of \eqn{a} (Patterson et al. 2012). So the target needs two
+independent alleles at a SNP (see \code{\link[=sample_ploidy]{sample_ploidy()}}), and the others need one.
 
-The printout says which of the two a result is. The target needs two independent alleles at a
-SNP (see \code{\link[=sample_ploidy]{sample_ploidy()}}); the sources need one.
+From an array or directory, it is \eqn{(f_2(A, B) + f_2(A, C) - f_2(B, C)) / 2}. From genotypes,
+each row uses the SNPs at which its own three populations have calls. As in AdmixTools, it is
+then \strong{divided by the target's heterozygosity}, unless \code{outgroupmode = TRUE}. Only the undivided
+value is on the scale of f2 and of the geometry. The printout says which you have.
 }
 \section{Errors}{
 
-Standard errors come from the weighted block jackknife (Busing et al. 1999), and need 30 SNPs in
-two blocks or more. With 100 blocks or fewer, \code{p} is that of Student's t, and \code{z} is the
-normal score with that \code{p}, so it is nearer to 0 than \code{est / se}.
+Standard errors come from the weighted block jackknife (Busing et al. 1999). They need at least
+30 SNPs, in at least two blocks.
 
-Blocks are taken to be independent. Tracts of admixture in the last 20 generations or so are
-longer than they are, so for such a population use whole chromosomes: \code{blgsize = 1e9}.
+With 100 blocks or fewer, \code{est / se} follows Student's t rather than the normal law, and \code{p}
+allows for that. \code{z} is then the normal score that has the same \code{p}, so it is a little nearer to
+0 than \code{est / se}.
+
+The jackknife takes blocks to be independent. After admixture in the last 20 generations or so,
+tracts of ancestry are longer than blocks, and the errors are too small. For such a population,
+make each chromosome one block: \code{blgsize = 1e9}.
 }
 
 \examples{

@@ -3,7 +3,7 @@
 \name{f4}
 \alias{f4}
 \alias{qpdstat}
-\title{f4 and the D statistic}
+\title{f4 and the D statistic: a test for gene flow}
 \usage{
 f4(
   data,
@@ -81,24 +81,33 @@ A tibble of \code{pop1} to \code{pop4}, \code{est}, \code{se}, \code{z} and the 
 \code{n} is the row's number of SNPs.
 }
 \description{
-\eqn{f_4(A, B; C, D)} is the mean of \eqn{(a - b)(c - d)} (Patterson et al. 2012). It is zero if
-\eqn{(A, B)} and \eqn{(C, D)} are clades of an unrooted tree, and positive if \eqn{A} and \eqn{C}
-or \eqn{B} and \eqn{D} share more drift than the other pairs. The D statistic divides its sum by
-that of \eqn{(a + b - 2ab)(c + d - 2cd)}.
+\code{f4()} tests whether four populations fit a tree in which \eqn{A} and \eqn{B} are on one side,
+and \eqn{C} and \eqn{D} on the other. If they do, \eqn{f_4(A, B; C, D)} is zero. A positive value
+shows that \eqn{A} and \eqn{C}, or \eqn{B} and \eqn{D}, share more drift than that tree allows. A
+negative value shows the same of \eqn{A} and \eqn{D}, or of \eqn{B} and \eqn{C}.
 }
 \details{
-From an array or directory, it is \eqn{(f_2(A, D) + f_2(B, C) - f_2(A, C) - f_2(B, D)) / 2}. From
-genotypes, each row uses the SNPs at which its own populations have calls. With a population on
-both sides, f4 is an f3 or f2, and is corrected for that population's sample size as they are.
+f4 is the mean of \eqn{(a - b)(c - d)} over SNPs, for the four allele frequencies (Patterson et
+al. 2012). The D statistic has the same sign. It divides the sum of these terms by the sum of
+\eqn{(a + b - 2ab)(c + d - 2cd)}.
+
+From an array or directory, f4 is \eqn{(f_2(A, D) + f_2(B, C) - f_2(A, C) - f_2(B, D)) / 2}. From
+genotypes, each row uses the SNPs at which its own four populations have calls. If one population
+stands on both sides, the f4 is really an f3 or an f2, and popgeom corrects it for sample size as
+one.
 }
 \section{Errors}{
 
-Standard errors come from the weighted block jackknife (Busing et al. 1999), and need 30 SNPs in
-two blocks or more. With 100 blocks or fewer, \code{p} is that of Student's t, and \code{z} is the
-normal score with that \code{p}, so it is nearer to 0 than \code{est / se}.
+Standard errors come from the weighted block jackknife (Busing et al. 1999). They need at least
+30 SNPs, in at least two blocks.
 
-Blocks are taken to be independent. Tracts of admixture in the last 20 generations or so are
-longer than they are, so for such a population use whole chromosomes: \code{blgsize = 1e9}.
+With 100 blocks or fewer, \code{est / se} follows Student's t rather than the normal law, and \code{p}
+allows for that. \code{z} is then the normal score that has the same \code{p}, so it is a little nearer to
+0 than \code{est / se}.
+
+The jackknife takes blocks to be independent. After admixture in the last 20 generations or so,
+tracts of ancestry are longer than blocks, and the errors are too small. For such a population,
+make each chromosome one block: \code{blgsize = 1e9}.
 }
 
 \examples{

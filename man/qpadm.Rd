@@ -89,33 +89,39 @@ that no weight is negative. \code{best} marks the lowest \code{chisq} of each si
 }
 }
 \description{
-\code{qpadm()} asks whether a target lies in the plane of its sources, as seen along the right
-populations, and gives the weights of the mixture (Haak et al. 2015). \code{qpwave()} asks how many
-streams of ancestry connect the left populations to the right ones (Reich et al. 2012).
+\code{qpadm()} tests whether a target population can be a mixture of some sources, and estimates their
+shares (Haak et al. 2015). \code{qpwave()} counts the separate streams of ancestry in a set of
+populations (Reich et al. 2012).
 }
 \details{
-Both test the rank of the matrix of \eqn{f_4(L_0, L_i; R_0, R_j)}, where \eqn{L_0} is the target
-or the first left population, and \eqn{R_0} the first right one. They presume that no right
-population exchanged genes with the target or a source after these parted from their common
-ancestors. A model that is not rejected is one of usually many: see \code{\link[=qpadm_rotate]{qpadm_rotate()}}.
+The target and the sources are the \emph{left} populations. Both functions judge them by how they
+relate to some more distant \emph{right} populations. They presume that no right population exchanged
+genes with a left one after the left ones parted from their common ancestors. A model that is not
+rejected is usually one of many: see \code{\link[=qpadm_rotate]{qpadm_rotate()}}.
 }
 \section{Fits, tests and errors}{
 
-\code{chisq} is the least chi-square between the matrix and one of that rank, under the covariance of
-the weighted block jackknife. It is found by Newton's method from several starts, with no ridge.
+Both functions test the rank of the matrix of \eqn{f_4(L_0, L_i; R_0, R_j)}. \eqn{L_0} is the
+target or the first left population, and \eqn{R_0} is the first right one. If the target is a
+mixture of the sources, the same mixture of the matrix's rows is zero.
 
-\code{p} is not the tail of \code{chisq}, which would reject too many true models. It allows for a
-covariance that is estimated from few blocks (Hotelling's test), and for blocks whose variance
-does not fall with their number of SNPs (a sandwich covariance). With many equal blocks the two
-agree. Few and very unequal blocks cost the test power, so a huge \code{chisq} rejects a model by
-itself. A model needs at least as many blocks as right populations.
+\code{chisq} is the smallest chi-square between that matrix and any of the lower rank, under the
+covariance of the weighted block jackknife. It is found by Newton's method from several starts,
+with no ridge.
+
+\code{p} is not simply the tail of \code{chisq}, which would reject too many true models. It allows for two
+things. The covariance is estimated from few blocks (Hotelling's test). And under linkage, a
+block with more SNPs is not that much more precise (a sandwich covariance). With many equal
+blocks, neither matters. With few and very unequal ones the test loses power, so a huge \code{chisq}
+also rejects a model. A model needs at least as many blocks as right populations.
 
 A weight plus or minus 1.96 \code{se} is a 95\% interval. The errors allow for the same two things, and
-for the long tracts of recent admixture. They mean little if the model is rejected, or if the
-right populations cannot tell the sources apart, which gives a warning.
+for the long tracts of recent admixture. They mean little if the model is rejected. Nor do they
+if the right populations cannot tell the sources apart, which gives a warning.
 
-With \code{constrained = TRUE}, the fit is the best one without a negative weight. Each weight at 0
-adds a degree of freedom (Cox and Shi 2023) and has no error. The other errors presume that 0.
+With \code{constrained = TRUE}, the fit is the best one without a negative weight. A weight that is
+held at 0 adds a degree of freedom (Cox and Shi 2023), and has no error. The errors of the other
+weights take that 0 as known.
 }
 
 \section{Which SNPs}{

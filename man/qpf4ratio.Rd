@@ -38,19 +38,31 @@ There are at least as many replicates as blocks.}
 A tibble of \code{pop1} to \code{pop5}, \code{alpha}, \code{se} and \code{z}.
 }
 \description{
-Estimates \eqn{\alpha = f_4(1, 2; 3, 4) / f_4(1, 2; 5, 4)} (Patterson et al. 2012): the share of
-population 3 that comes from a relative of 5, the rest coming from a relative of 4. Population 1
-must be closer to 5 than to 4, and 2 is an outgroup. \code{\link[=f4_ratio]{f4_ratio()}} takes its two sources in the
-other order: with the same five populations, it estimates \eqn{1 - \alpha}.
+\code{qpf4ratio()} estimates how much of an admixed population comes from one of its two sources. Give
+five populations, in this order:
 }
 \details{
-The estimate is the jackknife's bias-corrected ratio. It is \code{NA} where the denominator is within
-three standard errors of zero. As in admixtools, a block whose denominator is within 1e-6 of zero
-is left out. From genotypes, both f4 come from one \code{\link[=f2_from_geno]{f2_from_geno()}} array, with \code{maxmiss = NULL}.
+\tabular{ll}{
+   Place \tab Population \cr
+   1 \tab A relative of the source whose share you want \cr
+   2 \tab An outgroup \cr
+   3 \tab The admixed population \cr
+   4 \tab The other source \cr
+   5 \tab The source whose share you want \cr
+}
+
+
+The share is \eqn{\alpha = f_4(1, 2; 3, 4) / f_4(1, 2; 5, 4)} (Patterson et al. 2012), less the
+bias that the jackknife finds. \code{\link[=f4_ratio]{f4_ratio()}} takes its two sources in the other order, so the same
+five populations give \eqn{1 - \alpha} there.
+
+The result is \code{NA} if the denominator is within three standard errors of zero, since the ratio
+could then be anything. As in admixtools, a block whose denominator is within 1e-6 of zero is
+left out. From genotypes, both f4 come from one \code{\link[=f2_from_geno]{f2_from_geno()}} array, with \code{maxmiss = NULL}.
 
 Tracts of recent admixture span many blocks. Where neighbouring blocks clearly go together, the
-jackknife's error allows for it; the bootstrap's does not. With 100 blocks or fewer, \code{z} allows
-for their number, as in \code{\link[=f4]{f4()}}.
+jackknife's error is widened for that; the bootstrap's is not. With 100 blocks or fewer, \code{z}
+allows for their number, as in \code{\link[=f4]{f4()}}.
 }
 \examples{
 qpf4ratio(popgeom_example("plink"), c("Marble", "Comet", "Harbor", "Alder", "Granite"))

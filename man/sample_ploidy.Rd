@@ -3,7 +3,7 @@
 \name{sample_ploidy}
 \alias{sample_ploidy}
 \alias{sample_ploidy<-}
-\title{How many independent alleles each sample has}
+\title{See or declare which samples are pseudo-haploid}
 \usage{
 sample_ploidy(x, pops = NULL, threads = NULL)
 
@@ -23,36 +23,40 @@ autosomes; its \code{heterozygosity}, and what is \code{expected}; its \code{plo
 that.
 }
 \description{
-Correcting for sample size needs the number of independent alleles. A diploid has two. A
-pseudo-haploid sample has one, and so, in effect, has an inbred line or a sample called from few
-reads. \code{sample_ploidy()} shows what the F-statistics and both PCAs take each sample for, and
-\verb{sample_ploidy<-} declares it.
+To correct for sample size, popgeom must know how many independent alleles each sample has. A
+diploid has two. A pseudo-haploid sample has one, and so, in effect, has an inbred line or a
+sample called from few reads. \code{sample_ploidy()} shows what the F-statistics and both PCAs take
+each sample for, and why. \verb{sample_ploidy<-} overrules it.
 }
 \details{
-A sample of ploidy 1 counts once, with a heterozygote as one half. The correction then comes from
-the variance between samples, which is right at any level of inbreeding. A population needs two
-such samples to have an f2, an FST or an admixture f3.
+A sample of ploidy 1 counts once, with a heterozygote as half an allele. The correction then
+comes from the variance between samples, which is right at any level of inbreeding. A population
+needs two such samples to have an f2, an FST or an admixture f3.
+}
+\section{The rule}{
 
-Ploidy is 1 where heterozygotes are too few. They are \code{expected} as often as two samples of the
-population differ. Ploidy is 1 for
+A diploid should be heterozygous as often as two samples of its population differ at one allele
+each. That rate is the \code{expected} one. Ploidy is 1 in four cases:
 \itemize{
-\item a sample that has clearly under half of the expected heterozygotes;
-\item all the other samples of a population, if together they have at most half, or lack more than
-2\% by over four standard errors (under 20 samples, 0.1\% for each);
-\item a sample that is alone in its population, if it has at most 70\% of what the data's median
-population has.
+\item The sample has clearly fewer than half of the expected heterozygotes.
+\item The population's other samples together have at most half.
+\item They lack more than 2\% of them, by over four standard errors. For fewer than 20 samples the
+limit is lower: 0.1\% for each sample.
+\item The sample is alone in its population, and has at most 70\% of the heterozygotes of the data's
+median population.
 }
 
 A population whose members differ in ancestry also lacks heterozygotes. Counting its samples once
-costs it no bias, and hardly any precision.
+causes no bias, and costs hardly any precision.
 
-One sample cannot tell lost heterozygotes from drift. So a lone sample called at 5x passes for a
-diploid with 15\% more drift, and a true diploid with very little diversity, such as a Neanderthal
-among modern humans, does not pass. Declare those.
+In a lone sample, lost heterozygotes look like drift. So one that was called at 5x passes for a
+diploid with 15\% more drift. And a true diploid with very little diversity, such as a Neanderthal
+among modern humans, is taken for pseudo-haploid. Declare such samples.
 
-The rule reads up to 65,536 SNPs, spread over the autosomes. X and the other sex chromosomes are
-each judged apart, so that males count once there.
+The rule reads up to 65,536 SNPs, spread over the autosomes. Each sex chromosome is judged by
+itself, so that males count once on X.
 }
+
 \examples{
 x <- read_genotypes(popgeom_example("plink"))
 sample_ploidy(x)

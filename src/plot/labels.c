@@ -59,7 +59,7 @@ static void charge_obstacles(const neighbours *near, pg_point at, pg_point half,
 }
 
 /* Keeps the obstacles beside the ray in `direction`, which is all that its places can touch. */
-static void find_neighbours(const pg_labels *labels, int32_t label, pg_point direction,
+static void find_neighbours(const pg_label_layout *labels, int32_t label, pg_point direction,
                             neighbours *near) {
   const pg_point at = labels->at[label], half = labels->half[label];
   const pg_point reach = {2 * half.x + 2, 2 * half.y + 2};
@@ -80,7 +80,8 @@ static double side(double part) {
 }
 
 /* A label's places, and what each would cost without other labels. */
-static void list_places(const pg_labels *labels, int32_t label, neighbours *near, place *places) {
+static void list_places(const pg_label_layout *labels, int32_t label, neighbours *near,
+                        place *places) {
   const pg_point at = labels->at[label], half = labels->half[label];
   const pg_point middle = {labels->panel.x / 2, labels->panel.y / 2};
   for (int32_t turn = 0; turn < N_DIRECTIONS; turn++) {
@@ -108,7 +109,7 @@ static int by_cost(const void *left, const void *right) {
 }
 
 /* The best of a label's `places`, given where the first `n_placed` labels are. */
-static place best_place(const pg_labels *labels, int32_t label, const place *places,
+static place best_place(const pg_label_layout *labels, int32_t label, const place *places,
                         const place *placed, int32_t n_placed) {
   const pg_point *at = labels->at, *half = labels->half;
   place options[N_PLACES];
@@ -138,7 +139,7 @@ static place best_place(const pg_labels *labels, int32_t label, const place *pla
   return *best;
 }
 
-bool pg_place_labels(pg_job *job, const pg_labels *labels, pg_point *centre, pg_point *end,
+bool pg_place_labels(pg_job *job, const pg_label_layout *labels, pg_point *centre, pg_point *end,
                      int32_t *has_line) {
   const int32_t n = labels->n_labels, n_rounds = n > 200 ? 1 : 6;
   /* Places are kept only if a later round needs them. */

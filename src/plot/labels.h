@@ -14,11 +14,11 @@ typedef struct {
   const pg_point *at, *half; /* each label's point, and half of its width and height */
   const pg_point *obstacles;
   pg_point panel; /* the corner opposite 0 */
-} pg_labels;
+} pg_label_layout;
 
 /* Gives each label in turn the best of its possible places, until none moves. Writes its `centre`,
  * the `end` of its line, and whether it `has_line`. */
-bool pg_place_labels(pg_job *job, const pg_labels *labels, pg_point *centre, pg_point *end,
+bool pg_place_labels(pg_job *job, const pg_label_layout *labels, pg_point *centre, pg_point *end,
                      int32_t *has_line);
 
 #endif
