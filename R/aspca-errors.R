@@ -10,6 +10,19 @@ row_blocks <- function(snps, blgsize) {
   blocks
 }
 
+# The covariance of the scores of all of a fit's points, each on the axes that placed it.
+fit_covariance <- function(fit, survey, settings, blgsize) {
+  jackknife <- function(axes, kept) {
+    seen <- survey_for_fit(survey_of(survey, settings, kept), axes, settings)
+    project_points(axes, seen, settings$threads, row_blocks(seen$x$snps, blgsize))$covariance
+  }
+  is_apart <- fit$weights == 0 & !is.null(fit[["windows"]])
+  covariance <- array(0, c(ncol(fit$scores), ncol(fit$scores), length(is_apart)))
+  covariance[, , !is_apart] <- jackknife(fit, !is_apart)
+  if (any(is_apart)) covariance[, , is_apart] <- jackknife(newcomer_axes(fit), is_apart)
+  corrected_covariance(covariance, fit, fit_leverage(fit))
+}
+
 # A covariance from few blocks is itself uncertain. This widens a 95% ellipse to Hotelling's.
 hotelling_factor <- function(blocks) {
   freedom <- ifelse(blocks >= 4, blocks - 1, NA)

@@ -10,7 +10,9 @@ examine_pcs <- function(pcs, shards, survey, args, parts) {
   verdicts <- list(kind = rep("noise", k), noise = rep(1, k), aspect = rep(args$aspect, k))
   # Linkage only raises the noise, so PCs below that of unlinked SNPs need no further look.
   large <- which(pcs$strength > args$ceiling)
-  evidence <- if (length(large)) replication(pcs, seq_len(max(large)), shards, survey, parts)
+  evidence <- if (length(large)) {
+    replication(pcs, seq_len(max(large)), shards, survey, args, parts)
+  }
   for (pc in large) {
     found <- evidence[[pc]]
     verdicts$kind[[pc]] <- pc_kind(pcs$scores[, pc], found, survey$points, args$ceiling)
@@ -47,7 +49,7 @@ pc_kind <- function(scores, found, points, ceiling) {
 #' @return For each PC: its `strength` over the noise of the rows that make it, the `edge`, whether
 #'   it `replicates`, and the share of its excess over the noise that is `in_one_region`.
 #' @noRd
-replication <- function(pcs, leading, shards, survey, parts, most_points = 1000) {
+replication <- function(pcs, leading, shards, survey, args, parts, most_points = 1000) {
   points <- survey$points
   n <- nrow(points)
   some <- evenly_spaced(order(point_keys(points)), most_points)
@@ -59,6 +61,8 @@ replication <- function(pcs, leading, shards, survey, parts, most_points = 1000)
   mass <- point_mass(points)
   calls <- points$ploidy * points$fraction * ncol(survey$x)
   spread <- rowSums(sums$squares) / calls[some] * ncol(survey$x) / survey$sums$shared
+  # The part of a point's weight that has evened out its noise already.
+  evening <- (points$weight / args$emphasis[order(survey$order)])[some]
 
   lapply(leading, function(pc) {
     information <- matrix(sums$information[, , pc], length(some))
@@ -67,6 +71,7 @@ replication <- function(pcs, leading, shards, survey, parts, most_points = 1000)
       mean(mass * least_squares[, pc]^2)
     # Populations differ in diversity, and the noise of the most diverse would pass for structure.
     noise <- pmax(spread - rowSums(scores[some, seq_len(pc - 1), drop = FALSE]^2), spread / 10)
+    noise <- noise * evening
     pull <- points$weight[some] * scores[some, pc]^2
     strength <- pcs$strength[[pc]] * mean(noise) / stats::weighted.mean(noise, pull * calls[some])
     size <- proportions(colSums(pull * sums$squares))

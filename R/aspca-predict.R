@@ -15,8 +15,9 @@
 #' of fitted samples is drawn towards them, by as much as it shares their sampling noise, and that
 #' is taken off. Both are recognised by their genotypes, as in [relatives()], whatever their ids.
 #'
-#' A fit of haplotype markers takes phased samples only. They may lack up to a quarter of a
-#' window's SNPs; if that rules out most windows, fit again on the SNPs that both have.
+#' A fit of haplotype markers takes phased samples only. Each is matched as if it had been in the
+#' fit, so a haplotype that it shares with just one fitted row counts too. Samples may lack up to a
+#' quarter of a window's SNPs; if that rules out most windows, fit again on the SNPs that both have.
 #'
 #' @section Standard errors:
 #' Those of haplotypes and individuals are as in [aspca()], with the axes held fixed. Those of a
@@ -67,14 +68,15 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   point <- survey$point
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)
   relatives <- if (correct) fitted_relatives(object, survey, shared, threads)
+  axes <- newcomer_axes(object)
   if (!is.null(object[["windows"]])) {
     check_window_overlap(object$windows, shared)
-    survey <- survey_markers(survey, object$windows, settings, TRUE, shared = shared)
+    survey <- survey_for_fit(survey, axes, settings, shared)
     shared <- NULL
   }
   blocks <- if (se) row_blocks(survey$x$snps, blgsize)
   place <- function(group, ...) {
-    place_points(object, survey, relatives, threads, blocks, shared, group, ...)
+    place_points(axes, survey, relatives, threads, blocks, shared, group, ...)
   }
   group <- if (by_population) match(points$pop, unique(points$pop)) else seq_len(nrow(points))
   projected <- place(group, are_people = !by_population)

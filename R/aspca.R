@@ -29,19 +29,23 @@
 #' that genotypes can have.
 #'
 #' @section Haplotypes as markers:
-#' Close populations differ more in their haplotypes than in single SNPs. With
-#' `markers = "haplotypes"`, each chromosome is cut into windows. Every haplotype of a window that
-#' is seen twice among the fitted rows, and in one of 500, becomes a 0/1 marker. Markers are always
-#' scaled, so distances are not F2, and [pc_f2()] and its kin refuse the fit.
+#' Close populations differ more in their haplotypes than in single SNPs, so with phased data
+#' `markers = "haplotypes"` places each row more precisely. Each chromosome is cut into windows.
+#' Every haplotype of a window that two fitted rows carry, and at least one row in 500, becomes a
+#' 0/1 marker and is divided by the square root of its frequency. Distances are then not F2, so
+#' [pc_f2()] and its kin refuse the fit.
 #'
-#' The width comes from the data, and `print()` gives it. It is the largest, up to 48 SNPs, at which
-#' the SNPs are linked and few haplotypes are too rare to use. Thin arrays and small panels get
-#' short windows, and unlinked SNPs stay single. Thin sequence data with `minmaf = 0.05`, or rare
-#' variants will fill the windows.
+#' The width of the windows comes from the data, and `print()` gives it. It is the largest, up to 48
+#' SNPs, at which the SNPs are linked and few haplotypes are too rare to use. Thin arrays and small
+#' panels get short windows, and unlinked SNPs stay single. Thin sequence data with `minmaf = 0.05`,
+#' or rare variants will fill the windows.
 #'
 #' A row lacks a window unless it has three quarters of the SNPs, and they fit exactly one marker.
 #' Errors of phase or genotype mostly make new haplotypes, so they cost a row windows and hardly
 #' move it. A row with many rare haplotypes is noisier, and with `robust = TRUE` counts for less.
+#'
+#' Haplotypes also show recent common ancestors more clearly than SNPs do. The members of a
+#' population can therefore spread as widely as on SNPs, though each has a smaller standard error.
 #'
 #' SNP filters, `fraction`, noise and relatives all refer to the SNPs. [snp_loadings()] has a row
 #' for each marker: its window's `chr`, first `id`, `pos` and `end`, and its `haplotype`.
@@ -225,11 +229,7 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     reason <- sprintf("outlier on PC%d in round %d", outlier, round + 1)
     survey <- drop_sparse(drop_points(survey, !is.na(outlier), reason), settings)
   }
-  if (se) {
-    seen <- survey_markers(survey, fit[["windows"]], settings, TRUE)
-    covariance <- project_points(fit, seen, threads, row_blocks(seen$x$snps, blgsize))$covariance
-    fit$covariance <- corrected_covariance(covariance, fit, fit_leverage(fit))
-  }
+  if (se) fit$covariance <- fit_covariance(fit, survey, settings, blgsize)
   announce_fit(fit, if (!missing(k)) k)
   # The total is an estimate too, and where calls are few it can fall short of its parts.
   fit$total_variance <- max(fit$total_variance, sum(fit$variance) * (1 + 1e-12))
@@ -266,21 +266,9 @@ fit_and_project <- function(survey, weigh, settings) {
   }
   noise <- rep(1, length(fitted))
   if (settings$robust) noise[fitted] <- noise_levels(survey, fitted, settings)
-  windows <- if (settings$markers == "haplotypes") {
-    haplotype_windows(select_genotypes(survey$x, which(fitted[survey$point])), settings$threads)
-  }
-  basis <- survey_markers(survey, windows, settings, fitted, (weights / noise)[fitted])
-  if (!is.null(windows)) {
-    check_has_markers(basis$points)
-    if (settings$robust) basis <- with_even_noise(basis, settings)
-  }
-  parts <- fit_masked_pca(basis, weights[fitted], settings)
-  if (!is.null(windows)) {
-    parts$windows <- windows
-    parts$kind <- with_phasing_kinds(
-      parts$kind, parts$scores, basis, survey_markers(survey, NULL, settings, fitted), settings
-    )
-  }
+  basis <- survey_of(survey, settings, fitted, (weights / noise)[fitted])
+  fit_basis <- if (settings$markers == "haplotypes") fit_haplotypes else fit_masked_pca
+  parts <- fit_basis(basis, weights[fitted], settings)
   parts$scores <- parts$scores[pmax(cumsum(fitted), 1), , drop = FALSE]
   fit <- rlang::inject(new_pca(
     survey$points[c("id", "haplotype", "pop", "fraction")], !!!parts,
@@ -292,8 +280,9 @@ fit_and_project <- function(survey, weigh, settings) {
   if (!all(fitted)) {
     others <- survey_again(survey, settings, !fitted)
     relatives <- fitted_relatives(fit, others, NULL, settings$threads)
-    if (!is.null(windows)) others <- survey_markers(others, windows, settings, TRUE)
-    fit$scores[!fitted, ] <- place_points(fit, others, relatives, settings$threads)$scores
+    axes <- newcomer_axes(fit)
+    others <- survey_for_fit(others, axes, settings)
+    fit$scores[!fitted, ] <- place_points(axes, others, relatives, settings$threads)$scores
   }
   add_exclusions(fit, exclusions(survey$x))
 }

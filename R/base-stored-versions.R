@@ -7,7 +7,7 @@ migrations <- list(
 
   popgeom_ancestry = list(function(x) replace(x, "undotted", FALSE)),
 
-  popgeom_aspca = list(function(x) with_equal_noise(x)),
+  popgeom_aspca = list(function(x) with_equal_noise(x), function(x) with_empty_reserve(x)),
 
   popgeom_f2_pca = list(function(x) with_all_shaping_axes(x)),
 
@@ -75,6 +75,27 @@ with_origin_of_stores <- function(x) {
 with_equal_noise <- function(x) {
   x$noise <- rep(1, nrow(x$rows))
   x$kind <- ifelse(x$convergence$strength <= x$convergence$ceiling, "noise", NA_character_)
+  x
+}
+
+# Fits of haplotypes of version 2 had one marker for a window of two haplotypes, and projected new
+# rows on the fit's own markers, as a fit of endless rows would.
+with_empty_reserve <- function(x) {
+  n <- x[["windows"]]$n_haplotypes
+  if (is.null(n)) {
+    return(x)
+  }
+  is_pair <- rep.int(n == 2, n)
+  is_added <- is_pair & sequence(n) == 2
+  marker <- cumsum(!is_added)
+  x$loadings <- x$loadings[, marker]
+  x$loadings[, is_added] <- c(1, numeric(ncol(x$scores))) - x$loadings[, is_added]
+  x$snp_weight <- x$snp_weight[marker] * ifelse(is_pair, 1 - x$loadings[1, ], 1)
+  x$windows$n_carriers <- rep(Inf, length(n))
+  x$windows$reserve <- list(
+    n = integer(length(n)), haplotypes = double(), points = integer(),
+    shares = matrix(0, 0, nrow(x$loadings))
+  )
   x
 }
 

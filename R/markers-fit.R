@@ -1,57 +1,82 @@
 # What a masked PCA of haplotype markers does beside one of SNPs.
 
-#' The survey that a fit sees of the points that are `kept`
+#' As `fit_masked_pca()`, with the haplotypes of windows as markers
 #'
-#' @param survey A survey of SNPs.
-#' @param windows The fit's, or NULL for a fit of SNPs.
+#' @param survey The survey of the fitted points' SNPs, with their weights.
+#' @return Also the `windows`, with the `n_carriers` of each and the `fitted_reserve()`.
+#' @noRd
+fit_haplotypes <- function(survey, emphasis, settings) {
+  points <- survey$points
+  windows <- haplotype_windows(survey$x, settings$threads)
+  point <- rep.int(survey$point, row_ploidy(survey$x$rows))
+  marked <- window_markers(
+    survey$x, windows, settings$threads, settings$maxmem / 4,
+    weights = (points$weight * points$ploidy / tabulate(point))[point]
+  )
+  freedom <- c(rowsum(marked$freedom, point))
+  check_has_markers(points$id[freedom == 0])
+  noise <- if (settings$robust) marker_noise(c(rowsum(marked$squares, point)) / freedom, points)
+  markers <- survey_markers(marked$genotypes, points, settings, points$weight / (noise %||% 1))
+  markers <- with_marker_weights(markers, marked$frequencies, length(windows$sizes))
+
+  parts <- fit_masked_pca(markers, emphasis, settings)
+  parts$kind <- with_phasing_kinds(parts$kind, parts$scores, markers, survey, settings)
+  windows$n_carriers <- marked$n_carriers
+  windows$reserve <- fitted_reserve(windows$reserve, point, parts, markers$points)
+  c(parts, list(windows = windows))
+}
+
+# As survey_again(), with no new count if nothing changes.
+survey_of <- function(survey, settings, kept, weight = 1) {
+  if (all(kept) && all(weight == 1)) survey else survey_again(survey, settings, kept, weight)
+}
+
+# The survey of markers for the `points` of a survey of SNPs.
+survey_markers <- function(markers, points, settings, weight = 1) {
+  survey <- survey_genotypes(markers, settings, weight, points$ploidy)
+  survey$points$snp_fraction <- points$fraction
+  survey
+}
+
+#' A survey of SNPs, as `project_points()` needs it for a fit of either kind of marker
+#'
 #' @inheritParams window_markers
 #' @noRd
-survey_markers <- function(survey, windows, settings, kept, weight = 1, shared = NULL) {
-  if (is.null(windows)) {
-    is_same <- all(kept) && all(weight == 1)
-    return(if (is_same) survey else survey_again(survey, settings, kept, weight))
+survey_for_fit <- function(survey, fit, settings, shared = NULL) {
+  if (is.null(fit[["windows"]])) {
+    return(survey)
   }
-  x <- select_genotypes(survey$x, if (!all(kept)) which(kept[survey$point]))
-  markers <- window_markers(x, windows, settings$threads, settings$maxmem / 4, shared)
-  found <- survey_genotypes(markers, settings, weight, survey$points$ploidy[kept])
-  found$points$snp_fraction <- survey$points$fraction[kept]
-  found
+  marked <- window_markers(survey$x, fit$windows, settings$threads, settings$maxmem / 4, shared)
+  survey_markers(marked$genotypes, survey$points, settings)
 }
 
-#' The survey of markers, with each point's weight divided by its variance
-#'
-#' A row with many rare haplotypes, as from a more diverse ancestry, is noisier than the rest, and
-#' would take a PC for itself. The markers keep their weights, which would otherwise undo that.
-#' @noRd
-with_even_noise <- function(survey, settings) {
-  points <- survey$points
-  shards <- open_pca_shards(
-    survey, survey$snps, fit_arguments(survey, replace(settings, "k", 0)), NULL,
-    replace(settings, "maxmem", 0)
-  )
-  on.exit(close_pca_shards(shards))
-  sums <- part_sums(shards, survey, rbind(survey$snps$mean), matrix(0, nrow(points), 0))
-  variance <- rowSums(sums$squares) / (points$ploidy * points$fraction)
+# Each point's variance over the markers, beside the mean. A row with many rare haplotypes, as from
+# a more diverse ancestry, is noisier than the rest, and would take a PC for itself.
+marker_noise <- function(variance, points) {
   noise <- variance / stats::weighted.mean(variance, point_mass(points))
-  noise <- 1.05^round(log(noise, 1.05)) # rows of one weight are counted together
-  even <- survey_genotypes(survey$x, settings, points$weight / noise, points$ploidy)
-  even$points$snp_fraction <- points$snp_fraction
-  with_snp_weights(even, survey$snps$weight)
+  1.05^round(log(noise, 1.05)) # rows of one weight are counted together
 }
 
-with_snp_weights <- function(survey, weight) {
+# Weighs each marker by 1 / frequency, as a chi-square does. The frequencies are those before
+# `marker_noise()`, which they would otherwise undo.
+with_marker_weights <- function(survey, frequencies, n_windows) {
   snps <- survey$snps
-  variance <- snps$variance * ifelse(snps$weight > 0, weight / snps$weight, 0)
+  is_flat <- snps$weight == 0
+  weight <- replace(1 / frequencies, is_flat, 0)
+  variance <- replace(snps$variance * weight / snps$weight, is_flat, 0)
+  total <- sum(variance)
+  # A window's markers sum to 1, so they vary in one direction fewer than their number.
+  directions <- length(variance) - n_windows
   survey$sums[c("squares", "variance", "squared_variance", "frequency_variance")] <- list(
-    sum(variance * (snps$rows - 1)), sum(variance), sum(variance^2),
-    survey$sums$frequency_variance * sum(variance) / survey$sums$variance
+    sum(variance * (snps$rows - 1)), total, total^2 / directions,
+    survey$sums$frequency_variance * total / survey$sums$variance
   )
   survey$snps[c("weight", "variance")] <- list(weight, variance)
   survey
 }
 
-check_has_markers <- function(points) {
-  ids <- unique(points$id[points$fraction == 0])
+check_has_markers <- function(lacking) {
+  ids <- unique(lacking)
   if (length(ids)) {
     fail("data", c(
       "Can't place {.val {ids}}, which share{?s/} no window's haplotype with another row.",
@@ -81,12 +106,11 @@ fit_markers <- function(fit) {
 # Each marker's window, by its first SNP, and its alleles: "1" and "0" where the file names none.
 marker_labels <- function(windows, snps) {
   window <- marker_windows(windows)
-  bits <- windows$haplotypes[marker_records(windows)]
   before <- (cumsum(windows$sizes) - windows$sizes)[window]
   sizes <- windows$sizes[window]
   names <- c(replace(snps$a2, is.na(snps$a2), "0"), replace(snps$a1, is.na(snps$a1), "1"))
   alleles <- lapply(seq_len(max(sizes)), function(place) {
-    has_a1 <- floor(bits / 2^(place - 1)) %% 2
+    has_a1 <- floor(windows$haplotypes / 2^(place - 1)) %% 2
     replace(names[windows$snps[before + place] + nrow(snps) * has_a1], place > sizes, "")
   })
   c(

@@ -9,6 +9,8 @@ window_widths <- c(1L, 2L, 3L, 4L, 6L, 8L, 12L, 16L, 24L, 32L, 48L)
 #' @return The `width`; the windows' `snps` and `haplotypes`, end to end; and by window their
 #'   numbers (`sizes`, `n_haplotypes`) and the `places` of their first SNPs. Bit i of a haplotype
 #'   is set if it has `a1` at the window's SNP i + 1. Windows that do not vary are left out.
+#'   The `reserve` has the haplotypes that one more carrier would list: `n` carriers by window, with
+#'   the `haplotypes` and `slots` of each.
 #' @noRd
 haplotype_windows <- function(x, threads = NULL, width = NULL) {
   check_phased(x)
@@ -24,11 +26,16 @@ haplotype_windows <- function(x, threads = NULL, width = NULL) {
     ))
   }
   first <- map$order[cumsum(sizes) - sizes + 1L][varies]
+  in_reserve <- rep.int(varies, census$n_reserve)
   list(
     width = width, snps = map$order[rep.int(varies, sizes)], sizes = sizes[varies],
     haplotypes = census$haplotypes[rep.int(varies, census$n_listed)],
     n_haplotypes = census$n_listed[varies],
-    places = lapply(x$snps[c("chr", "cm", "pos")], `[`, first)
+    places = lapply(x$snps[c("chr", "cm", "pos")], `[`, first),
+    reserve = list(
+      n = census$n_reserve[varies], haplotypes = census$reserve[in_reserve],
+      slots = census$reserve_slots[in_reserve]
+    )
   )
 }
 

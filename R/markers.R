@@ -15,7 +15,7 @@ mixing_markers <- function(x, threads) {
   x <- stack_layers(list(x, blank, blank))
   x$rows$pop <- pops
   x$rows$id[pops == blank_population] <- c("<blank 1>", "<blank 2>")
-  window_markers(x, windows, threads, n_blank = 2L * row_ploidy(blank$rows))
+  window_markers(x, windows, threads, n_blank = 2L * row_ploidy(blank$rows))$genotypes
 }
 
 #' The markers of given windows
@@ -23,15 +23,17 @@ mixing_markers <- function(x, threads) {
 #' A row lacks a window's markers unless it carries one of them. So errors of phase or genotype,
 #' which mostly make new haplotypes, cost a row calls and do not move it.
 #'
-#' @param windows From `haplotype_windows()`.
+#' @param windows From `haplotype_windows()` or `newcomer_axes()`.
 #' @param shared The windows' SNP (`x`) behind each SNP of `x`, and whether it is `swapped`; NULL if
 #'   `x` has the SNPs from which the windows were made.
 #' @param maxmem Megabytes. Larger markers go to a temporary file, until the user's call ends.
-#' @param n_blank As in `pg_markers`. With blank slots, every listed haplotype is a marker.
-#' @return Genotypes with the rows of `x` and its mask applied. A marker has the place of its
-#'   window's first SNP.
+#' @param n_blank As in `pg_markers`.
+#' @param weights The weight of each slot in the frequencies.
+#' @return What `pg_marker_counts` holds, and `genotypes` with the rows of `x` and its mask applied.
+#'   A marker has the place of its window's first SNP.
 #' @noRd
-window_markers <- function(x, windows, threads = NULL, maxmem = 8000, shared = NULL, n_blank = 0) {
+window_markers <- function(x, windows, threads = NULL, maxmem = 8000, shared = NULL, n_blank = 0,
+                           weights = 1) {
   check_phased(x)
   shared <- shared %||% list(x = seq_len(ncol(x)), swapped = logical(ncol(x)))
   snps <- match(windows$snps, shared$x)
@@ -40,6 +42,8 @@ window_markers <- function(x, windows, threads = NULL, maxmem = 8000, shared = N
   ends <- cumsum(windows$n_haplotypes)
   is_spilled <- stride * length(windows$haplotypes) > 1e6 * maxmem
   piece <- (ends * stride) %/% if (is_spilled) max(1e6 * maxmem, 1e6) else 2^30
+  n_reserve <- windows[["n_reserve"]] %||% integer(length(ends))
+  counts <- list(squares = 0, freedom = 0)
   mark <- function(chosen) {
     sizes <- windows$sizes[chosen]
     own <- snps[sum(windows$sizes[seq_len(chosen[[1]] - 1)]) + seq_len(sum(sizes))]
@@ -47,36 +51,32 @@ window_markers <- function(x, windows, threads = NULL, maxmem = 8000, shared = N
     n <- starts[[length(starts)]]
     args <- c(window_source(x, own, sizes, shared$swapped), list(
       marker_starts = starts, haplotypes = windows$haplotypes[max(ends[chosen]) - n + seq_len(n)],
-      n_blank = as.integer(n_blank)
+      n_reserve = n_reserve[chosen], n_blank = as.integer(n_blank),
+      slot_weights = rep_len(as.double(weights), sum(ploidy))
     ))
-    bytes <- .Call(C_mark_haplotypes, core_job("Marking haplotypes", threads), args)
-    new_store("planes", 4 * stride, n, stride, bytes = bytes)
+    found <- .Call(C_mark_haplotypes, core_job("Marking haplotypes", threads), args)
+    counts <<- list(
+      squares = counts$squares + found$squares, freedom = counts$freedom + found$freedom,
+      frequencies = c(counts$frequencies, found$frequencies),
+      n_carriers = c(counts$n_carriers, found$n_carriers)
+    )
+    new_store("planes", 4 * stride, n, stride, bytes = found$records)
   }
   pieces <- unname(split(seq_along(ends), match(piece, unique(piece))))
   stores <- if (is_spilled) list(spilled_store(pieces, mark)) else lapply(pieces, mark)
   x$rows$slot <- cumsum(ploidy) - ploidy
-  records <- if (n_blank) seq_along(windows$haplotypes) else marker_records(windows)
-  window <- rep.int(seq_along(ends), windows$n_haplotypes)[records]
-  new_genotypes(x$rows, marker_table(windows, window), stores, records - 1L)
-}
-
-# Which haplotypes are markers. Of only two in a window, the second says what the first does.
-marker_records <- function(windows) {
-  n <- windows$n_haplotypes
-  sequence(n - (n == 2), cumsum(n) - n + 1L)
+  records <- seq_along(windows$haplotypes) - 1L
+  c(counts, list(genotypes = new_genotypes(x$rows, marker_table(windows), stores, records)))
 }
 
 # The window of each marker.
-marker_windows <- function(windows) {
-  n <- windows$n_haplotypes
-  rep.int(seq_along(n), n - (n == 2))
-}
+marker_windows <- function(windows) rep.int(seq_along(windows$sizes), windows$n_haplotypes)
 
 # The markers' table of "SNPs".
-marker_table <- function(windows, window = marker_windows(windows)) {
-  unknown <- rep(NA_character_, length(window))
-  columns <- c(lapply(windows$places, `[`, window), list(id = unknown, a1 = unknown, a2 = unknown))
-  new_snps(columns[snp_columns])
+marker_table <- function(windows) {
+  unknown <- rep(NA_character_, length(windows$haplotypes))
+  places <- lapply(windows$places, rep.int, windows$n_haplotypes)
+  new_snps(c(places, list(id = unknown, a1 = unknown, a2 = unknown))[snp_columns])
 }
 
 # What pg_windows holds. `snps` has the SNP of `x` at each place of each window, or NA.

@@ -22,6 +22,10 @@ tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
 calls <- as_ancestry(tracts[tracts$id %in% samples$id, ])
 masked <- mask_ancestry(genotypes, calls, keep = "Forest")
 
+# A stretch of linked SNPs, and some that are windows by themselves.
+linked <- write_genotypes(all[samples$id, c(1:150, 1:11 * 1000)], tempfile(fileext = ".vcf"))
+linked <- read_genotypes(linked, pops = samples[c("id", "pop")])
+
 write_genotypes(genotypes, "genotypes.bed")
 on_disk <- read_genotypes("genotypes")
 unlink(c("genotypes.bim", "genotypes.fam"))
@@ -39,6 +43,7 @@ objects <- list(
   genotypes = genotypes, on_disk = on_disk, calls = calls, masked = masked,
   posteriors = read_ancestry(points),
   aspca = aspca(masked, panel = c("Alder", "Fir"), k = 2, se = TRUE, blgsize = 5e7),
+  haplotypes = aspca(linked, k = 2, rows = "haplotype", axes = pops[1:3], markers = "haplotypes"),
   f2_pca = pca, rotated = rotate_pca(pca, "Alder", "Granite"),
   f2_array = f2_from_geno(genotypes, blgsize = 5e7),
   f2_gaps = f2_from_geno(masked, blgsize = 5e7, maxmiss = 1)

@@ -164,19 +164,23 @@ that genotypes can have.
 
 \section{Haplotypes as markers}{
 
-Close populations differ more in their haplotypes than in single SNPs. With
-\code{markers = "haplotypes"}, each chromosome is cut into windows. Every haplotype of a window that
-is seen twice among the fitted rows, and in one of 500, becomes a 0/1 marker. Markers are always
-scaled, so distances are not F2, and \code{\link[=pc_f2]{pc_f2()}} and its kin refuse the fit.
+Close populations differ more in their haplotypes than in single SNPs, so with phased data
+\code{markers = "haplotypes"} places each row more precisely. Each chromosome is cut into windows.
+Every haplotype of a window that two fitted rows carry, and at least one row in 500, becomes a
+0/1 marker and is divided by the square root of its frequency. Distances are then not F2, so
+\code{\link[=pc_f2]{pc_f2()}} and its kin refuse the fit.
 
-The width comes from the data, and \code{print()} gives it. It is the largest, up to 48 SNPs, at which
-the SNPs are linked and few haplotypes are too rare to use. Thin arrays and small panels get
-short windows, and unlinked SNPs stay single. Thin sequence data with \code{minmaf = 0.05}, or rare
-variants will fill the windows.
+The width of the windows comes from the data, and \code{print()} gives it. It is the largest, up to 48
+SNPs, at which the SNPs are linked and few haplotypes are too rare to use. Thin arrays and small
+panels get short windows, and unlinked SNPs stay single. Thin sequence data with \code{minmaf = 0.05},
+or rare variants will fill the windows.
 
 A row lacks a window unless it has three quarters of the SNPs, and they fit exactly one marker.
 Errors of phase or genotype mostly make new haplotypes, so they cost a row windows and hardly
 move it. A row with many rare haplotypes is noisier, and with \code{robust = TRUE} counts for less.
+
+Haplotypes also show recent common ancestors more clearly than SNPs do. The members of a
+population can therefore spread as widely as on SNPs, though each has a smaller standard error.
 
 SNP filters, \code{fraction}, noise and relatives all refer to the SNPs. \code{\link[=snp_loadings]{snp_loadings()}} has a row
 for each marker: its window's \code{chr}, first \code{id}, \code{pos} and \code{end}, and its \code{haplotype}.

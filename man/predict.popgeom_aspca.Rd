@@ -65,8 +65,9 @@ Calls that were part of the fit do not shrink, and come back where they were. A 
 of fitted samples is drawn towards them, by as much as it shares their sampling noise, and that
 is taken off. Both are recognised by their genotypes, as in \code{\link[=relatives]{relatives()}}, whatever their ids.
 
-A fit of haplotype markers takes phased samples only. They may lack up to a quarter of a
-window's SNPs; if that rules out most windows, fit again on the SNPs that both have.
+A fit of haplotype markers takes phased samples only. Each is matched as if it had been in the
+fit, so a haplotype that it shares with just one fitted row counts too. Samples may lack up to a
+quarter of a window's SNPs; if that rules out most windows, fit again on the SNPs that both have.
 }
 \section{Standard errors}{
 

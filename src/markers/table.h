@@ -31,7 +31,8 @@ static inline void pg_table_clear(const pg_table *table) {
 /* The haplotype's cell, or the free one that it would take. */
 static inline pg_table_cell *pg_table_find(const pg_table *table, uint64_t haplotype) {
   uint64_t at = haplotype * 0x9E3779B97F4A7C15U >> (64 - table->bits);
-  while (table->cells[at].value != 0 && table->cells[at].haplotype != haplotype)
+  /* One branch, since whether a haplotype is new can't be predicted. */
+  while ((table->cells[at].value != 0) & (table->cells[at].haplotype != haplotype))
     at = (at + 1) & (((uint64_t)1 << table->bits) - 1);
   return &table->cells[at];
 }

@@ -37,6 +37,6 @@ twin_markers <- function(alleles, sizes, listing = alleles) {
       fits <- colSums(t(listed) != row, na.rm = TRUE) == 0
       if (sum(fits) == 1 && mean(is.na(row)) <= 0.25) fits + 0L else rep(NA, length(fits))
     }))
-    unname(if (nrow(listed) == 2) marks[, 1] else marks)
+    unname(marks)
   })) |> unname()
 }

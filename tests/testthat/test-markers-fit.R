@@ -10,12 +10,18 @@ scatter <- function(fit) {
   sqrt(sum((fit$scores - centres)^2) / sum(centres^2))
 }
 
-test_that("the fit is the scaled PCA of the twin's markers, and sharper than that of SNPs", {
+test_that("the fit is the PCA of the twin's markers over the roots of their frequencies", {
+  # With each row twice, every haplotype is a marker.
+  alleles <- study$alleles[rep(1:60, 2), 1:1200]
+  x <- phased_rows(alleles, study$pops[rep(1:30, 2)])
+  fit <- aspca(x, k = 2, markers = "haplotypes", robust = FALSE)
+  markers <- twin_markers(alleles, window_sizes(snp_map(x$snps), fit$windows$width))
+  twin <- stats::prcomp(markers, scale. = sqrt(colMeans(markers)))$x / sqrt(ncol(markers))
+  expect_same_pcs(fit$scores, twin[, 1:2], 1e-3)
+})
+
+test_that("the fit is sharper than that of SNPs", {
   fit <- study$fit
-  markers <- twin_markers(study$alleles, fit$windows$sizes)
-  twin <- aspca(as_genotypes(markers, ploidy = 1), k = 2, scale = TRUE, robust = FALSE)
-  plain <- aspca(study$x, k = 2, markers = "haplotypes", robust = FALSE)
-  expect_same_pcs(plain$scores, twin$scores, 0.01)
   expect_lt(scatter(fit), 0.9 * scatter(aspca(study$x, k = 2)))
   expect_equal(fit$kind, rep("structure", 2))
   expect_equal(fit$rows$fraction, rep(1, 240))
@@ -40,10 +46,10 @@ test_that("a saved fit places new samples without shrinkage, and its own where t
   place <- function(x, ...) as.matrix(predict(fit, x, ...)[c("PC1", "PC2")])
   centres <- (rowsum(fit$scores, fit$rows$pop) / 50)[new$rows$pop, ]
   slope <- function(scores) sum(scores * centres) / sum(centres^2)
-  # Windows that span free recombination, as these do, are corrected by about a tenth too much.
-  expect_equal(slope(place(new)), 1, tolerance = 0.2)
+  expect_equal(slope(place(new)), 1, tolerance = 0.1)
   expect_lt(slope(place(new, correct = FALSE)), 0.5)
   expect_equal(place(study$x[1:150, ]), fit$scores, ignore_attr = TRUE)
+  expect_equal(place(study$x[1:150, -1]), fit$scores, ignore_attr = TRUE, tolerance = 0.05)
 
   other <- phased_rows(1L - study$alleles[151:240, ], study$pops[76:120])
   other$snps[c("a1", "a2")] <- other$snps[c("a2", "a1")]

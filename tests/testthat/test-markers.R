@@ -8,7 +8,7 @@ test_that("markers are those of the twin, with gaps, at any width and on any ker
     expected <- twin_markers(alleles, window_sizes(snp_map(x$snps), width))
     for (simd in simd_variants()) {
       withr::local_options(popgeom.simd = simd)
-      markers <- window_markers(x, haplotype_windows(x, 2, width), threads = 2)
+      markers <- window_markers(x, haplotype_windows(x, 2, width), threads = 2)$genotypes
       expect_equal(unname(as.matrix(markers)), expected)
     }
   }
@@ -21,16 +21,52 @@ test_that("a mask hides markers as missing calls do, and new rows get the listed
   x <- phased_rows(alleles, pops)
   x$mask <- list(row = c(3L, 50L), from = c(7L, 100L), to = c(200L, 431L))
   alleles[3, 8:200] <- alleles[50, 101:431] <- NA
-  markers <- window_markers(x, haplotype_windows(x[1:20, ], width = 12L))
+  markers <- window_markers(x, haplotype_windows(x[1:20, ], width = 12L))$genotypes
   expect_equal(unname(as.matrix(markers)), twin_markers(alleles, rep(12, 40), alleles[1:20, ]))
   expect_equal(markers$snps$pos %% 12e5, rep(1e5, ncol(markers)))
 })
 
-test_that("a large sample lists only haplotypes that one row in 500 carries", {
+test_that("a large sample lists haplotypes that one row in 500 carries, and reserves the next", {
   alleles <- matrix(0L, 2000, 40)
   alleles[1:4, 1] <- alleles[5:7, 2] <- 1L
   windows <- haplotype_windows(on_chromosomes(alleles, ploidy = 1), width = 2L)
   expect_equal(windows$haplotypes, c(1, 0))
+  expect_equal(windows$reserve, list(n = 3, haplotypes = c(2, 2, 2), slots = 5:7))
+})
+
+test_that("marking gives the weighted frequencies and each row's distance, in one piece or many", {
+  withr::local_seed(5)
+  pops <- rep("A", 200)
+  alleles <- linked_alleles(pops, 1000)
+  alleles[runif(length(alleles)) < 0.01] <- NA
+  x <- phased_rows(alleles, pops)
+  windows <- haplotype_windows(x, width = 10L)
+  weights <- runif(400)
+  marked <- window_markers(x, windows, weights = weights)
+  marks <- unname(as.matrix(marked$genotypes))
+  window <- marker_windows(windows)
+  p <- colSums(marks * weights, na.rm = TRUE) / colSums(weights * !is.na(marks))
+  is_called <- !is.na(marks[, !duplicated(window)])
+  expected <- list(
+    squares = colSums((t(marks) - p)^2 / p, na.rm = TRUE),
+    freedom = drop(is_called %*% (tabulate(window) - 1)), frequencies = p,
+    n_carriers = colSums(is_called)
+  )
+  expect_equal(marked[names(expected)], expected)
+  expect_equal(window_markers(x, windows, maxmem = 0, weights = weights)[names(expected)], expected)
+})
+
+test_that("a row with gaps takes a haplotype of the reserve only if no other fits", {
+  rows <- rbind(c(0, 0, 0, 0), c(1, 1, 0, 0), c(0, 0, 0, 1), c(1, 0, 1, 1), c(0, 1, 1, 0))
+  alleles <- rows[c(3:5, 1, 1, 4), rep(1:4, 20)]
+  alleles[5:6, seq(4, 80, 4)] <- NA
+  x <- on_chromosomes(alleles, ploidy = 1)
+  windows <- list(
+    snps = 1:4, sizes = 4L, haplotypes = c(0, 3, 8, 13), n_haplotypes = 4L, n_reserve = 2L,
+    places = x$snps[1, c("chr", "cm", "pos")]
+  )
+  marks <- unname(as.matrix(window_markers(x, windows)$genotypes))
+  expect_equal(marks, diag(4)[c(3, 4, NA, 1, 1, 4), ])
 })
 
 test_that("no window spans chromosomes or a long gap, whatever the order of the SNPs", {

@@ -120,3 +120,18 @@ test_that("fits of every version are migrated, and can be summarised and drawn",
     }
   }
 })
+
+test_that("fits of haplotypes open in both layouts, and place rows as they did", {
+  expected <- list(
+    haplotypes_2 = c(0.402428, -0.246374, -0.0372893, 0.0377514, 0.0130481, 0.0753587),
+    haplotypes = c(0.274256, -0.196063, 0.031619, -0.0831882, -0.0794997, 0.068429)
+  )
+  for (name in names(expected)) {
+    fit <- saved(name, version = "0.3.0")
+    expect_output(print(fit), "160 haplotypes in 53 windows")
+    placed <- predict(fit, fit$genotypes[25:32, ], se = TRUE)[c(1, 4, 8), ]
+    expect_near(c(placed$PC1, placed$PC2), expected[[name]])
+    expect_equal(nrow(snp_loadings(fit)), 160)
+    expect_no_error(ggplot2::ggplot_build(autoplot(fit, type = "loadings")))
+  }
+})
