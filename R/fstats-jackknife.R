@@ -79,6 +79,13 @@ jackknife <- function(replicates, weights, cells = cbind(seq_len(ncol(replicates
   c(Filter(Negate(is.null), results), list(df = results$n_blocks - 1))
 }
 
+# The `se` and `df` of statistics with these deviations, which are blocks by statistics.
+errors_of_deviations <- function(deviations, threads) {
+  n <- nrow(deviations)
+  errors <- jackknife(deviations, rep(1, n), threads = threads, allows_tracts = TRUE)
+  list(se = errors$se * sqrt(n / (n - 1)), df = errors$df)
+}
+
 # From this many degrees of freedom on, a 95% interval by the normal law covers 94.7% or more.
 many_blocks <- 100
 
@@ -88,6 +95,13 @@ z_scores <- function(estimates) {
   few <- which(estimates$df < many_blocks & is.finite(z))
   tail <- stats::pt(-abs(z[few]), estimates$df[few], log.p = TRUE)
   replace(z, few, -sign(z[few]) * stats::qnorm(tail, log.p = TRUE))
+}
+
+# Errors that give Student's 95% interval when multiplied by 1.96.
+student_errors <- function(estimates) {
+  df <- c(ifelse(estimates$df < many_blocks, pmax(estimates$df, 1), Inf))
+  distinct <- unique(df)
+  c(estimates$se) * (stats::qt(0.975, distinct) / stats::qnorm(0.975))[match(df, distinct)]
 }
 
 # On fewer SNPs, a mean is too far from normal for an error to say anything.

@@ -78,7 +78,7 @@ angle_columns <- function(pca, space, quartets, k) {
 # An error for `transform(est)`, such that 1.96 of them each way hold the transformed 95% interval.
 # The derivative fails where an angle nears 0 or 180 degrees, or a distance 0.
 transformed_error <- function(est, errors, transform) {
-  reach <- errors$se * stats::qt(0.975, ifelse(errors$df < many_blocks, pmax(errors$df, 1), Inf))
+  reach <- stats::qnorm(0.975) * student_errors(errors)
   departure <- function(sign) abs(transform(est + sign * reach) - transform(est))
   pmax(departure(-1), departure(1)) / stats::qnorm(0.975)
 }

@@ -58,7 +58,9 @@ fit_mixtures <- function(plan, target, sources, others, with_deviations = FALSE,
     fit <- sweep_panel(panel, sweep_mixtures, args, plan$snps, plan$lengths)
     errors <- errors_of_deviations(fit$deviations, panel$threads)
     fit$se <- array(errors$se, dim(fit$est))
-    fit$df <- array(pmin(errors$df, rep(fit$n_blocks - 1, each = nrow(fit$est))), dim(fit$est))
+    # Quantiles are slow, so the degrees of freedom are rounded down to a tenth.
+    df <- floor(10 * (fit$n_blocks - 1)) / 10
+    fit$df <- array(pmin(errors$df, rep(df, each = nrow(fit$est))), dim(fit$est))
     fit[c("est", "se", "df", "n_snps", if (with_deviations) "deviations")]
   })
   sizes <- c(
@@ -70,13 +72,6 @@ fit_mixtures <- function(plan, target, sources, others, with_deviations = FALSE,
 
 sweep_mixtures <- function(args, threads) {
   .Call(C_fit_mixtures, core_job("Fitting mixtures", threads), args)
-}
-
-# The `se` and `df` of statistics with these deviations, which are blocks by statistics.
-errors_of_deviations <- function(deviations, threads) {
-  n <- nrow(deviations)
-  errors <- jackknife(deviations, rep(1, n), threads = threads, allows_tracts = TRUE)
-  list(se = errors$se * sqrt(n / (n - 1)), df = errors$df)
 }
 
 mixture_statistics <- function(fits, kind) {
@@ -95,14 +90,6 @@ mixture_statistics <- function(fits, kind) {
 
 # With fewer degrees of freedom, an error says nothing.
 fewest_df <- 3
-
-# Errors that give Student's 95% interval when multiplied by 1.96. Quantiles are slow, so the
-# degrees of freedom are rounded down to a tenth.
-student_errors <- function(estimates) {
-  df <- floor(10 * pmax(c(estimates$df), fewest_df)) / 10
-  distinct <- unique(df)
-  c(estimates$se) * (stats::qt(0.975, distinct) / stats::qnorm(0.975))[match(df, distinct)]
-}
 
 # Explains why no target has a SNP at which all the `references` have two draws.
 fail_no_mixture <- function(plan, references, labels) {
