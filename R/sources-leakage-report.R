@@ -33,7 +33,7 @@ leakage_verdict <- function(rows) {
   offset <- if (!is.na(called$explained[[1]])) {
     sprintf("Pulls explain %.0f%% of its offset from the sources.", 100 * called$explained[[1]])
   }
-  paste(c(paste0(rows$pop[[1]], ":"), findings, offset), collapse = " ")
+  paste(c(paste0(rows$pop[[1]], ":"), findings, offset, large_pull_note(called)), collapse = " ")
 }
 
 # `called` is one row, of the calls as they are, and `trimmed` are those of its trims.
@@ -48,19 +48,20 @@ describe_pull <- function(called, trimmed) {
     }
     return(sprintf("Can't tell for %s, as %s.", called$from, cause))
   }
-  is_pulled <- abs(called$z) >= leakage_z
+  is_pulled <- abs(called$z) >= clear_z
   way <- "No clear pull towards"
   if (is_pulled) way <- if (called$pull > 0) "Pulled towards" else "Pushed away from"
   trimmed <- trimmed[!is.na(trimmed$shift_z), ]
   clearest <- trimmed[which.max(abs(trimmed$shift_z)), ]
   causes <- "may come from the calls, old gene flow, or a panel that lacks the source."
-  cause <- if (isTRUE(abs(clearest$shift_z) >= leakage_z)) {
+  cause <- if (isTRUE(abs(clearest$shift_z) >= clear_z)) {
     c(
       sprintf(
-        "The calls are at fault, as the ends of tracts differ from their cores (z = %.1f): a trim
-         of %s moves the pull to %s.", clearest$shift_z, clearest$trim, percent(clearest$pull)
+        "The ends of tracts differ from their cores (z = %.1f): a trim of %s moves the pull to
+         %s. That points to the calls, unless short tracts come from an older wave of admixture.",
+        clearest$shift_z, clearest$trim, percent(clearest$pull)
       ),
-      if (abs(clearest$z) >= leakage_z) paste("That pull", causes)
+      if (abs(clearest$z) >= clear_z) paste("The pull that is left", causes)
     )
   } else if (is_pulled) {
     paste(if (nrow(trimmed)) "No trim clearly shifts it, so it" else "It", causes)

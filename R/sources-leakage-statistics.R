@@ -1,10 +1,7 @@
 # The statistics of check_leakage(). All of a group's masks are fitted in one pass.
 
-# From this z on, a pull, a shift or an offset is taken as real.
-leakage_z <- 3
-
-# More sources would widen the error of a pull, and seldom move it.
-most_leakage_sources <- 5
+# From this z on, a pull, a shift, an offset or a residual is taken as real.
+clear_z <- 3
 
 # The entries that the mask leaves to each population.
 visible_calls <- function(x) {
@@ -55,11 +52,11 @@ choose_roles <- function(distances, kept, tracts, sources) {
   f2 <- distances$f2
   nearest <- colnames(f2)[order(f2[kept, ])]
   if (is.null(sources)) {
-    is_own <- f2[kept, nearest] <= apply(f2[tracts, nearest, drop = FALSE], 2, min)
+    sources <- own_references(f2[c(kept, tracts), , drop = FALSE], kept)
     # Drift can put the kept tracts far from every reference, their own too.
     theirs <- apply(f2[tracts, , drop = FALSE], 1, which.min)
-    is_own[[1]] <- is_own[[1]] || min(f2[kept, ]) < min(f2[kept, theirs]) / 2
-    sources <- utils::head(nearest[is_own], most_leakage_sources)
+    if (min(f2[kept, ]) < min(f2[kept, theirs]) / 2) sources <- union(nearest[[1]], sources)
+    sources <- utils::head(sources, most_own_references)
   } else {
     sources <- intersect(nearest, layer_labels(0, sources))
   }
@@ -116,5 +113,5 @@ explained_shares <- function(fits, pull_z) {
   left <- c(fits$residual$est) * (1 - colSums(fits$pull$est))^2
   gain <- pmax(c(fits$offset$est) - left, 0)
   z <- rbind(abs(pull_z), z_scores(fits$offset))
-  ifelse(colSums(z >= leakage_z, na.rm = TRUE) > 0, gain / (gain + pmax(left, 0)), NA_real_)
+  ifelse(colSums(z >= clear_z, na.rm = TRUE) > 0, gain / (gain + pmax(left, 0)), NA_real_)
 }

@@ -11,8 +11,8 @@
 #' unmasked populations that are nearer to its kept tracts than to its other tracts.
 #'
 #' A pull does not show that the calls are wrong: a panel that lacks the true source gives one with
-#' perfect calls. But a panel treats the ends of tracts as it does their cores. So the calls are
-#' blamed only if trimming the ends shifts the pull, by a paired \eqn{z} of 3 or more.
+#' perfect calls. But a panel treats the ends of tracts as it does their cores. So the verdict
+#' points to the calls only if trimming the ends shifts the pull, by a paired \eqn{z} of 3 or more.
 #'
 #' @section Reading the result:
 #' * The pull is net, and is no share of miscalls. A caller errs where the alleles look like the
@@ -25,7 +25,9 @@
 #'   call, or from the panel. The check can't tell these apart; all move the group.
 #' * A posterior threshold chooses stretches by their alleles, and so shifts the pull of right calls
 #'   too. Its rows show what it would do to a PCA, and are no evidence against the calls.
-#' * Related ancestries stand in for each other, and give wide errors.
+#' * Related ancestries stand in for each other, and give wide errors. A caller that can hardly tell
+#'   two apart sorts the tracts by their look, which pushes each far from the other. Keep those
+#'   together, as in `keep = c("A", "B")`.
 #'
 #' [ancestry_sources()] removes the pull, whatever its cause.
 #'

@@ -127,6 +127,17 @@ stand_ins <- function(distances, kept, others) {
   })
 }
 
+# More references of one ancestry would widen the errors, and seldom move the estimates.
+most_own_references <- 5
+
+# The references, but for those `taken`, that are nearer to these `tracts` than to any others in the
+# rows of `f2`. The nearest come first.
+own_references <- function(f2, tracts, taken = NULL) {
+  is_own <- is.finite(f2[tracts, ]) & f2[tracts, ] <= apply(f2, 2, min)
+  own <- colnames(f2)[is_own][order(f2[tracts, is_own])]
+  utils::head(setdiff(own, taken), most_own_references)
+}
+
 # The names that users know for populations of a stack: NA for tracts.
 reference_names <- function(labels) {
   ifelse(startsWith(labels, "0 "), substring(labels, 3), NA_character_)

@@ -31,7 +31,7 @@ print.popgeom_sources <- function(x, ...) {
     lines <- if (length(targets) > most_listed) {
       count_closest(x)
     } else {
-      vapply(targets, function(one) describe_mixture(x[x$target == one, ], attr(x, "pulls")), "")
+      vapply(targets, function(one) describe_mixture(x[x$target == one, ]), "")
     }
     heading <- paste0("Sources of ", subject_of(attr(x, "design")), ", with standard errors.")
     writeLines(c(strwrap(c(heading, pull_notes(x))), strwrap(lines, exdent = 2), ""))
@@ -40,24 +40,54 @@ print.popgeom_sources <- function(x, ...) {
 }
 
 pull_notes <- function(x) {
+  design <- attr(x, "design")
   pulls <- unique(attr(x, "pulls")[c("from", "reference")])
+  is_together <- pulls$from %in% design$unresolved
+  together <- unresolved_note(design, pulls$reference[is_together])
+  pulls <- pulls[!is_together, ]
   stand_in <- paste0(" (as ", ifelse(is.na(pulls$reference), "called", pulls$reference), ")")
   removed <- paste0(pulls$from, replace(stand_in, which(pulls$from == pulls$reference), ""))
-  left <- attr(x, "design")$left
+  left <- design$left
   cause <- ifelse(is.na(left), "nothing stands for it", paste("its reference", left, "is a source"))
   c(
+    together,
     if (nrow(pulls)) paste0("Removed: the pull of ", paste(removed, collapse = " and "), "."),
     if (length(left)) paste0("Any pull of ", names(left), " stays, as ", cause, ".")
   )
 }
 
+unresolved_note <- function(design, references) {
+  if (!length(design$unresolved)) {
+    return(NULL)
+  }
+  other <- paste(design$unresolved, collapse = " + ")
+  paste0(
+    paste(design$keep, collapse = " + "), " and ", other, " are too close to tell apart on tracts ",
+    "this short, so the tracts of both are fitted together. ",
+    if (length(references)) {
+      paste0(
+        "The weights hold only if ", other, " is matched by its references (", toString(references),
+        "), which are taken off."
+      )
+    } else {
+      "The weights are those of both."
+    }
+  )
+}
+
 with_error <- function(share, se) sprintf("%s (%.1f)", percent(share), 100 * se)
 
-describe_mixture <- function(rows, pulls) {
+describe_mixture <- function(rows) {
   target <- rows$target[[1]]
   if (anyNA(rows$weight)) {
     cause <- if (isTRUE(rows[["n"]][1] == 0)) "it has no SNP to use" else "no source fits it"
     return(paste0(target, ": no estimate, as ", cause, "."))
+  }
+  pulls <- attr(rows, "pulls")[attr(rows, "pulls")$target == target, ]
+  is_together <- pulls$from %in% attr(rows, "design")$unresolved
+  listed <- function(heading, names, is_shown) {
+    shares <- paste(names, with_error(pulls$pull, pulls$se))[is_shown]
+    if (length(shares)) paste0(heading, ": ", toString(shares), ".")
   }
   rows <- rows[order(-rows$weight), ]
   shown <- rows[rows$weight >= 0.0005, ]
@@ -67,26 +97,30 @@ describe_mixture <- function(rows, pulls) {
   } else {
     sprintf("by z = %.1f or more", min(rows$z, na.rm = TRUE))
   }
-  pulls <- pulls[pulls$target == target, ]
-  paste0(
-    target, ": ", toString(paste(shown$source, with_error(shown$weight, shown$se))), ". ",
-    rows$source[rows$closest][[1]], " is closest, ", test, ".",
-    if (!is.na(rows$residual[[1]])) {
-      sprintf(" The f2 to the mixture is %.5f (%.5f).", rows$residual[[1]], rows$residual_se[[1]])
-    },
-    if (nrow(pulls)) {
-      paste0(" Pull: ", toString(paste(pulls$from, with_error(pulls$pull, pulls$se))), ".")
-    },
-    large_pull_note(pulls, "The weights")
+  paste(collapse = " ", c(
+    paste0(target, ": ", toString(paste(shown$source, with_error(shown$weight, shown$se))), "."),
+    paste0(rows$source[rows$closest][[1]], " is closest, ", test, "."),
+    listed("Taken off the joint tracts", pulls$reference, is_together),
+    listed("Pull", pulls$from, !is_together), large_pull_note(pulls[!is_together, ]),
+    describe_residual(rows$residual[[1]], rows$residual_se[[1]])
+  ))
+}
+
+describe_residual <- function(residual, se) {
+  c(
+    if (!is.na(residual)) sprintf("The f2 to the mixture is %.5f (%.5f).", residual, se),
+    if (isTRUE(residual >= clear_z * se)) {
+      "That is its own drift or a missing source, so the weights may not be shares of descent."
+    }
   )
 }
 
-large_pull_note <- function(pulls, subject) {
+large_pull_note <- function(pulls) {
   is_large <- which(abs(pulls$pull) - closest_z * pulls$se > large_pull)
   if (length(is_large)) {
-    paste0(
-      " ", subject, " rest on removing a large pull. If the calls can hardly tell ",
-      toString(unique(pulls$from[is_large])), " from this ancestry, keep them together."
+    paste(
+      "The pull of", toString(unique(pulls$from[is_large])), "is large, as when a caller can",
+      "hardly tell two ancestries apart. If so, keep them together."
     )
   }
 }
@@ -102,14 +136,12 @@ count_closest <- function(x) {
   pulls <- attr(x, "pulls")
   # Among many targets, a few pulls are large by chance.
   typical <- lapply(pulls[c("pull", "se")], function(values) {
-    is_shown <- pulls$target %in% x$target
+    is_shown <- pulls$target %in% x$target & !pulls$from %in% attr(x, "design")$unresolved
     c(tapply(values[is_shown], in_order(pulls$from[is_shown]), stats::median, na.rm = TRUE))
   })
   typical$from <- names(typical$pull)
-  paste0(
-    "Of ", targets, ", the closest is ", toString(counts), ".",
-    large_pull_note(typical, "Most weights")
-  )
+  closest <- paste0("Of ", targets, ", the closest is ", toString(counts), ".")
+  paste(c(closest, large_pull_note(typical)), collapse = " ")
 }
 
 #' Plot the sources of an ancestry
@@ -139,7 +171,7 @@ autoplot.popgeom_sources <- function(object, pca = NULL, pcs = 1:2, ...) {
   shown[c("target", "source")] <- lapply(shown[c("target", "source")], in_order)
   if (!is.null(pca)) {
     if (!is_whole_mixture(object)) fail("data", "Can't draw a mixture without all of its sources.")
-    return(mixtures_in_pca(shown, pca, pcs, ...))
+    return(mixtures_in_pca(shown, attr(object, "design"), pca, pcs, ...))
   }
   check_no_dots(...)
   is_few <- nlevels(shown$target) <= most_listed
@@ -203,7 +235,7 @@ centres_in_fit <- function(pca, pcs, labels, names) {
   unname(sums[, 1:2, drop = FALSE] / sums[, 3])
 }
 
-mixtures_in_pca <- function(shown, pca, pcs, ...) {
+mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
   check_class(pca, "popgeom_aspca", "a fit from aspca()")
   pca <- up_to_date(pca)
   pcs <- check_pcs(pcs, pca)
@@ -213,9 +245,9 @@ mixtures_in_pca <- function(shown, pca, pcs, ...) {
       i = "Choose some, as in {.code object[object$target %in% chosen, ]}."
     ))
   }
-  target_labels <- if (is.null(shown[["pop"]])) pca$rows$pop else pca$rows$id
-  target_labels[is.na(target_labels) & pca$masked] <- "Admixed"
-  targets <- centres_in_fit(pca, pcs, target_labels, shown$target)
+  labels <- if (is.null(shown[["pop"]])) target_labels(pca$rows, design$parts) else pca$rows$id
+  labels[is.na(labels) & pca$masked] <- "Admixed"
+  targets <- centres_in_fit(pca, pcs, labels, shown$target)
   sources <- centres_in_fit(pca, pcs, pca$rows$pop, shown$source)[shown$source, , drop = FALSE]
   mixtures <- unname(rowsum(sources * shown$weight, shown$target))
   ties <- function(from, to, ...) {
@@ -225,7 +257,9 @@ mixtures_in_pca <- function(shown, pca, pcs, ...) {
   }
   is_tied <- shown$weight >= 0.02
   figure <- autoplot(pca, pcs = pcs, ...)
+  ends <- unique(rbind(sources[is_tied, , drop = FALSE], targets))
   figure +
+    ggplot2::annotate("point", x = ends[, 1], y = ends[, 2], size = 0.9, colour = "grey15") +
     ties(
       mixtures[shown$target[is_tied], , drop = FALSE], sources[is_tied, , drop = FALSE],
       linewidth = 0.1 + 1.5 * shown$weight[is_tied], alpha = 0.5
@@ -238,6 +272,9 @@ mixtures_in_pca <- function(shown, pca, pcs, ...) {
     plot_caption(c(
       figure$labels$caption,
       "A diamond is a fitted mixture. Solid lines lead to its sources' means, as wide as their
-       weights, and a dotted one to its target's."
+       weights, and a dotted one to its target's.",
+      if (length(design$unresolved)) {
+        paste0("The mixture is fitted with the ", toString(design$unresolved), " tracts as well.")
+      }
     ))
 }

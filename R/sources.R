@@ -1,9 +1,9 @@
 #' Which populations an ancestry comes from
 #'
-#' Fits the tracts of one ancestry as a mixture of `sources`, for each admixed group or person. It
-#' gives the weights, tests which source is closest, and measures how far the target lies from the
-#' best mixture. Miscalled tracts would pull the target towards the other ancestries, so that pull
-#' is fitted too, and taken off. Without calls, whole genomes are fitted.
+#' Tells which of your reference populations an ancestry is nearest to, and in what mixture. For
+#' each admixed group or person, it gives the weights of the `sources`, tests which is closest, and
+#' measures how far the target lies from the best mixture. It allows for miscalled tracts. Without
+#' calls, whole genomes are fitted.
 #'
 #' @section Estimator:
 #' With \eqn{t} the target's allele frequencies and \eqn{s_i} those of the references, the weights
@@ -27,6 +27,22 @@
 #' has one too, which errs on the wide side. It is at most 0.5, which says that the data can't tell
 #' the source from a mixture of the others.
 #'
+#' @section Miscalled tracts:
+#' A caller errs where the alleles look like its panel. Such errors would draw the weights towards
+#' that panel's mix, even with the pull taken off. Two steps guard against this.
+#'
+#' * **Only the cores of tracts are fitted.** At each switch, a target's haplotype loses a sixth of
+#'   its mean tract length, counted in SNPs. That leaves at least two thirds of the alleles, and
+#'   widens the errors by about an eighth. Give `trim` to choose the length yourself.
+#' * **Ancestries that are too close are fitted together.** If a tract's alleles can't tell two
+#'   ancestries apart, the caller only sorts them by their look, and the cores are as biased as the
+#'   ends. The tracts of both are then kept. Up to five references of the other ancestry each get a
+#'   pull, and the weights hold if a mixture of those matches it. If it has no references besides
+#'   the `sources`, the weights are those of both. `print()` says when this happens. It needs the
+#'   calls, and the default `others`.
+#'
+#' `vignette("methods")` gives the test of closeness, and `vignette("performance")` the coverage.
+#'
 #' @section The other ancestries:
 #' Each is represented by the unmasked population nearest to the targets' tracts of that ancestry,
 #' pooled over up to 500 people. If that population is nearer to the kept tracts, the other tracts
@@ -34,7 +50,7 @@
 #' one of the `sources`, or if it has none and its tracts cover under half of the SNPs twice.
 #'
 #' Genotypes that are masked already have no calls to tell ancestries apart, so all that their mask
-#' hides is taken as one. Give the calls where there are three ancestries or more.
+#' hides is taken as one. Give the calls where there are three ancestries, or two close ones.
 #'
 #' @section Reading the result:
 #' * The weights place the target among the sources that you offer. They are shares of descent only
@@ -42,19 +58,19 @@
 #'   drifted gets too little.
 #' * A `residual` well above 0 is the target's own drift, or a source that the panel lacks. Compare
 #'   it with the \eqn{f_2} between the sources.
-#' * Miscalled stretches were chosen for looking like the caller's references, which no pull can
-#'   undo. They draw the weights towards that panel's mix: by a few points if a fifth of the tracts
-#'   are wrong. The errors do not count this.
-#' * A pull is not a share of miscalls; see [check_leakage()]. One of more than a quarter mostly
-#'   means that the caller had to part two close ancestries. Keep those together.
+#' * A pull is not a share of miscalls; see [check_leakage()], which fits whole tracts and so finds
+#'   a somewhat different one.
 #'
 #' @inheritParams aspca
-#' @param ... Passed to [mask_ancestry()], such as `min_posterior` and `trim`.
+#' @param ... Passed to [mask_ancestry()], such as `min_posterior`.
+#' @param trim How much to hide at each switch, as in [mask_ancestry()], in place of the default
+#'   cores. With 0, whole tracts are fitted; this also works for genotypes that are masked already.
 #' @param sources The populations to mix: at least two, and with the other ancestries at most 64
 #'   (63 on haplotypes). Those that have calls are masked to the kept ancestry, and are references
 #'   all the same.
 #' @param target The populations or samples to fit. By default, every masked population that is no
-#'   reference; or, if none is masked, every population that is none.
+#'   reference; or, if none is masked, every population that is none. Samples of one population are
+#'   pooled, under a name like `"3 of Harbor"`, unless `rows = "individual"`.
 #' @param rows Whether to fit each `"population"` or each `"individual"`.
 #' @param others The populations that stand for the other ancestries. By default they are found
 #'   from the tracts. With `FALSE`, no pull is removed.
@@ -69,7 +85,8 @@
 #' * `excess`, `excess_se`, `z`, `p`: how much higher its \eqn{f_2} is than the closest one's, and
 #'   the paired, two-sided test of that. `z` and `p` are `NA` for the closest.
 #' * `residual`, `residual_se`: the \eqn{f_2} from the target to its mixture. It is `NA` for a
-#'   target that never has two independent alleles at a SNP.
+#'   target that never has two independent alleles at a SNP. Where ancestries are fitted together,
+#'   it is that of their joint tracts.
 #' * `n`: the number of SNPs used. For individuals, `pop` is their population.
 #'
 #' `attr(, "pulls")` has a row for each `target` and other ancestry (`from`): its `reference` (`NA`
@@ -86,35 +103,35 @@
 #' @export
 ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sources,
                              target = NULL, rows = c("population", "individual"), others = NULL,
-                             markers = c("snps", "haplotypes"), keepsnps = NULL, blgsize = NULL,
-                             threads = NULL, transitions = TRUE, transversions = TRUE) {
+                             markers = c("snps", "haplotypes"), trim = NULL, keepsnps = NULL,
+                             blgsize = NULL, threads = NULL, transitions = TRUE,
+                             transversions = TRUE) {
   is_individual <- check_choice(rows, c("population", "individual")) == "individual"
   markers <- check_choice(markers, c("snps", "haplotypes"))
   check_flag(transitions)
   check_flag(transversions)
   sources <- check_sources(if (!missing(sources)) sources)
-  if (isTRUE(others)) others <- NULL
-  if (isFALSE(others)) others <- character()
-  if (!is.null(others)) others <- distinct_names(others, "others")
+  others <- check_others(others)
 
   masks <- NULL
   if (is.null(ancestry) && is.null(keep)) {
-    x <- label_unlabelled(pca_genotypes(x, NULL, NULL, pops, NULL, threads, ...))
+    x <- without_calls(x, pops, trim, threads, ...)
   } else {
     posteriors <- isTRUE(list(...)[["min_posterior"]] > 0)
-    masks <- open_masks(x, ancestry, keep, pops, list(...), posteriors, threads, whole = others)
+    options <- list(..., trim = trim)
+    masks <- open_masks(x, ancestry, keep, pops, options, posteriors, threads, whole = others)
     x <- masks$masked
   }
   x <- choose_snps(x, keepsnps, TRUE, transitions, transversions)
   if (!ncol(x)) fail("data", "No SNP is left: see {.arg keepsnps} and the kinds of SNP.")
   is_target <- target_rows(x$rows, target, sources, others, is_individual)
-  targets <- select_genotypes(x, which(is_target))
-  targets$rows$pop[is.na(targets$rows$pop)] <- "Unlabelled"
   pulls <- if (is.null(others)) {
     find_pulls(x, is_target, masks, sources, threads)
   } else {
     list(from = others, label = layer_labels(0, others))
   }
+  parts <- partial_targets(x$rows, is_target, is_pooled = length(target) & !is_individual)
+  targets <- target_tracts(x, is_target, parts, masks, pulls$unresolved, is.null(trim))
   is_removed <- !is.na(pulls$label) & !pulls$label %in% layer_labels(0, sources)
   removed <- unique(pulls$label[is_removed])
   references <- select_genotypes(x, which(x$rows$pop %in% c(sources, stats::na.omit(
@@ -129,12 +146,15 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
   plan <- mixture_plan(stacked, blgsize, threads, if (is_individual) 100 else 1000)
   units <- target_units(plan$panel$genotypes$rows, is_individual)
   fits <- fit_mixtures(plan, units$of_row, layer_labels(0, sources), c(removed, blank))
+  together <- pulls$label[pulls$from %in% pulls$unresolved]
+  fits$residual <- residuals_together(fits, c(removed, blank) %in% together)
   fits$pull <- lapply(fits$pull, function(values) values[seq_along(removed), , drop = FALSE])
   if (!any(fits$n_snps > 0)) {
     labels <- c(sources, pulls$from[match(removed, pulls$label)])
     fail_no_mixture(plan, c(layer_labels(0, sources), removed), labels)
   }
-  add_exclusions(new_sources(fits, units, sources, pulls, removed, masks$kept), exclusions(x))
+  design <- list(keep = masks$kept, parts = parts)
+  add_exclusions(new_sources(fits, units, sources, pulls, removed, design), exclusions(x))
 }
 
 distinct_names <- function(x, arg) {
@@ -148,6 +168,21 @@ check_sources <- function(sources) {
     fail("argument", "{.arg sources} must name two or more populations to choose from.")
   }
   sources
+}
+
+# NULL if they are to be found.
+check_others <- function(others) {
+  if (isFALSE(others)) {
+    return(character())
+  }
+  if (!is.null(others) && !isTRUE(others)) distinct_names(others, "others")
+}
+
+without_calls <- function(x, pops, trim, threads, ...) {
+  if (parse_trim(trim)$size > 0) {
+    fail("argument", "{.arg trim} needs {.arg ancestry}, the calls to mask by.")
+  }
+  label_unlabelled(pca_genotypes(x, NULL, NULL, pops, NULL, threads, ...))
 }
 
 # By row, whether it belongs to a target.
@@ -176,6 +211,30 @@ target_rows <- function(rows, target, sources, others, is_individual) {
   is_target
 }
 
+# By id, a name for each sample whose population is a target only in part: its own if it is alone,
+# or else one like "3 of Harbor".
+partial_targets <- function(rows, is_target, is_pooled) {
+  part <- rows[is_pooled & is_target & rows$pop %in% rows$pop[!is_target], c("id", "pop")]
+  part <- part[!duplicated(part) & !is.na(part$pop), ]
+  n <- c(table(part$pop))[part$pop]
+  stats::setNames(ifelse(n == 1, part$id, paste(n, "of", part$pop)), part$id)
+}
+
+target_labels <- function(rows, parts) {
+  ifelse(rows$id %in% names(parts), parts[rows$id], rows$pop)
+}
+
+# The targets under their names, with the alleles that are to be fitted.
+target_tracts <- function(x, is_target, parts, masks, unresolved, only_cores) {
+  targets <- select_genotypes(x, which(is_target))
+  labels <- target_labels(targets$rows, parts)
+  targets$rows$pop <- replace(labels, is.na(labels), "Unlabelled")
+  if (length(unresolved)) {
+    targets$mask <- select_genotypes(mask_together(masks, unresolved), which(is_target))$mask
+  }
+  if (only_cores) tract_cores(targets) else targets
+}
+
 # The targets of a stack whose layer 1 holds them: each row's number, `of_row`, and their `table`.
 target_units <- function(rows, is_individual) {
   at <- which(startsWith(rows$pop, "1 "))
@@ -192,44 +251,7 @@ target_units <- function(rows, is_individual) {
   list(of_row = replace(rep(NA_integer_, nrow(rows)), at, match(key, key[is_first])), table = table)
 }
 
-# The tracts of this many people show which reference an ancestry is near.
-surveyed_people <- 500
-
-# For each other ancestry of the targets, `from`, the `label` of its stand-in in a stack of the
-# references, the targets and these `layers`.
-find_pulls <- function(x, is_target, masks, sources, threads) {
-  is_masked <- is_target & x$rows$masked
-  ids <- evenly_spaced(unique(x$rows$id[is_masked]), surveyed_people)
-  none <- list(from = character(), label = character())
-  if (!length(ids) || (!is.null(masks) && !length(masks$others))) {
-    return(none)
-  }
-  kept <- as_one_population(select_genotypes(x, which(is_masked & x$rows$id %in% ids)))
-  if (is.null(masks) && anyDuplicated(kept$rows$slot)) {
-    return(list(from = "the hidden tracts", label = NA_character_))
-  }
-  layers <- if (is.null(masks)) {
-    list(`the hidden tracts` = invert_mask(kept))
-  } else {
-    lapply(stats::setNames(nm = masks$others), function(other) {
-      as_one_population(mask_again(masks, ids, other))
-    })
-  }
-  is_candidate <- !is_target & !is.na(x$rows$pop) & (!x$rows$masked | x$rows$pop %in% sources)
-  candidates <- select_genotypes(x, which(is_candidate))
-  tracts <- layer_labels(seq_len(length(layers) + 1), "tracts")
-  distances <- tract_distances(
-    stack_layers(c(list(candidates, kept), unname(layers))), tracts,
-    layer_labels(0, unique(candidates$rows$pop)), threads
-  )
-  is_present <- rowSums(is.finite(distances$f2))[-1] > 0
-  list(
-    from = names(layers)[is_present], layers = unname(layers),
-    label = stand_ins(distances, tracts[[1]], tracts[-1][is_present])
-  )
-}
-
-new_sources <- function(fits, units, sources, pulls, removed, keep) {
+new_sources <- function(fits, units, sources, pulls, removed, design) {
   by_target <- function(values) rep(values, each = length(sources))
   excess <- lapply(fits$excess, c)
   closest <- excess$est == 0
@@ -251,9 +273,6 @@ new_sources <- function(fits, units, sources, pulls, removed, keep) {
   )
   is_left <- !pulls$label %in% removed
   left <- stats::setNames(reference_names(pulls$label[is_left]), pulls$from[is_left])
-  tibble::new_tibble(
-    table,
-    pulls = found, design = list(keep = keep, left = left, n_sources = length(sources)),
-    class = "popgeom_sources"
-  )
+  design <- c(design, list(left = left, n_sources = length(sources), unresolved = pulls$unresolved))
+  tibble::new_tibble(table, pulls = found, design = design, class = "popgeom_sources")
 }

@@ -15,6 +15,7 @@ ancestry_sources(
   rows = c("population", "individual"),
   others = NULL,
   markers = c("snps", "haplotypes"),
+  trim = NULL,
   keepsnps = NULL,
   blgsize = NULL,
   threads = NULL,
@@ -32,14 +33,15 @@ FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
 \item{pops}{Names of the populations to use, or labels for the samples; see \code{\link[=read_genotypes]{read_genotypes()}}.}
 
-\item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{min_posterior} and \code{trim}.}
+\item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{min_posterior}.}
 
 \item{sources}{The populations to mix: at least two, and with the other ancestries at most 64
 (63 on haplotypes). Those that have calls are masked to the kept ancestry, and are references
 all the same.}
 
 \item{target}{The populations or samples to fit. By default, every masked population that is no
-reference; or, if none is masked, every population that is none.}
+reference; or, if none is masked, every population that is none. Samples of one population are
+pooled, under a name like \code{"3 of Harbor"}, unless \code{rows = "individual"}.}
 
 \item{rows}{Whether to fit each \code{"population"} or each \code{"individual"}.}
 
@@ -49,6 +51,9 @@ from the tracts. With \code{FALSE}, no pull is removed.}
 \item{markers}{\code{"haplotypes"} fits the alleles of short windows, as in \code{\link[=aspca]{aspca()}}, and needs
 phased data. Distances and \code{n} are then those of these markers, and can't be set beside those
 of SNPs.}
+
+\item{trim}{How much to hide at each switch, as in \code{\link[=mask_ancestry]{mask_ancestry()}}, in place of the default
+cores. With 0, whole tracts are fitted; this also works for genotypes that are masked already.}
 
 \item{keepsnps}{Ids of the SNPs to use.}
 
@@ -68,7 +73,8 @@ A tibble that prints a summary, with a row for each \code{target} and \code{sour
 \item \code{excess}, \code{excess_se}, \code{z}, \code{p}: how much higher its \eqn{f_2} is than the closest one's, and
 the paired, two-sided test of that. \code{z} and \code{p} are \code{NA} for the closest.
 \item \code{residual}, \code{residual_se}: the \eqn{f_2} from the target to its mixture. It is \code{NA} for a
-target that never has two independent alleles at a SNP.
+target that never has two independent alleles at a SNP. Where ancestries are fitted together,
+it is that of their joint tracts.
 \item \code{n}: the number of SNPs used. For individuals, \code{pop} is their population.
 }
 
@@ -76,10 +82,10 @@ target that never has two independent alleles at a SNP.
 for the tracts themselves), \code{pull} and \code{se}.
 }
 \description{
-Fits the tracts of one ancestry as a mixture of \code{sources}, for each admixed group or person. It
-gives the weights, tests which source is closest, and measures how far the target lies from the
-best mixture. Miscalled tracts would pull the target towards the other ancestries, so that pull
-is fitted too, and taken off. Without calls, whole genomes are fitted.
+Tells which of your reference populations an ancestry is nearest to, and in what mixture. For
+each admixed group or person, it gives the weights of the \code{sources}, tests which is closest, and
+measures how far the target lies from the best mixture. It allows for miscalled tracts. Without
+calls, whole genomes are fitted.
 }
 \section{Estimator}{
 
@@ -105,6 +111,25 @@ has one too, which errs on the wide side. It is at most 0.5, which says that the
 the source from a mixture of the others.
 }
 
+\section{Miscalled tracts}{
+
+A caller errs where the alleles look like its panel. Such errors would draw the weights towards
+that panel's mix, even with the pull taken off. Two steps guard against this.
+\itemize{
+\item \strong{Only the cores of tracts are fitted.} At each switch, a target's haplotype loses a sixth of
+its mean tract length, counted in SNPs. That leaves at least two thirds of the alleles, and
+widens the errors by about an eighth. Give \code{trim} to choose the length yourself.
+\item \strong{Ancestries that are too close are fitted together.} If a tract's alleles can't tell two
+ancestries apart, the caller only sorts them by their look, and the cores are as biased as the
+ends. The tracts of both are then kept. Up to five references of the other ancestry each get a
+pull, and the weights hold if a mixture of those matches it. If it has no references besides
+the \code{sources}, the weights are those of both. \code{print()} says when this happens. It needs the
+calls, and the default \code{others}.
+}
+
+\code{vignette("methods")} gives the test of closeness, and \code{vignette("performance")} the coverage.
+}
+
 \section{The other ancestries}{
 
 Each is represented by the unmasked population nearest to the targets' tracts of that ancestry,
@@ -113,7 +138,7 @@ stand for themselves. A pull stays in the result, and \code{print()} says so, if
 one of the \code{sources}, or if it has none and its tracts cover under half of the SNPs twice.
 
 Genotypes that are masked already have no calls to tell ancestries apart, so all that their mask
-hides is taken as one. Give the calls where there are three ancestries or more.
+hides is taken as one. Give the calls where there are three ancestries, or two close ones.
 }
 
 \section{Reading the result}{
@@ -124,11 +149,8 @@ if the true sources are among those, and have not drifted much since. A source t
 drifted gets too little.
 \item A \code{residual} well above 0 is the target's own drift, or a source that the panel lacks. Compare
 it with the \eqn{f_2} between the sources.
-\item Miscalled stretches were chosen for looking like the caller's references, which no pull can
-undo. They draw the weights towards that panel's mix: by a few points if a fifth of the tracts
-are wrong. The errors do not count this.
-\item A pull is not a share of miscalls; see \code{\link[=check_leakage]{check_leakage()}}. One of more than a quarter mostly
-means that the caller had to part two close ancestries. Keep those together.
+\item A pull is not a share of miscalls; see \code{\link[=check_leakage]{check_leakage()}}, which fits whole tracts and so finds
+a somewhat different one.
 }
 }
 

@@ -81,8 +81,8 @@ sign. Here each group has its own references. By default its sources are the fiv
 unmasked populations that are nearer to its kept tracts than to its other tracts.
 
 A pull does not show that the calls are wrong: a panel that lacks the true source gives one with
-perfect calls. But a panel treats the ends of tracts as it does their cores. So the calls are
-blamed only if trimming the ends shifts the pull, by a paired \eqn{z} of 3 or more.
+perfect calls. But a panel treats the ends of tracts as it does their cores. So the verdict
+points to the calls only if trimming the ends shifts the pull, by a paired \eqn{z} of 3 or more.
 }
 
 \section{Reading the result}{
@@ -98,7 +98,9 @@ admixture from different sources, short tracts can also differ from long ones in
 call, or from the panel. The check can't tell these apart; all move the group.
 \item A posterior threshold chooses stretches by their alleles, and so shifts the pull of right calls
 too. Its rows show what it would do to a PCA, and are no evidence against the calls.
-\item Related ancestries stand in for each other, and give wide errors.
+\item Related ancestries stand in for each other, and give wide errors. A caller that can hardly tell
+two apart sorts the tracts by their look, which pushes each far from the other. Keep those
+together, as in \code{keep = c("A", "B")}.
 }
 
 \code{\link[=ancestry_sources]{ancestry_sources()}} removes the pull, whatever its cause.

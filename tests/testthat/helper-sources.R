@@ -68,3 +68,5 @@ draws_of <- function(x, pops) {
   alleles <- as.matrix(x)
   lapply(pops, function(pop) alleles[x$rows$pop == pop | x$rows$id == pop, , drop = FALSE])
 }
+
+printed <- function(x) gsub(" +", " ", paste(capture.output(print(x)), collapse = " "))

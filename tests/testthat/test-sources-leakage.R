@@ -2,11 +2,10 @@ study <- withr::with_seed(1, sources_study())
 leakage_of <- function(calls = study$tracts, x = study$x, ..., trim = "1 Mb") {
   check_leakage(x, calls, "A", ..., trim = trim)
 }
-printed <- function(x) gsub(" +", " ", paste(capture.output(print(x)), collapse = " "))
 without_pops <- function(...) study$x[!study$x$rows$pop %in% c(...), ]
 overrunning <- overrun(study$tracts)
 leaky <- leakage_of(overrunning)
-at_fault <- "The calls are at fault"
+at_fault <- "That points to the calls, unless"
 
 test_that("each row is the fit of ancestry_sources() under its mask", {
   twins <- lapply(list(NULL, "1 Mb"), function(trim) {

@@ -34,7 +34,7 @@ test_that("groups and people match the formula, with gaps, under every instructi
 
 test_that("errors are those of refitting without each block", {
   masked <- mask_ancestry(study$x, overrun(study$tracts), "A")
-  fit <- ancestry_sources(masked, sources = c("a", "b"), others = "far", blgsize = 2e7)
+  fit <- ancestry_sources(masked, sources = c("a", "b"), others = "far", trim = 0, blgsize = 2e7)
   draws <- draws_of(masked, c("mixed", "a", "b", "far"))
   block <- rep(1:40, each = 200)
   refits <- sapply(1:40, function(left) unlist(twin_mixture(draws, 2, block != left)))
@@ -52,16 +52,91 @@ test_that("miscalls do not move the weights, with or without the other ancestry 
   expect_identical(true$closest, c(TRUE, FALSE, FALSE))
   expect_gt(min(true$z[-1]), 5)
   called <- overrun(study$tracts)
-  expect_gt(sources_of(called, others = FALSE)$weight[[3]], 0.1)
+  expect_gt(sources_of(called, others = FALSE, trim = 0)$weight[[3]], 0.1)
   fits <- list(
-    sources_of(called), sources_of(called, study$x[study$x$rows$pop != "far", ]),
-    ancestry_sources(mask_ancestry(study$x, called, "A"), sources = abc)
+    sources_of(called, trim = 0),
+    sources_of(called, study$x[study$x$rows$pop != "far", ], trim = 0),
+    ancestry_sources(mask_ancestry(study$x, called, "A"), sources = abc, trim = 0)
   )
-  for (fit in fits) expect_lt(max(abs(fit$weight - true$weight)), 0.02)
+  whole <- sources_of(trim = 0)
+  for (fit in fits) expect_lt(max(abs(fit$weight - whole$weight)), 0.02)
+  expect_lt(max(abs(sources_of(called)$weight - true$weight)), 0.02)
   pulls <- do.call(rbind, lapply(fits, attr, "pulls"))
   expect_identical(pulls$reference, c("far", NA, "far"))
   wrong <- mean(study$tracts$ancestry[called$ancestry == "A"] == "B")
   expect_equal(pulls$pull, rep(wrong, 3), tolerance = 0.15)
+})
+
+test_that("cores lose a sixth of their row's mean tract at each switch, and nothing elsewhere", {
+  set.seed(6)
+  masked <- mask_ancestry(study$x, study$tracts, "A")[95:110, ]
+  # SNPs that leave no hidden range empty.
+  for (snps in list(1:8000, sample(seq(2, 8000, 3)), 2001:2400)) {
+    x <- masked[, snps]
+    chr <- x$snps$chr[order(snps)]
+    expected <- apply(!is.na(as.matrix(x))[, order(snps)], 1, function(is_shown) {
+      n_tracts <- sum(is_shown & (changes(is_shown) | changes(chr)))
+      depth <- floor(sum(is_shown) / max(n_tracts, 1) / 6)
+      at <- seq_along(chr)
+      Reduce(`&`, lapply(-depth:depth, function(step) {
+        near <- pmin(pmax(at + step, 1), length(at))
+        is_shown[near] | chr[near] != chr
+      }))
+    })
+    expect_equal(!is.na(as.matrix(tract_cores(x))[, order(snps)]), t(expected), ignore_attr = TRUE)
+  }
+})
+
+test_that("the cores are fitted unless a trim is given, from calls or from masked genotypes", {
+  masked <- mask_ancestry(study$x, study$tracts, "A")
+  twin <- function(x) twin_mixture(draws_of(x, c("mixed", abc, "far")), 3)
+  expect_twin(sources_of(), twin(tract_cores(masked)))
+  expect_twin(ancestry_sources(masked, sources = abc), twin(tract_cores(masked)))
+  trimmed <- mask_ancestry(study$x, study$tracts, "A", trim = "1 Mb")
+  expect_twin(sources_of(trim = "1 Mb"), twin(trimmed))
+})
+
+test_that("close ancestries that a caller sorts by their alleles are fitted together", {
+  set.seed(7)
+  root <- runif(20000, 0.2, 0.8)
+  p <- sapply(c(a = 1, b = 1, near = 1), function(one) drifted(root, 0.01))
+  chances <- cbind(p[, rep(1:3, each = 40)], (p %*% c(0.54, 0.06, 0.4))[, rep(1, 40)])
+  alleles <- t(runif(length(chances)) < unname(chances)) + 0
+  pops <- rep(c(colnames(p), "mixed"), each = 40)
+  snps <- data.frame(chr = rep(1:20, each = 1000), pos = 1:1000 * 1e5)
+  x <- as_genotypes(alleles, pops, snps, ploidy = 1)
+  x$rows[c("id", "haplotype")] <- list(paste0("s", rep(1:80, each = 2)), rep(1:2, 80))
+  # Each window of 50 SNPs goes to the nearer side of the panel.
+  sides <- cbind(colMeans(alleles[1:80, ]), colMeans(alleles[81:120, ]))
+  by_snp <- (t(alleles[121:160, ]) - rowMeans(sides)) * (sides[, 1] - sides[, 2])
+  calls <- expand.grid(end = 1:20 * 5e6, chr = 1:20, haplotype = 1:2, id = paste0("s", 61:80))
+  calls$start <- calls$end - 5e6 + 1
+  calls$ancestry <- ifelse(c(rowsum(by_snp, rep(1:400, each = 50))) > 0, "A", "B")
+  fit_of <- function(x, ...) ancestry_sources(x, calls, "A", sources = c("a", "b"), ...)
+  apart <- fit_of(x, others = "near")
+  expect_gt((0.9 - apart$weight[[1]]) / apart$se[[1]], 5)
+  fit <- fit_of(x)
+  expect_lt(abs(fit$weight[[1]] - 0.9) / fit$se[[1]], 2.5)
+  expect_lt(fit$se[[1]], 0.06)
+  twin <- twin_mixture(draws_of(x, c("mixed", "a", "b", "near")), 2)
+  twin$residual <- twin$residual * (1 - twin$pull)^2
+  expect_twin(fit, twin)
+  expect_match(printed(fit), "A and B are too close.*joint tracts: near 4")
+  expect_no_match(printed(fit), "is large")
+  expect_match(printed(fit_of(x[pops != "near", ])), "The weights are those of both")
+})
+
+test_that("samples that are part of a population do not take its name", {
+  one <- sources_of(target = "s49")
+  expect_identical(unique(one$target), "s49")
+  three <- sources_of(target = paste0("s", 49:51))
+  expect_identical(unique(three$target), "3 of mixed")
+  expect_identical(unique(sources_of(target = paste0("s", 49:88))$target), "mixed")
+  pca <- aspca(study$x, study$tracts, "A", panel = abc, k = 2)
+  figure <- autoplot(one, pca)
+  tie <- ggplot2::layer_data(figure, length(figure$layers) - 1)
+  own <- pca$rows$id == "s49"
+  expect_equal(tie$xend, weighted.mean(pca$scores[own, 1], pca$rows$fraction[own]))
 })
 
 test_that("a pull whose reference is a source stays, and is named", {
@@ -73,7 +148,7 @@ test_that("a pull whose reference is a source stays, and is named", {
 test_that("a source with calls is a masked reference, and no target", {
   x <- study$x
   x$rows$pop[x$rows$id %in% paste0("s", 49:68)] <- "kin"
-  fit <- sources_of(x = x, sources = c("kin", "c"))
+  fit <- sources_of(x = x, sources = c("kin", "c"), trim = 0)
   expect_identical(unique(fit$target), "mixed")
   masked <- mask_ancestry(x, study$tracts, "A")
   expect_twin(fit, twin_mixture(draws_of(masked, c("mixed", "kin", "c", "far")), 2))
@@ -147,6 +222,7 @@ test_that("bad input is refused with its cause", {
   refuses(sources_of(sources = c("a", "a")), "two or more")
   refuses(sources_of(sources = c("a", "z")), "Can't find the population")
   refuses(sources_of(target = "a"), "part of a reference")
+  refuses(ancestry_sources(study$x, sources = abc, trim = "1 Mb"), "needs `ancestry`")
   refuses(sources_of(others = "a"), "can't be in")
   refuses(sources_of(keepsnps = "none"), "No SNP is left")
   refuses(ancestry_sources(study$x, study$tracts, sources = abc), "must name an ancestry")
@@ -202,7 +278,7 @@ test_that("haplotypes give the weights and the pull of masked tracts", {
 test_that("summaries and plots of many targets keep their caveats", {
   people <- sources_of(rows = "individual")
   expect_match(autoplot(people)$labels$caption, sprintf("is\\s%.0f\\s", 100 * median(people$se)))
-  expect_no_match(count_closest(people), "large pull")
+  expect_no_match(count_closest(people), "is large")
   attr(people, "pulls")$pull <- -0.8
-  expect_match(count_closest(people), "Most weights rest on removing a large pull")
+  expect_match(count_closest(people), "The pull of B is large")
 })
