@@ -13,9 +13,11 @@ examine_pcs <- function(pcs, shards, survey, args, parts) {
   evidence <- if (length(large)) {
     replication(pcs, seq_len(max(large)), shards, survey, args, parts)
   }
+  points <- survey$points
+  points$set <- point_sets(survey$x$rows, survey$point)
   for (pc in large) {
     found <- evidence[[pc]]
-    verdicts$kind[[pc]] <- pc_kind(pcs$scores[, pc], found, survey$points, args$ceiling)
+    verdicts$kind[[pc]] <- pc_kind(pcs$scores[, pc], found, points, args$ceiling)
     if (is.finite(found$edge)) {
       verdicts$noise[[pc]] <- pcs$strength[[pc]] / found$strength
       verdicts$aspect[[pc]] <- max(args$aspect, (sqrt(found$edge) - 1)^2)
@@ -101,21 +103,70 @@ rests_on_few <- function(scores, mass, id) {
   1 / sum(shares^2) < min(6, length(shares) / 8)
 }
 
-# Within populations, scores follow the observed fraction, and that trend makes most of the PC.
+# Within populations, scores follow the observed fraction or the set that was merged in.
 follows_missingness <- function(scores, mass, points) {
   group <- paste(points$pop, points$masked)
-  group <- match(group, unique(group))
-  about_mean <- function(x, group) x - (rowsum(mass * x, group) / rowsum(mass, group))[group]
-  squares <- function(x, y = x) sum(mass * x * y)
   # The share of haplotype markers that a row has also follows its ancestry.
   observed <- points[["snp_fraction"]] %||% points$fraction
-  fraction <- about_mean(observed, group)
-  within <- about_mean(scores, group)
-  slope <- squares(fraction, within) / squares(fraction)
-  t_squared <- (length(group) - max(group) - 1) * squares(slope * fraction) /
-    squares(within - slope * fraction)
-  left <- about_mean(scores - slope * observed, rep(1L, length(group)))
-  isTRUE(t_squared > 16 && squares(left) < squares(scores) / 2)
+  if (follows_within(scores, mass, group, cbind(observed))) {
+    return(TRUE)
+  }
+  set <- points[["set"]]
+  !is.null(set) && follows_within(
+    scores, mass, paste(group, set * is.na(points$pop)), diag(max(set))[set, , drop = FALSE]
+  )
+}
+
+# The chance of a normal deviate beyond four standard errors, at which a trend counts as real.
+trend_p_value <- 2 * stats::pnorm(-4)
+
+# Whether scores follow the `covariates` within groups, and that trend makes most of the PC.
+follows_within <- function(scores, mass, group, covariates) {
+  weighted <- function(x, group) sqrt(mass) * about_means(x, mass, group)
+  within <- weighted(covariates, group)
+  # A covariate that is constant within groups leaves only rounding errors.
+  within[, colSums(within^2) < 1e-12 * sum(mass)] <- 0
+  trend <- stats::.lm.fit(within, weighted(scores, group))
+  df <- c(trend$rank, length(group) - length(unique(group)) - trend$rank)
+  if (min(df) < 1) {
+    return(FALSE)
+  }
+  terms <- seq_len(trend$rank)
+  ratio <- (sum(trend$effects[terms]^2) / df[[1]]) / (sum(trend$residuals^2) / df[[2]])
+  left <- scores - covariates[, trend$pivot[terms], drop = FALSE] %*% trend$coefficients[terms]
+  isTRUE(stats::pf(ratio, df[[1]], df[[2]], lower.tail = FALSE) < trend_p_value) &&
+    sum(weighted(left, rep(1L, length(group)))^2) < sum(mass * scores^2) / 2
+}
+
+# The columns of `x` less their weighted means in each group.
+about_means <- function(x, mass, group) {
+  group <- match(group, unique(group))
+  x - (rowsum(mass * x, group) / c(rowsum(mass, group)))[group, , drop = FALSE]
+}
+
+# For each point, a number for its `set`, as merge_genotypes() notes it; NULL unless several.
+point_sets <- function(rows, point) {
+  set <- rows[["metadata"]][["set"]][!duplicated(point)]
+  if (length(unique(set)) > 1) match(set, unique(set))
+}
+
+# Of `pcs`, those of structure that lie mostly between sets which no population ties together.
+# Their data cannot tell a difference of populations from one of arrays.
+pcs_between_sets <- function(fit, pcs) {
+  rows <- fit$genotypes$rows
+  fitted <- fit$weights > 0
+  set <- point_sets(rows, row_points(rows, fit$individuals))[fitted]
+  if (is.null(set)) {
+    return(integer())
+  }
+  pop <- paste(fit$rows$pop[fitted], set * is.na(fit$rows$pop[fitted]))
+  tied <- join_batches(set, match(pop, pop))
+  mass <- (fit$weights * fit$ploidy * fit$rows$fraction)[fitted]
+  variance <- function(group) {
+    left <- about_means(fit$scores[fitted, pcs, drop = FALSE], mass, group)
+    colSums(mass * left^2) / (length(group) - length(unique(group)))
+  }
+  pcs[which(fit$kind[pcs] == "structure" & variance(tied) < variance(0L * tied) / 2)]
 }
 
 # The masked rows lie well outside the span of the references.

@@ -44,8 +44,7 @@ open_pca_shard <- function(part, layout, shared, maxmem, threads) {
 pca_buffer_bytes <- function(source, k, threads) {
   pairs <- (k + 1) * (k + 2) / 2
   per_slot <- threads * (1500 + 8 * (pairs + k)) + 8 * (5 * pairs + 45 * k)
-  source$n_slots * per_slot + 32 * (k + 1) * length(source$records) +
-    20 * length(source$toggle_records) + sum(lengths(lapply(source$stores, `[[`, "bytes")))
+  source$n_slots * per_slot + 32 * (k + 1) * length(source$records) + held_bytes(source)
 }
 
 # The arguments of a routine that sweeps the shards.

@@ -4,7 +4,7 @@
 # A copy of the fitted rows at a sample of SNPs, so that a saved fit needs no file for this.
 take_witness <- function(x, rows) {
   snps <- evenly_spaced(seq_len(ncol(x)), min(2^15, max(500, 2e7 %/% length(rows))))
-  list(snps = snps, genotypes = join_rows(list(select_genotypes(x, rows, snps))))
+  list(snps = snps, genotypes = in_memory(select_genotypes(x, rows, snps)))
 }
 
 #' The fitted points that each point is, or is a close relative of

@@ -82,9 +82,12 @@
 #' | `"noise"` | Is no stronger than noise with this linkage can be |
 #' | `"one region"` | Has most of its strength from one chromosome or stretch: an inversion, say |
 #' | `"few samples"` | Rests on five people or fewer, who are under an eighth of all |
-#' | `"missingness"` | Follows the observed fraction, within populations and between them |
+#' | `"missingness"` | Follows the observed fraction or the merged `set`, within populations too |
 #' | `"masked only"` | Sets masked rows beyond all references, by drift or miscalled tracts |
 #' | `"phasing"` | Parts rows by their haplotypes but not by their SNPs, as unequal phasing does |
+#'
+#' Where the sets of a [merge][merge_genotypes] share no population, no data can tell their arrays
+#' from their ancestry. A PC that lies mostly between such sets is `"structure"`, but is named too.
 #'
 #' @section Units:
 #' Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele

@@ -3,7 +3,8 @@
 # For each class, the steps from one layout to the next: the first takes an object of version 1 and
 # returns it as version 2 has it. To change a layout, add a step, and never edit an earlier one.
 migrations <- list(
-  popgeom_genotypes = list(function(x) with_origin_of_stores(x)),
+  # Version 3 only adds the store of a join, which earlier code cannot read.
+  popgeom_genotypes = list(function(x) with_origin_of_stores(x), identity),
 
   popgeom_ancestry = list(function(x) replace(x, "undotted", FALSE)),
 

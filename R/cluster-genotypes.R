@@ -14,15 +14,69 @@ split_genotypes <- function(x, shards, cluster) {
   if (is.null(cluster)) {
     return(list(x))
   }
-  lease <- lease_workers(cluster)
-  if (!identical(lease$stores, x$stores)) take_stock(lease, x$stores)
   records <- lapply(shards, function(snps) x$records[snps])
-  send_pieces(lease, Map(lacking_pieces, records, lease$held[seq_along(shards)], list(lease$own)))
-  Map(shard_genotypes, records, lease$held[seq_along(shards)], list(x))
+  lapply(share_records(x, records, lease_workers(cluster)), function(shard) {
+    snps <- tibble::new_tibble(list(), nrow = length(shard$records))
+    new_genotypes(shard$rows, snps, shard$stores, shard$records, shard$mask)
+  })
 }
 
-# Notes the stores that this process can read (`own`) and those that each worker can (`held`). Each
-# knows the number of its `first` record.
+# For each worker, the shard of `x`, or of a part of a join, that has its `records`.
+share_records <- function(x, records, lease) {
+  spans <- lapply(records, record_span)
+  stores <- if (is_joined(x)) share_join(x, spans, lease) else share_stores(x$stores, spans, lease)
+  Map(function(records, span, stores) {
+    shift <- if (length(stores)) stores[[1]]$first else 0L
+    mask <- lapply(x$mask, `[`, x$mask$to > span[[1]] & x$mask$from < span[[2]])
+    list(
+      rows = x$rows[c("haplotype", "slot")], stores = stores,
+      records = pmax(records - shift, absent_record),
+      mask = list(row = mask$row, from = mask$from - shift, to = mask$to - shift)
+    )
+  }, records, spans, stores)
+}
+
+# The first record, and the one after the last; two zeros if all are absent.
+record_span <- function(records) {
+  records <- records[records != absent_record]
+  if (length(records)) range(records) + 0:1 else c(0L, 0L)
+}
+
+# For each worker, the joined store cut to its span. Parts that have no row of `x` are not sent.
+share_join <- function(x, spans, lease) {
+  store <- x$stores[[1]]
+  snps <- lapply(spans, function(span) span[[1]] + seq_len(diff(span)))
+  is_used <- seq_along(store$parts) %in% places_in_parts(store, x$rows$slot)$part
+  parts <- Map(function(part, is_used) {
+    if (!is_used) part$records[] <- absent_record
+    shards <- share_records(part, lapply(snps, function(snps) part$records[snps]), lease)
+    Map(function(shard, snps) c(shard, list(swapped = part$swapped[snps])), shards, snps)
+  }, store$parts, is_used)
+  lapply(seq_along(spans), function(worker) {
+    own <- list(lapply(parts, `[[`, worker), diff(spans[[worker]]), spans[[worker]][[1]])
+    list(replace(store, c("parts", "n_records", "first"), own))
+  })
+}
+
+# For each worker, the stores that cover its span, in order. It is sent those that it lacks.
+share_stores <- function(stores, spans, lease) {
+  if (!any(unlist(spans) > 0)) {
+    return(rep(list(list()), length(spans)))
+  }
+  stock <- Find(function(stock) identical(stock$stores, stores), lease$stocks) %||%
+    take_stock(lease, stores)
+  workers <- seq_along(spans)
+  send_pieces(lease, stock, Map(lacking_pieces, spans, stock$held[workers], list(stock$own)))
+  Map(function(span, held) {
+    held <- held[order(store_numbers(held, "first"))]
+    first <- store_numbers(held, "first")
+    held[first < span[[2]] & first + store_numbers(held, "n_records") > span[[1]]]
+  }, spans, stock$held[workers])
+}
+
+# Adds a stock to the lease, and returns it: an environment with the `stores`, those that this
+# process can read (`own`) and those that each worker can (`held`). Each of these knows the number
+# of its `first` record.
 take_stock <- function(lease, stores) {
   own <- do.call(c, lapply(stores, function(store) {
     if (is.null(store$cache)) {
@@ -38,9 +92,10 @@ take_stock <- function(lease, stores) {
   files <- lapply(own, for_worker)
   caches <- unique(lapply(files[has("cache")], `[`, c("path", "stamp")))
   sees_caches <- on_shards(lease$cluster, rep(list(caches), length(lease$cluster)), can_see)
-  lease$held <- lapply(sees_caches, function(sees) files[has("path") & (sees | !has("cache"))])
-  lease$own <- own
-  lease$stores <- stores
+  held <- lapply(sees_caches, function(sees) files[has("path") & (sees | !has("cache"))])
+  stock <- rlang::new_environment(list(stores = stores, own = own, held = held))
+  lease$stocks <- c(lease$stocks, stock)
+  stock
 }
 
 store_numbers <- function(stores, field) vapply(stores, `[[`, 0L, field)
@@ -53,10 +108,10 @@ can_see <- function(files) {
   all(vapply(files, is_here, NA))
 }
 
-# The stores that cover the range of `records`, less those that are `held`, cut to `piece_bytes`.
-lacking_pieces <- function(records, held, own) {
-  from <- min(records)
-  to <- max(records) + 1L
+# The stores that cover the `span`, less those that are `held`, cut to `piece_bytes`.
+lacking_pieces <- function(span, held, own) {
+  from <- span[[1]]
+  to <- span[[2]]
   held_from <- sort(store_numbers(held, "first"))
   held_to <- sort(store_numbers(held, "first") + store_numbers(held, "n_records"))
   own_from <- store_numbers(own, "first")
@@ -77,12 +132,12 @@ cut_store <- function(store, from, to) {
 }
 
 # One piece for each worker at a time, so that a cache never comes into memory whole.
-send_pieces <- function(lease, pieces) {
+send_pieces <- function(lease, stock, pieces) {
   for (turn in seq_len(max(lengths(pieces)))) {
     parts <- lapply(pieces, function(own) if (turn <= length(own)) load_piece(own[[turn]]))
     kept <- on_shards(lease$cluster, parts, keep_piece)
     for (worker in which(lengths(kept) > 0)) {
-      lease$held[[worker]] <- c(lease$held[[worker]], kept[worker])
+      stock$held[[worker]] <- c(stock$held[[worker]], kept[worker])
     }
   }
 }
@@ -111,19 +166,4 @@ keep_piece <- function(piece) {
   append_bytes(piece$bytes, path)
   piece$bytes <- NULL
   for_worker(c(piece, file_reference(path)))
-}
-
-# Drops the stores and tracts outside the range of `records`, and numbers the rest anew.
-shard_genotypes <- function(records, held, x) {
-  from <- min(records)
-  to <- max(records) + 1L
-  held <- held[order(store_numbers(held, "first"))]
-  first <- store_numbers(held, "first")
-  held <- held[first < to & first + store_numbers(held, "n_records") > from]
-  shift <- held[[1]]$first
-  mask <- lapply(x$mask, `[`, x$mask$to > from & x$mask$from < to)
-  new_genotypes(
-    x$rows[c("haplotype", "slot")], tibble::new_tibble(list(), nrow = length(records)), held,
-    records - shift, list(row = mask$row, from = mask$from - shift, to = mask$to - shift)
-  )
 }

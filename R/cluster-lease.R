@@ -6,7 +6,7 @@
 #' @param cluster A cluster; or NULL or a lease, which are returned. A function that C calls back
 #'   has no callers, so it must be given the lease.
 #' @return An environment: the `cluster`; the names of its `workers`, in the order of their shards;
-#'   its `state`, as `exchange()` leaves it; and what `take_stock()` notes.
+#'   its `state`, as `exchange()` leaves it; and the `stocks` of `take_stock()`.
 #' @noRd
 lease_workers <- function(cluster) {
   if (is.null(cluster) || is.environment(cluster)) {

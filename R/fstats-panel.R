@@ -112,7 +112,7 @@ reorder_panel <- function(panel, order) {
 # others.
 worth_gathering <- function(x, wanted) {
   n_runs <- sum(diff(c(FALSE, wanted)) == 1)
-  !all(wanted) && (x$stores[[1]]$codec == "tgeno" || n_runs <= nrow(x$rows) / 32 + 1)
+  !all(wanted) && (reads_tgeno(x) || n_runs <= nrow(x$rows) / 32 + 1)
 }
 
 # A list of `afs` and `counts`: SNPs-by-populations matrices.

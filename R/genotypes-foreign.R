@@ -51,9 +51,9 @@ pack_in_parts <- function(ids, pops, snps, size, read, ploidy = 2, by_sample = F
     pack_counts(checked_counts(counts, ploidy, before), ploidy)
   })
   if (by_sample) {
-    stores <- join_rows(Map(function(part, store) {
+    stores <- in_memory(join_rows(Map(function(part, store) {
       new_genotypes(new_rows(rows$id[part], ploidy = ploidy), snps, list(store))
-    }, parts, stores))$stores
+    }, parts, stores)))$stores
   }
   new_genotypes(rows, snps, stores, reference = reference)
 }

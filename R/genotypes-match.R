@@ -5,16 +5,20 @@
 #'
 #' @param ambiguous What to do with A/T and C/G SNPs. `"auto"` drops them if the other SNPs show
 #'   that strands differ, or are too few to tell.
+#' @param may_be_disjoint Whether sharing almost no site earns only a warning.
 #' @return A list: `x` and `y`, the matched rows, in the order of `x`; `swapped`, TRUE where `y`
-#'   counts the other allele; and `counts` and `y_counts`, the SNPs of `x` and of `y` in each of
-#'   `match_cases`.
+#'   counts the other allele; `counts` and `y_counts`, the SNPs of `x` and of `y` in each of
+#'   `match_cases`; and `y_case`, the position in `match_cases` of each SNP of `y`.
 #' @noRd
-match_snps <- function(x, y, ambiguous = "auto") {
+match_snps <- function(x, y, ambiguous = "auto", may_be_disjoint = FALSE) {
   by_position <- has_positions(x) && has_positions(y)
   if (by_position && ambiguous != "drop" && is_same_panel(x, y)) {
     counts <- stats::setNames(nrow(x) * (match_cases == "same"), match_cases)
     rows <- seq_len(nrow(x))
-    return(list(x = rows, y = rows, swapped = logical(nrow(x)), counts = counts, y_counts = counts))
+    return(list(
+      x = rows, y = rows, swapped = logical(nrow(x)), counts = counts, y_counts = counts,
+      y_case = rep(1L, nrow(x))
+    ))
   }
   pairs <- if (by_position) {
     sites <- site_numbers(list(x, y))
@@ -33,14 +37,14 @@ match_snps <- function(x, y, ambiguous = "auto") {
   }
   counts <- stats::setNames(tabulate(case, length(match_cases)), match_cases)
   counts[["absent"]] <- nrow(x) - length(case)
-  check_overlap(x, y, counts, by_position)
+  check_overlap(x, y, counts, by_position, may_be_disjoint)
   kept <- case <= 5
   # Of several pairs with one row of `y`, the best is assigned last.
   worst_first <- order(case, decreasing = TRUE, method = "radix")
   y_case[pairs$y[worst_first]] <- case[worst_first]
   list(
     x = pairs$x[kept], y = pairs$y[kept], swapped = case[kept] %% 2L == 0L, counts = counts,
-    y_counts = stats::setNames(tabulate(y_case, length(match_cases)), match_cases)
+    y_counts = stats::setNames(tabulate(y_case, length(match_cases)), match_cases), y_case = y_case
   )
 }
 
@@ -84,16 +88,18 @@ candidate_pairs <- function(x_sites, y_sites) {
   list(x = rep(x, n), y = sorted[sequence(n, before + 1L)])
 }
 
+# For each SNP, a number from 0 to 15 if both alleles are single bases, and NA otherwise.
+allele_codes <- function(snps) .Call(C_allele_codes, core_job(NULL), as.list(snps[c("a1", "a2")]))
+
 # Few sets of four alleles differ, so each is compared once.
 compare_pairs <- function(x, y, pairs) {
-  alleles <- list(x$a1[pairs$x], x$a2[pairs$x], y$a1[pairs$y], y$a2[pairs$y])
-  codes <- lapply(alleles, match, c("A", "C", "G", "T"))
-  kind <- Reduce(function(kind, code) 4L * (kind - 1L) + code, codes)
-  others <- which(is.na(kind))
+  kind <- 16L * allele_codes(x)[pairs$x] + allele_codes(y)[pairs$y] + 1L
+  others <- if (anyNA(kind)) which(is.na(kind)) else integer()
   kind[others] <- 256L + seq_along(others)
-  example <- rep(NA_integer_, 256 + length(others))
-  example[kind] <- seq_along(kind)
-  lapply(do.call(compare_alleles, lapply(alleles, `[`, example)), `[`, kind)
+  alleles <- Map(function(column, rows, place) {
+    c(c("A", "C", "G", "T")[0:255 %/% place %% 4 + 1], column[rows[others]])
+  }, list(x$a1, x$a2, y$a1, y$a2), pairs[c("x", "x", "y", "y")], 4^(3:0))
+  lapply(do.call(compare_alleles, alleles), `[`, kind)
 }
 
 # `case` is a position in `match_cases`. `ambiguous` pairs would match the other way if flipped.
@@ -145,7 +151,7 @@ best_pairs <- function(pairs) {
   lapply(pairs, `[`, sort(best))
 }
 
-check_overlap <- function(x, y, counts, by_position) {
+check_overlap <- function(x, y, counts, by_position, may_be_disjoint) {
   n_sites <- nrow(x) - counts[["absent"]]
   smaller <- min(nrow(x), nrow(y))
   n_moved <- 0
@@ -160,15 +166,16 @@ check_overlap <- function(x, y, counts, by_position) {
     "{count_of(n_moved, 'SNP')} with the same id have different positions."
   } else if (counts[["other_alleles"]] > max(n_sites / 4, 10)) {
     "{counts[['other_alleles']]} of the {n_sites} shared sites have different alleles."
-  } else if (sum(counts[1:5]) == 0 || n_sites < smaller / 100) {
-    "Only {sum(counts[1:5])} of {count_of(nrow(x), 'SNP')} match by
-     {if (by_position) 'position' else 'id'} and alleles."
+  }
+  remedy <- "If they are on different genome builds, lift one over to the build of the other."
+  if (is.null(evidence) && (sum(counts[1:5]) == 0 || n_sites < smaller / 100)) {
+    evidence <- "Only {sum(counts[1:5])} of {count_of(nrow(x), 'SNP')} match by
+                 {if (by_position) 'position' else 'id'} and alleles."
+    if (may_be_disjoint) {
+      return(warn("data", c(evidence, i = remedy)))
+    }
   }
   if (!is.null(evidence)) {
-    fail("data", c(
-      "The two data sets do not have the same SNPs.",
-      x = evidence,
-      i = "If they are on different genome builds, lift one over to the build of the other."
-    ))
+    fail("data", c("The two data sets do not have the same SNPs.", x = evidence, i = remedy))
   }
 }

@@ -1,93 +1,108 @@
 #' Merge sets of samples
 #'
-#' Joins the samples of two or more data sets at the SNPs that all of them have.
+#' Joins the samples of two or more data sets, at the SNPs that all of them have or at all their
+#' SNPs. Masks, phase and the samples' other columns are kept.
 #'
 #' SNPs are matched on chromosome and position (`chr1` equals `1`), or on id if a set has no
 #' positions. Genotypes are recoded to count the allele of `x` where the alleles are swapped, on
-#' the other strand, or both. SNPs with other alleles are dropped. Where a set gives no alleles, it
+#' the other strand, or both. SNPs with other alleles do not match. Where a set gives no alleles, it
 #' is taken to count the same one. A message gives the number of SNPs in each case. An indel
 #' counts as swapped only if SNPs are too, since A/AT and AT/A may be two variants.
 #'
 #' It is an error if the sets seem to be on different genome builds: if most shared rs ids have
 #' different positions, over a quarter of the shared sites have other alleles, or under 1% of the
-#' smaller set's sites are shared.
+#' smaller set's sites are shared. With `all = TRUE`, the last is only a warning.
 #'
-#' The result is held in memory, at 4 bits per diploid genotype, so subset large panels first.
-#' Past 64 GB it is refused.
+#' @section Several arrays:
+#' Different arrays may share few SNPs. With `all = TRUE` a sample is missing at the SNPs that its
+#' set lacks, and [aspca()] uses every call. Variants with other alleles at one site stay apart. An
+#' A/T or C/G SNP whose strand is in doubt keeps only the calls of the first set that has it. SNPs
+#' that the first genetic map lacks are placed on it by their positions.
+#'
+#' An array's own errors can take a PC. If some populations are in more than one set, such a PC has
+#' the kind `"missingness"`. If none is, the fit names the PCs that lie between the sets: look at
+#' `autoplot(fit, colour = "set")`. An F-statistic
+#' uses the SNPs that its populations share, so its size depends on how those were ascertained. For
+#' statistics that are to be compared, merge with `all = FALSE`.
+#'
+#' @section Memory and files:
+#' A merge is a view of its sets, so a few samples can join a reference panel of any size. Sets that
+#' are read from files are held in memory while they fit in `maxmem`, the smallest first. The
+#' others stay in their files, which a message names. The merge then needs those files, even after
+#' [saveRDS()], and stops with an error if one has gone or changed. To do without them, give
+#' `maxmem = Inf`, or write the merge with [write_genotypes()].
 #'
 #' @param x,y,... Genotypes, masked or not, or paths. No sample id may be in two of them.
+#' @param all Whether to keep the SNPs that only some of the sets have.
 #' @param ambiguous What to do with A/T and C/G SNPs, whose alleles cannot show a strand flip.
 #'   `"auto"` drops them if at least 0.1% of the other SNPs are flipped, and keeps them otherwise.
-#' @return A genotypes object with the rows of each set in turn, and the SNP table and order of `x`.
+#' @param maxmem The most genotypes to copy into memory, in megabytes, at 4 bits per diploid
+#'   genotype. A set past 64 GB is never copied: that is an error.
+#' @return A genotypes object with the rows of each set in turn. It has the SNP table and order of
+#'   `x`; with `all = TRUE`, the SNPs are sorted by chromosome and position. The samples' column
+#'   `set` is `"set 1"`, `"set 2"` and so on, unless they already had one, as from an earlier merge.
 #'   [exclusions()] counts the SNPs that each set lost. The reasons of `y` end in `(set 2)`, and so
 #'   on.
 #' @examples
 #' x <- read_genotypes(popgeom_example("plink"))
 #' merged <- merge_genotypes(x[1:10, ], x[11:30, 1:500])
 #' exclusions(merged)
+#' merge_genotypes(x[1:10, 301:900], x[11:30, 1:500], all = TRUE)
 #' @export
-merge_genotypes <- function(x, y, ..., ambiguous = c("auto", "drop", "keep")) {
+merge_genotypes <- function(x, y, ..., all = FALSE, ambiguous = c("auto", "drop", "keep"),
+                            maxmem = 32) {
+  check_flag(all)
   ambiguous <- check_choice(ambiguous, c("auto", "drop", "keep"))
-  parts <- lapply(unname(list(x, y, ...)), genotypes_from)
-  ids <- unlist(lapply(parts, function(part) unique(part$rows$id)))
+  check_number(maxmem, min = 0)
+  sets <- lapply(unname(list(x, y, ...)), genotypes_from)
+  ids <- unlist(lapply(sets, function(set) unique(set$rows$id)))
   if (anyDuplicated(ids)) {
     fail("data", c(
       "More than one set has the sample{?s} {.val {unique(ids[duplicated(ids)])}}.",
       i = "Keep each in one set: {.code y[!sample_table(y)$id %in% sample_table(x)$id, ]}."
     ))
   }
-  dropped <- lapply(parts, exclusions)
-  swapped <- list(rep(FALSE, ncol(parts[[1]])))
-  reasons <- c(
-    ambiguous = "A/T or C/G with the strand in doubt",
-    other_alleles = "other alleles in another set",
-    duplicate = "listed twice", absent = "absent from another set"
-  )
-  for (i in seq_along(parts)[-1]) {
-    matched <- match_snps(parts[[1]]$snps, parts[[i]]$snps, ambiguous)
-    report_matches(matched$counts)
-    earlier <- seq_len(i - 1)
-    parts[earlier] <- lapply(parts[earlier], select_genotypes, snps = matched$x)
-    parts[[i]] <- select_genotypes(parts[[i]], snps = matched$y)
-    parts[[1]]$snps <- complete_snps(parts[[1]]$snps, parts[[i]]$snps, matched$swapped)
-    swapped <- c(lapply(swapped, `[`, matched$x), list(matched$swapped))
-    lost <- function(counts) excluded_snps(unname(counts[names(reasons)]), unname(reasons))
-    dropped[earlier] <- lapply(dropped[earlier], rbind, lost(matched$counts))
-    dropped[[i]] <- rbind(dropped[[i]], lost(matched$y_counts))
-  }
-  for (i in seq_along(parts)[-1]) {
-    is_snp <- dropped[[i]]$kind == "snp"
-    dropped[[i]]$reason[is_snp] <- sprintf("%s (set %d)", dropped[[i]]$reason[is_snp], i)
-  }
-  do.call(add_exclusions, c(list(join_rows(parts, swapped)), dropped))
+  aligned <- align_snps(sets, all, ambiguous)
+  merged <- join_rows(with_set_column(sets), aligned$swapped, aligned$at, aligned$snps)
+  merged$stores[[1]]$parts <- hold_small_parts(merged$stores[[1]]$parts, maxmem)
+  dropped <- Map(function(set, lost, i) {
+    dropped <- rbind(exclusions(set), lost)
+    is_marked <- dropped$kind == "snp" & i > 1
+    dropped$reason[is_marked] <- sprintf("%s (set %d)", dropped$reason[is_marked], i)
+    dropped
+  }, sets, aligned$lost, seq_along(sets))
+  do.call(add_exclusions, c(list(merged), dropped))
 }
 
-# Takes from `other` a map that `snps` lacks, and the second allele of an invariant site.
-complete_snps <- function(snps, other, swapped) {
-  if (!any(snps$cm > 0, na.rm = TRUE) && any(other$cm > 0, na.rm = TRUE)) snps$cm <- other$cm
-  rows <- which(is.na(snps$a1) | is.na(snps$a2))
-  if (!length(rows)) {
-    return(snps)
-  }
-  a1 <- ifelse(swapped[rows], other$a2[rows], other$a1[rows])
-  a2 <- ifelse(swapped[rows], other$a1[rows], other$a2[rows])
-  lacks_a1 <- which(is.na(snps$a1[rows]) & (is.na(a2) | snps$a2[rows] == a2))
-  lacks_a2 <- which(is.na(snps$a2[rows]) & (is.na(a1) | snps$a1[rows] == a1))
-  snps$a1[rows[lacks_a1]] <- a1[lacks_a1]
-  snps$a2[rows[lacks_a2]] <- a2[lacks_a2]
-  snps
+# Gives the sets that have no column `set` the first numbers that the others do not use.
+with_set_column <- function(sets) {
+  labels <- lapply(sets, function(set) unique(set$rows[["metadata"]][["set"]]))
+  used <- unlist(lapply(labels, as.character))
+  free <- setdiff(paste("set", seq_len(length(used) + length(sets))), used)
+  lacking <- which(vapply(labels, is.null, NA))
+  sets[lacking] <- Map(function(set, label) {
+    column <- new_metadata(list(set = rep(label, nrow(set))))
+    set$rows$metadata <- updated_metadata(set$rows[["metadata"]], column)
+    set
+  }, sets[lacking], free[seq_along(lacking)])
+  sets
 }
 
-report_matches <- function(counts) {
-  wording <- c(
-    "the same", "with swapped alleles", "on the other strand", "on the other strand and swapped",
-    "without alleles to compare", "A/T or C/G with the strand in doubt", "with other alleles",
-    "listed twice", "not shared"
-  )
-  cases <- paste(formatC(counts, format = "d", big.mark = ","), wording)
-  kept <- seq_along(counts) <= 5
-  cli::cli_inform(c(
-    i = "Matched {count_of(sum(counts[kept]), 'SNP')}: {cases[kept & counts > 0]}.",
-    i = if (any(counts[!kept] > 0)) "Dropped {cases[!kept & counts > 0]}."
-  ))
+# Copies into memory, within `maxmem`, the parts that need a file or are a small cut of a large
+# object, and tells of the files that the others need.
+hold_small_parts <- function(parts, maxmem) {
+  files_of <- function(part) unlist(lapply(plain_stores(part), `[[`, "path"))
+  sizes <- vapply(parts, copied_bytes, 0)
+  gains <- vapply(parts, function(part) {
+    in_stores <- sum(lengths(lapply(part$stores, `[[`, "bytes")))
+    length(files_of(part)) > 0 || in_stores > 2 * copied_bytes(part)
+  }, NA)
+  chosen <- intersect(order(sizes), which(gains))
+  chosen <- chosen[cumsum(sizes[chosen]) <= 1e6 * maxmem]
+  parts[chosen] <- lapply(parts[chosen], with_own_records)
+  files <- unique(unlist(lapply(parts, files_of)))
+  if (length(files)) {
+    cli::cli_inform(c(i = "The merge reads from {.file {files}}: keep {?that file/those files}."))
+  }
+  parts
 }

@@ -8,7 +8,8 @@
 #'   it, or NA; and maybe `metadata` (R/samples-metadata.R).
 #' @param snps A tibble: `chr`, `id`, `cm` (the file's genetic position, in the file's unit), `pos`,
 #'   `a1` (the counted allele) and `a2`. What the file does not give is NA.
-#' @param stores A list of `new_store()`s, whose records follow one another.
+#' @param stores A list of `new_store()`s, whose records follow one another; or the one store of
+#'   a join (R/genotypes-join.R).
 #' @param records For each SNP, its record, from 0.
 #' @param mask A list of integer vectors: `row` is hidden at the records from `from` up to but not
 #'   including `to`. A row's ranges do not overlap.
@@ -16,8 +17,7 @@
 #'   format does not say.
 #' @return A list of these, its `version`, and the `inputs` that `add_inputs()` records.
 #' @noRd
-new_genotypes <- function(rows, snps, stores, records = seq_len(nrow(snps)) - 1L,
-                          mask = list(row = integer(), from = integer(), to = integer()),
+new_genotypes <- function(rows, snps, stores, records = seq_len(nrow(snps)) - 1L, mask = no_mask,
                           reference = NA_character_) {
   structure(
     list(
@@ -27,6 +27,8 @@ new_genotypes <- function(rows, snps, stores, records = seq_len(nrow(snps)) - 1L
     class = "popgeom_genotypes"
   )
 }
+
+no_mask <- list(row = integer(), from = integer(), to = integer())
 
 # The `rows` of samples that fill a store's slots in order.
 new_rows <- function(id, pop = NA_character_, ploidy = 2L, phased = FALSE) {
@@ -40,6 +42,9 @@ new_rows <- function(id, pop = NA_character_, ploidy = 2L, phased = FALSE) {
 snp_columns <- c("chr", "id", "cm", "pos", "a1", "a2")
 
 new_snps <- function(columns) tibble::new_tibble(columns, nrow = length(columns$pos))
+
+# Column by column, so that strings that have not been made yet stay so.
+select_snps <- function(snps, at) new_snps(lapply(snps, `[`, as.integer(at)))
 
 row_ploidy <- function(rows) 1L + is.na(rows$haplotype)
 
@@ -55,8 +60,7 @@ select_genotypes <- function(x, rows = NULL, snps = NULL) {
     x$rows <- x$rows[rows, ]
   }
   if (!is.null(snps) && (length(snps) != length(x$records) || is.unsorted(snps, strictly = TRUE))) {
-    # Column by column, so that strings that have not been made yet stay so.
-    x$snps <- new_snps(lapply(x$snps, `[`, as.integer(snps)))
+    x$snps <- select_snps(x$snps, snps)
     x$records <- x$records[snps]
   }
   x

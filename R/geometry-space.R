@@ -48,7 +48,7 @@ sample_statistics <- function(fit, pops) {
 last_sample_f2 <- new.env()
 
 sample_f2 <- function(fit, pops) {
-  lapply(fit$genotypes$stores, readable_stores) # fails if a file has changed
+  lapply(plain_stores(fit$genotypes), readable_stores) # fails if a file has changed
   key <- list(fit$scores, fit$rows, unclass(fit$genotypes)[c("rows", "snps", "mask")])
   if (identical(key, last_sample_f2$kept$key)) {
     return(last_sample_f2$kept$value)

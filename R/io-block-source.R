@@ -22,22 +22,34 @@ new_store <- function(codec, n_slots, n_records, stride, offset = 0, bytes = NUL
 
 # What pg_source_from() reads. The source's slots are those of the rows, in the rows' order.
 block_source <- function(x) {
-  if (jumps_about_tgeno(x)) {
-    records <- sort(unique(x$records))
-    in_order <- join_rows(list(select_genotypes(x, snps = match(records, x$records))))
-    x <- select_genotypes(in_order, snps = match(x$records, records))
-  }
+  if (jumps_about_tgeno(x)) x <- with_own_records(x)
   ploidy <- row_ploidy(x$rows)
   slots <- sequence(ploidy, x$rows$slot)
+  source <- c(list(records = x$records, n_slots = length(slots)), mask_toggles(x$mask, ploidy))
+  if (is_joined(x)) {
+    return(c(source, list(stores = list(), join = join_source(x$stores[[1]], slots))))
+  }
   stores <- lapply(do.call(c, lapply(x$stores, readable_stores)), function(store) {
     store$codec <- match(store$codec, codecs) - 1L
     store$slots <- if (is.null(store$slot_map)) slots else store$slot_map[slots + 1L]
     store
   })
-  c(
-    list(stores = stores, records = x$records, n_slots = length(slots)),
-    mask_toggles(x$mask, ploidy)
-  )
+  c(source, list(stores = stores))
+}
+
+# A pg_join of these `slots` of a joined store. It leaves out the parts that have none of them.
+join_source <- function(store, slots) {
+  places <- places_in_parts(store, slots)
+  parts <- Map(function(part, rows) {
+    c(block_source(select_genotypes(part, rows)), list(swapped = part$swapped))
+  }, store$parts[unique(sort(places$part))], unname(split(places$row, places$part)))
+  list(parts = parts, n_records = store$n_records, slots = order(order(places$part)) - 1L)
+}
+
+# What a block_source() keeps in memory: its masks, and records that are in no file.
+held_bytes <- function(source) {
+  20 * length(source$toggle_records) + sum(lengths(lapply(source$stores, `[[`, "bytes"))) +
+    sum(vapply(source$join$parts, held_bytes, 0))
 }
 
 readable_stores <- function(store) {
@@ -48,44 +60,49 @@ readable_stores <- function(store) {
   list(store)
 }
 
+reads_tgeno <- function(x) any(vapply(plain_stores(x), `[[`, "", "codec") == "tgeno")
+
 # Each step back in a TGENO file costs a read per sample, so shuffled SNPs are first put in memory.
 jumps_about_tgeno <- function(x) {
-  any(vapply(x$stores, `[[`, "", "codec") == "tgeno") && is.unsorted(x$records) &&
-    sum(diff(x$records %/% 4096L) < 0) > 100
+  is.unsorted(x$records) && reads_tgeno(x) &&
+    sum(diff(x$records[x$records != absent_record] %/% 4096L) < 0) > 100
 }
 
-# The rows of objects with the same SNPs, in memory and with their masks applied. `swapped` tells,
-# for each object, at which SNPs to count the other allele.
-join_rows <- function(parts, swapped = list(FALSE)) {
-  n_snps <- ncol(parts[[1]])
-  check_joined_size(sum(vapply(parts, function(part) sum(row_ploidy(part$rows)), 0)), n_snps)
-  sources <- Map(function(part, swapped) {
-    c(block_source(part), list(swapped = rep_len(as.integer(swapped), n_snps)))
-  }, parts, swapped)
-  n_bytes <- (vapply(sources, `[[`, 0L, "n_slots") + 7L) %/% 8L
-  rows <- Map(function(part, first_slot) {
-    ploidy <- row_ploidy(part$rows)
-    part$rows$slot <- first_slot + cumsum(ploidy) - ploidy
-    part$rows
-  }, parts, 8L * (cumsum(n_bytes) - n_bytes))
-  args <- list(parts = sources, n_snps = n_snps, plane_bytes = sum(n_bytes))
-  bytes <- .Call(C_join_sources, core_job("Copying genotypes"), args)
-  store <- new_store("planes", 8 * sum(n_bytes), n_snps, 2 * sum(n_bytes), bytes = bytes)
-  first <- parts[[1]]
-  x <- new_genotypes(stack_rows(rows), first$snps, list(store), reference = first$reference)
-  add_inputs(x, from = parts)
+# The bytes of a copy of the genotypes of `x`: two bits for each slot and SNP.
+copied_bytes <- function(x) {
+  2 * ceiling(sum(row_ploidy(x$rows)) / 8) * sum(x$records != absent_record)
 }
 
-check_joined_size <- function(n_slots, n_snps) {
-  gigabytes <- n_slots * n_snps / 4e9
+# A copy of `x` in memory, which needs no file. What its mask hides is missing from the copy.
+in_memory <- function(x) {
+  gigabytes <- copied_bytes(x) / 1e9
   if (gigabytes > 64) {
     fail("limit", c(
-      "Joining {count_of(n_slots, 'haplotype')} by {count_of(n_snps, 'SNP')} would take
-       {round(gigabytes)} GB of memory, past the limit of 64.",
-      i = "Select samples or SNPs first, with {.code x[rows, snps]}, or merge the files with
-           bcftools or PLINK: one file is streamed."
+      "A copy of these genotypes would take {round(gigabytes)} GB of memory, past the limit of 64.",
+      i = "Select samples or SNPs first, with {.code x[rows, snps]}."
     ))
   }
+  bytes <- .Call(C_copy_source, core_job("Copying genotypes"), list(source = block_source(x)))
+  ploidy <- row_ploidy(x$rows)
+  plane_bytes <- max(1, ceiling(sum(ploidy) / 8))
+  n_snps <- length(x$records)
+  x$stores <- list(new_store("planes", 8 * plane_bytes, n_snps, 2 * plane_bytes, bytes = bytes))
+  x$rows$slot <- cumsum(ploidy) - ploidy
+  x$records <- seq_len(n_snps) - 1L
+  x$mask <- no_mask
+  x
+}
+
+# As in_memory(), but the records keep their order, and the mask stays a list of tracts.
+with_own_records <- function(x) {
+  is_used <- tabulate(x$records + 1L, max(x$records, 0L) + 1L) > 0
+  n_before <- c(0L, cumsum(is_used))
+  renumbered <- function(records) n_before[pmin(records, length(is_used)) + 1L]
+  copy <- in_memory(replace(x, c("records", "mask"), list(which(is_used) - 1L, no_mask)))
+  is_present <- x$records != absent_record
+  copy$records <- replace(x$records, is_present, renumbered(x$records[is_present]))
+  copy$mask <- list(row = x$mask$row, from = renumbered(x$mask$from), to = renumbered(x$mask$to))
+  copy
 }
 
 mask_toggles <- function(mask, ploidy) {

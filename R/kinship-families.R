@@ -83,7 +83,7 @@ relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE, th
     x$rows <- x$rows[c("id", "haplotype", "pop", "slot", "phased", "masked")]
     x
   })
-  x <- join_rows(parts, list(FALSE, swapped))
+  x <- in_memory(join_rows(parts, list(FALSE, swapped)))
   person <- c(old_point, n_old + new_point)
   everyone <- people_source(x, person, seq_len(max(person)), seq_len(ncol(x)))
   people <- compare_people(everyone, threads)$people

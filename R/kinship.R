@@ -80,11 +80,6 @@ relatives <- function(x, min_kinship = 0.0442, ..., pops = NULL, auto_only = TRU
   add_exclusions(pair_table(pairs[is_listed, ], people), exclusions(x))
 }
 
-unmasked <- function(x) {
-  x$mask <- lapply(x$mask, `[`, 0)
-  x
-}
-
 check_comparable <- function(x, n_people, min_kinship, most_pairs = 2e7) {
   if (n_people < 2 || ncol(x) == 0) {
     fail("data", c(

@@ -141,13 +141,16 @@ variance_line <- function(pca, n_pcs = 5) {
 kind_meanings <- c(
   noise = "within the noise", `few samples` = "due to few samples",
   `one region` = "due to one region", `masked only` = "masked only, beyond the references",
-  missingness = "tied to missingness", phasing = "due to phasing, and absent from the SNPs"
+  missingness = "tied to missingness or to the array",
+  phasing = "due to phasing, and absent from the SNPs",
+  `between sets` = "between merged sets that share no population, so perhaps due to the arrays"
 )
 
 # Such as "PC2 is due to one region" and "PC4 to PC10 are within the noise", for those of `pcs`
 # that are not structure.
 kind_phrases <- function(pca, pcs = seq_along(pca$variance)) {
   kind <- pca[["kind"]][pcs]
+  if (inherits(pca, "popgeom_aspca")) kind[pcs %in% pcs_between_sets(pca, pcs)] <- "between sets"
   vapply(intersect(kind, names(kind_meanings)), function(each) {
     found <- sort(pcs[kind %in% each])
     runs <- lapply(split(found, found - seq_along(found)), function(run) {

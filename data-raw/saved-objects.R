@@ -41,6 +41,7 @@ writeLines(con = points <- tempfile(fileext = ".fb.tsv"), gsub(" ", "\t", c(
 pca <- f2_pca(genotypes, blgsize = 5e7)
 objects <- list(
   genotypes = genotypes, on_disk = on_disk, calls = calls, masked = masked,
+  merged = merge_genotypes(masked[masked$rows$pop == "Harbor", ], on_disk[1:4, 80:11], all = TRUE),
   posteriors = read_ancestry(points),
   aspca = aspca(masked, panel = c("Alder", "Fir"), k = 2, se = TRUE, blgsize = 5e7),
   haplotypes = aspca(linked, k = 2, rows = "haplotype", axes = pops[1:3], markers = "haplotypes"),

@@ -220,10 +220,14 @@ structure.\tabular{ll}{
    \code{"noise"} \tab Is no stronger than noise with this linkage can be \cr
    \code{"one region"} \tab Has most of its strength from one chromosome or stretch: an inversion, say \cr
    \code{"few samples"} \tab Rests on five people or fewer, who are under an eighth of all \cr
-   \code{"missingness"} \tab Follows the observed fraction, within populations and between them \cr
+   \code{"missingness"} \tab Follows the observed fraction or the merged \code{set}, within populations too \cr
    \code{"masked only"} \tab Sets masked rows beyond all references, by drift or miscalled tracts \cr
    \code{"phasing"} \tab Parts rows by their haplotypes but not by their SNPs, as unequal phasing does \cr
 }
+
+
+Where the sets of a \link[=merge_genotypes]{merge} share no population, no data can tell their arrays
+from their ancestry. A PC that lies mostly between such sets is \code{"structure"}, but is named too.
 }
 
 \section{Units}{

@@ -4,38 +4,74 @@
 \alias{merge_genotypes}
 \title{Merge sets of samples}
 \usage{
-merge_genotypes(x, y, ..., ambiguous = c("auto", "drop", "keep"))
+merge_genotypes(
+  x,
+  y,
+  ...,
+  all = FALSE,
+  ambiguous = c("auto", "drop", "keep"),
+  maxmem = 32
+)
 }
 \arguments{
 \item{x, y, ...}{Genotypes, masked or not, or paths. No sample id may be in two of them.}
 
+\item{all}{Whether to keep the SNPs that only some of the sets have.}
+
 \item{ambiguous}{What to do with A/T and C/G SNPs, whose alleles cannot show a strand flip.
 \code{"auto"} drops them if at least 0.1\% of the other SNPs are flipped, and keeps them otherwise.}
+
+\item{maxmem}{The most genotypes to copy into memory, in megabytes, at 4 bits per diploid
+genotype. A set past 64 GB is never copied: that is an error.}
 }
 \value{
-A genotypes object with the rows of each set in turn, and the SNP table and order of \code{x}.
+A genotypes object with the rows of each set in turn. It has the SNP table and order of
+\code{x}; with \code{all = TRUE}, the SNPs are sorted by chromosome and position. The samples' column
+\code{set} is \code{"set 1"}, \code{"set 2"} and so on, unless they already had one, as from an earlier merge.
 \code{\link[=exclusions]{exclusions()}} counts the SNPs that each set lost. The reasons of \code{y} end in \verb{(set 2)}, and so
 on.
 }
 \description{
-Joins the samples of two or more data sets at the SNPs that all of them have.
+Joins the samples of two or more data sets, at the SNPs that all of them have or at all their
+SNPs. Masks, phase and the samples' other columns are kept.
 }
 \details{
 SNPs are matched on chromosome and position (\code{chr1} equals \code{1}), or on id if a set has no
 positions. Genotypes are recoded to count the allele of \code{x} where the alleles are swapped, on
-the other strand, or both. SNPs with other alleles are dropped. Where a set gives no alleles, it
+the other strand, or both. SNPs with other alleles do not match. Where a set gives no alleles, it
 is taken to count the same one. A message gives the number of SNPs in each case. An indel
 counts as swapped only if SNPs are too, since A/AT and AT/A may be two variants.
 
 It is an error if the sets seem to be on different genome builds: if most shared rs ids have
 different positions, over a quarter of the shared sites have other alleles, or under 1\% of the
-smaller set's sites are shared.
-
-The result is held in memory, at 4 bits per diploid genotype, so subset large panels first.
-Past 64 GB it is refused.
+smaller set's sites are shared. With \code{all = TRUE}, the last is only a warning.
 }
+\section{Several arrays}{
+
+Different arrays may share few SNPs. With \code{all = TRUE} a sample is missing at the SNPs that its
+set lacks, and \code{\link[=aspca]{aspca()}} uses every call. Variants with other alleles at one site stay apart. An
+A/T or C/G SNP whose strand is in doubt keeps only the calls of the first set that has it. SNPs
+that the first genetic map lacks are placed on it by their positions.
+
+An array's own errors can take a PC. If some populations are in more than one set, such a PC has
+the kind \code{"missingness"}. If none is, the fit names the PCs that lie between the sets: look at
+\code{autoplot(fit, colour = "set")}. An F-statistic
+uses the SNPs that its populations share, so its size depends on how those were ascertained. For
+statistics that are to be compared, merge with \code{all = FALSE}.
+}
+
+\section{Memory and files}{
+
+A merge is a view of its sets, so a few samples can join a reference panel of any size. Sets that
+are read from files are held in memory while they fit in \code{maxmem}, the smallest first. The
+others stay in their files, which a message names. The merge then needs those files, even after
+\code{\link[=saveRDS]{saveRDS()}}, and stops with an error if one has gone or changed. To do without them, give
+\code{maxmem = Inf}, or write the merge with \code{\link[=write_genotypes]{write_genotypes()}}.
+}
+
 \examples{
 x <- read_genotypes(popgeom_example("plink"))
 merged <- merge_genotypes(x[1:10, ], x[11:30, 1:500])
 exclusions(merged)
+merge_genotypes(x[1:10, 301:900], x[11:30, 1:500], all = TRUE)
 }

@@ -57,7 +57,7 @@ genotype_results <- function() {
     write_genotypes(x[, 1:9], tempfile(fileext = ".vcf.gz")),
     call_file("x.bgl", "I id ann ann", "M rs1 A G", "M rs2 C C")
   )
-  lapply(c(lapply(paths, read_genotypes), list(merge_genotypes(x[1:2, ], x[3:4, ]))), as.matrix)
+  lapply(c(lapply(paths, read_genotypes), list(merge_genotypes(x[1:2, ], x[3:4, -1]))), as.matrix)
 }
 
 ancestry_results <- function() {

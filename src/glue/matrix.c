@@ -24,21 +24,13 @@ PG_ROUTINE(unpack_matrix) {
   return counts;
 }
 
-/* Sources with the same SNPs side by side, as PG_CODEC_PLANES. Each starts on a whole byte. */
-PG_ROUTINE(join_sources) {
-  SEXP parts = pg_vector(args, "parts", VECSXP, PG_ANY_LENGTH);
-  const int64_t n_snps = pg_integer(args, "n_snps"), plane_bytes = pg_integer(args, "plane_bytes");
-  SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, 2 * plane_bytes * n_snps));
+PG_ROUTINE(copy_source) {
+  const pg_source *source = pg_source_from(job, pg_element(args, "source"));
+  if (source == NULL) return R_NilValue;
+  const pg_store store = {.codec = PG_CODEC_PLANES, .n_slots = source->n_slots};
+  SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, pg_record_bytes(&store) * source->n_snps));
   pg_prefer_huge_pages(RAW(bytes), (size_t)Rf_xlength(bytes));
-  for (int64_t i = 0, start = 0; i < Rf_xlength(parts) && !pg_failed(job); i++) {
-    const pg_source *source = pg_source_from(job, VECTOR_ELT(parts, i));
-    if (source == NULL) break;
-    const int64_t end = start + PG_CEIL_DIV(source->n_slots, 8);
-    if (end > plane_bytes || source->n_snps != n_snps) Rf_error("The sources do not line up.");
-    pg_copy_source(job, source, pg_integers(VECTOR_ELT(parts, i), "swapped", n_snps),
-                   RAW(bytes) + start, plane_bytes);
-    start = end;
-  }
+  pg_copy_source(job, source, RAW(bytes));
   UNPROTECT(1);
   return bytes;
 }

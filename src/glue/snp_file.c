@@ -233,6 +233,22 @@ PG_ROUTINE(same_labels) {
   return Rf_ScalarLogical(same);
 }
 
+/* For each SNP, 4 * a1 + a2 with A, C, G and T as 0 to 3; NA unless both are one of those. */
+PG_ROUTINE(allele_codes) {
+  static const uint8_t from_one[256] = {['A'] = 1, ['C'] = 2, ['G'] = 3, ['T'] = 4};
+  const int64_t n = Rf_xlength(pg_element(args, "a1"));
+  const char **a1 = pg_labels(job, args, "a1", n), **a2 = pg_labels(job, args, "a2", n);
+  if (pg_failed(job)) return R_NilValue;
+  SEXP codes = Rf_allocVector(INTSXP, n);
+  int32_t *code = INTEGER(codes);
+  for (int64_t i = 0; i < n; i++) {
+    const int32_t first = from_one[(uint8_t)a1[i][0]], second = from_one[(uint8_t)a2[i][0]];
+    const bool are_bases = first > 0 && second > 0 && a1[i][1] == '\0' && a2[i][1] == '\0';
+    code[i] = are_bases ? 4 * (first - 1) + second - 1 : NA_INTEGER;
+  }
+  return codes;
+}
+
 PG_ROUTINE(hash_ids) {
   (void)job;
   SEXP ids = pg_vector(args, "ids", STRSXP, PG_ANY_LENGTH);

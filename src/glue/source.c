@@ -20,13 +20,32 @@ static pg_store store_from(SEXP description, int32_t n_slots) {
   return store;
 }
 
-const pg_source *pg_source_from(pg_job *job, SEXP description) {
+static bool fill_source(pg_job *job, SEXP description, pg_source *source);
+
+static const pg_join *join_from(pg_job *job, SEXP description, int32_t n_slots) {
+  SEXP part_list = pg_vector(description, "parts", VECSXP, PG_ANY_LENGTH);
+  pg_join *join = PG_NEW(job, pg_join, 1);
+  pg_part *parts = PG_NEW(job, pg_part, Rf_length(part_list));
+  if (join == NULL || parts == NULL) return NULL;
+  *join = (pg_join){.n_parts = Rf_length(part_list),
+                    .n_records = pg_integer(description, "n_records"),
+                    .parts = parts,
+                    .slots = pg_integers(description, "slots", n_slots)};
+  for (int32_t i = 0; i < join->n_parts; i++) {
+    SEXP part = VECTOR_ELT(part_list, i);
+    if (!fill_source(job, part, &parts[i].source)) return NULL;
+    if (!Rf_isNull(pg_element(part, "swapped")))
+      parts[i].swapped = RAW(pg_vector(part, "swapped", RAWSXP, join->n_records));
+  }
+  return join;
+}
+
+static bool fill_source(pg_job *job, SEXP description, pg_source *source) {
   SEXP store_list = pg_vector(description, "stores", VECSXP, PG_ANY_LENGTH);
   SEXP records = pg_vector(description, "records", INTSXP, PG_ANY_LENGTH);
   SEXP toggles = pg_vector(description, "toggle_records", INTSXP, PG_ANY_LENGTH);
-  pg_source *source = PG_NEW(job, pg_source, 1);
   pg_store *stores = PG_NEW(job, pg_store, Rf_length(store_list));
-  if (source == NULL || stores == NULL) return NULL;
+  if (stores == NULL) return false;
   *source = (pg_source){
       .n_stores = Rf_length(store_list),
       .n_slots = pg_integer(description, "n_slots"),
@@ -38,5 +57,13 @@ const pg_source *pg_source_from(pg_job *job, SEXP description) {
   };
   for (int32_t i = 0; i < source->n_stores; i++)
     stores[i] = store_from(VECTOR_ELT(store_list, i), source->n_slots);
+  SEXP join = pg_element(description, "join");
+  if (!Rf_isNull(join)) source->join = join_from(job, join, source->n_slots);
+  return !pg_failed(job);
+}
+
+const pg_source *pg_source_from(pg_job *job, SEXP description) {
+  pg_source *source = PG_NEW(job, pg_source, 1);
+  if (source == NULL || !fill_source(job, description, source)) return NULL;
   return pg_source_check(job, source) ? source : NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef PG_IO_DECODE_H
 #define PG_IO_DECODE_H
 
-#include "io/source.h"
+#include "io/store.h"
 
 /* Decoding may read this many bytes past a record, and write as many past a block. */
 enum { PG_DECODE_PADDING = 64 };

@@ -98,29 +98,25 @@ bool pg_unpack_matrix(pg_job *job, const pg_source *source, int32_t n_rows, cons
 }
 
 typedef struct {
-  const int32_t *swapped;
-  uint8_t *to;
-  int64_t n_bytes, plane_bytes;
+  uint8_t *records;
+  int64_t plane_bytes;
 } copying;
+
+static void copy_plane(const uint64_t *words, int64_t n_bytes, uint8_t *to) {
+  int64_t byte = 0;
+  for (; byte + 8 <= n_bytes; byte += 8)
+    pg_store_u64(to + byte, words[byte / 8]);
+  for (; byte < n_bytes; byte++)
+    to[byte] = (uint8_t)(words[byte / 8] >> byte % 8 * 8);
+}
 
 static void copy_snp(const void *context, int64_t snp, const uint64_t *alleles,
                      const uint64_t *called) {
   const copying self = *(const copying *)context;
-  const uint64_t swap = self.swapped[snp] ? UINT64_MAX : 0;
-  uint8_t *to = self.to + 2 * snp * self.plane_bytes;
-  int64_t byte = 0;
-  for (; byte + 8 <= self.n_bytes; byte += 8, alleles++, called++) {
-    pg_store_u64(to + byte, *alleles ^ (*called & swap));
-    pg_store_u64(to + self.plane_bytes + byte, *called);
-  }
-  for (int32_t shift = 0; byte < self.n_bytes; byte++, shift += 8) {
-    to[byte] = (uint8_t)((*alleles ^ (*called & swap)) >> shift);
-    to[self.plane_bytes + byte] = (uint8_t)(*called >> shift);
-  }
+  copy_plane(alleles, self.plane_bytes, self.records + 2 * snp * self.plane_bytes);
+  copy_plane(called, self.plane_bytes, self.records + (2 * snp + 1) * self.plane_bytes);
 }
 
-bool pg_copy_source(pg_job *job, const pg_source *source, const int32_t *swapped, uint8_t *to,
-                    int64_t plane_bytes) {
-  const copying self = {swapped, to, PG_CEIL_DIV(source->n_slots, 8), plane_bytes};
-  return visit_snps(job, source, copy_snp, &self);
+bool pg_copy_source(pg_job *job, const pg_source *source, uint8_t *records) {
+  return visit_snps(job, source, copy_snp, &(copying){records, PG_CEIL_DIV(source->n_slots, 8)});
 }

@@ -14,9 +14,7 @@ bool pg_pack_matrix(pg_job *job, const int32_t *counts, const pg_store *store, u
 bool pg_unpack_matrix(pg_job *job, const pg_source *source, int32_t n_rows, const int32_t *ploidy,
                       int32_t *counts);
 
-/* Copies a source into its bytes of each PG_CODEC_PLANES record, from `to` on, and counts the other
- * allele at the SNPs that are `swapped`. */
-bool pg_copy_source(pg_job *job, const pg_source *source, const int32_t *swapped, uint8_t *to,
-                    int64_t plane_bytes);
+/* Writes a record of PG_CODEC_PLANES for each SNP of the source. */
+bool pg_copy_source(pg_job *job, const pg_source *source, uint8_t *records);
 
 #endif

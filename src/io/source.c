@@ -1,36 +1,45 @@
 #include "io/source.h"
 
+#include "io/byte_buffer.h"
 #include "io/decode.h"
+#include "io/join.h"
 #include "io/tgeno.h"
 
 /* A window stays in cache; skipping a gap is cheaper than another read up to about this size. */
 enum { WINDOW_BYTES = 1 << 17, GAP_BYTES = 1 << 12, MAX_SLOTS = 1 << 28 };
+
+/* Of a join's stores, only this many stay open between reads: macOS allows a process 256 files. */
+enum { MAX_OPEN_STORES = 4 };
 
 struct pg_cursor {
   pg_job *job;
   const pg_source *source;
   pg_block block;
   pg_decoder *decoder;
+  uint64_t *hidden;
+  int64_t next_toggle;
+
+  /* For stores. */
   pg_store_file file;
+  bool stays_open;
   int32_t store_first;          /* the first record of file.store */
   int64_t span_start, span_end; /* the bytes of a record that hold wanted slots */
   uint8_t *window, *packed_line;
   pg_tgeno tgeno;
-  uint64_t *hidden;
-  int64_t next_toggle;
+
+  /* For a join. `joined` is the block itself, unless the decoder has to put its slots in order. */
+  pg_cursor **parts;
+  pg_block joined;
+  int32_t *present; /* the records that a part has, of those being read */
 };
 
-static bool all_below(const int32_t *values, int64_t n, int64_t limit) {
-  bool below = true;
+static bool all_within(const int32_t *values, int64_t n, int32_t lowest, int64_t limit) {
+  const int32_t highest = (int32_t)PG_MIN(limit - 1, INT32_MAX);
+  int32_t outside = 0;
+  PG_OMP(simd reduction(| : outside))
   for (int64_t i = 0; i < n; i++)
-    below &= values[i] >= 0 && values[i] < limit;
-  return below;
-}
-
-int64_t pg_record_bytes(const pg_store *store) {
-  if (store->codec == PG_CODEC_DIGITS) return store->n_slots / 2;
-  if (store->codec == PG_CODEC_TGENO) return PG_CEIL_DIV((int64_t)store->n_records, 4);
-  return PG_CEIL_DIV((int64_t)store->n_slots, 8) * (store->codec == PG_CODEC_PLANES ? 2 : 1);
+    outside |= (values[i] < lowest) | (values[i] > highest);
+  return !outside;
 }
 
 static bool store_is_sound(const pg_store *store, int32_t n_slots) {
@@ -41,47 +50,100 @@ static bool store_is_sound(const pg_store *store, int32_t n_slots) {
     return false;
   const int64_t n = store->codec == PG_CODEC_TGENO ? store->n_slots / 2 : store->n_records;
   return (n - 1) * store->stride + pg_record_bytes(store) <= store->size - store->offset &&
-         all_below(store->slots, n_slots, store->n_slots);
+         all_within(store->slots, n_slots, 0, store->n_slots);
 }
 
 bool pg_fail_damaged(pg_job *job) {
   return pg_fail(job, PG_ERROR_DATA, "The genotypes object is damaged. Read the genotypes again.");
 }
 
-bool pg_source_check(pg_job *job, const pg_source *source) {
+static bool source_is_sound(const pg_source *source, int32_t lowest_record) {
   bool sound = source->n_slots >= 0 && source->n_slots <= MAX_SLOTS &&
-               all_below(source->mask.slots, source->mask.n_toggles, source->n_slots);
-  int64_t n_records = 0;
+               all_within(source->mask.slots, source->mask.n_toggles, 0, source->n_slots);
+  int64_t n_records = 0, n_slots = 0;
   for (int32_t i = 0; i < source->n_stores; i++) {
     sound &= store_is_sound(&source->stores[i], source->n_slots);
     n_records += source->stores[i].n_records;
   }
-  if (sound && n_records <= INT32_MAX && all_below(source->records, source->n_snps, n_records))
-    return true;
-  return pg_fail_damaged(job);
+  const pg_join *join = source->join;
+  if (join != NULL) {
+    n_records = join->n_records;
+    for (int32_t i = 0; i < join->n_parts; i++) {
+      const pg_source *part = &join->parts[i].source;
+      sound &= part->n_snps == n_records && part->n_slots > 0 && source_is_sound(part, PG_ABSENT);
+      n_slots += part->n_slots;
+    }
+    sound &= n_slots == source->n_slots && all_within(join->slots, source->n_slots, 0, n_slots);
+  }
+  return sound && n_records <= INT32_MAX &&
+         all_within(source->records, source->n_snps, lowest_record, n_records);
 }
 
-pg_cursor *pg_cursor_open(pg_job *job, const pg_source *source, int32_t capacity) {
-  pg_cursor *cursor = PG_NEW(job, pg_cursor, 1);
-  if (cursor == NULL) return NULL;
+bool pg_source_check(pg_job *job, const pg_source *source) {
+  return source_is_sound(source, 0) || pg_fail_damaged(job);
+}
+
+static uint64_t *new_plane(pg_job *job, int64_t words) {
+  return PG_NEW(job, uint64_t, words + PG_DECODE_PADDING / 8);
+}
+
+static void prepare_stores(pg_cursor *cursor) {
+  const pg_source *source = cursor->source;
   int64_t longest = 0;
   for (const pg_store *store = source->stores; store < source->stores + source->n_stores; store++)
     longest = PG_MAX(longest, store->codec == PG_CODEC_TGENO ? 0 : pg_record_bytes(store));
+  cursor->window = PG_NEW(cursor->job, uint8_t, PG_MAX(longest, WINDOW_BYTES) + PG_DECODE_PADDING);
+  cursor->packed_line = PG_NEW(cursor->job, uint8_t, longest / 4 + 1 + PG_DECODE_PADDING);
+  pg_defer(cursor->job, pg_store_close, &cursor->file);
+}
+
+static void prepare_join(pg_cursor *cursor, int32_t capacity) {
+  const pg_join *join = cursor->source->join;
+  cursor->parts = PG_NEW(cursor->job, pg_cursor *, join->n_parts);
+  cursor->present = PG_NEW(cursor->job, int32_t, capacity);
+  cursor->joined = cursor->block;
+  bool in_order = true;
+  for (int32_t slot = 0; slot < cursor->source->n_slots; slot++)
+    in_order &= join->slots[slot] == slot;
+  if (in_order) return;
+  /* The planes of a SNP then lie together, as a record of PG_CODEC_PLANES. */
+  const int32_t words = cursor->block.words;
+  uint64_t *records = new_plane(cursor->job, 2LL * words * capacity);
+  if (pg_failed(cursor->job)) return;
+  cursor->joined = (pg_block){.words = 2 * words, .alleles = records, .called = records + words};
+  pg_decoder_plan(cursor->decoder, PG_CODEC_PLANES, 64 * words, join->slots);
+}
+
+/* `n_readers` counts the cursors on stores, through all the levels of a join. */
+static pg_cursor *open_cursor(pg_job *job, const pg_source *source, int32_t capacity,
+                              int32_t *n_readers) {
+  pg_cursor *cursor = PG_NEW(job, pg_cursor, 1);
+  if (cursor == NULL) return NULL;
   const int32_t words = PG_CEIL_DIV(source->n_slots, 64);
-  const int64_t block_words = (int64_t)capacity * words + PG_DECODE_PADDING / 8;
   *cursor = (pg_cursor){
       .job = job,
       .source = source,
       .block = {.words = words,
-                .alleles = PG_NEW(job, uint64_t, block_words),
-                .called = PG_NEW(job, uint64_t, block_words)},
+                .alleles = new_plane(job, (int64_t)capacity * words),
+                .called = new_plane(job, (int64_t)capacity * words)},
       .decoder = pg_decoder_new(job, source->n_slots),
-      .file = PG_NO_STORE_FILE(job),
-      .window = PG_NEW(job, uint8_t, PG_MAX(longest, WINDOW_BYTES) + PG_DECODE_PADDING),
-      .packed_line = PG_NEW(job, uint8_t, longest / 4 + 1 + PG_DECODE_PADDING),
       .hidden = PG_NEW(job, uint64_t, words),
+      .file = PG_NO_STORE_FILE(job),
   };
-  return pg_defer(job, pg_store_close, &cursor->file) && !pg_failed(job) ? cursor : NULL;
+  if (source->join == NULL) {
+    cursor->stays_open = ++*n_readers <= MAX_OPEN_STORES;
+    prepare_stores(cursor);
+  } else {
+    prepare_join(cursor, capacity);
+    for (int32_t i = 0; i < source->join->n_parts && !pg_failed(job); i++)
+      cursor->parts[i] = open_cursor(job, &source->join->parts[i].source, capacity, n_readers);
+  }
+  return pg_failed(job) ? NULL : cursor;
+}
+
+pg_cursor *pg_cursor_open(pg_job *job, const pg_source *source, int32_t capacity) {
+  int32_t n_readers = 0;
+  return open_cursor(job, source, capacity, &n_readers);
 }
 
 static bool store_holds(const pg_cursor *cursor, int32_t record) {
@@ -188,17 +250,59 @@ static void apply_mask(pg_cursor *cursor, int32_t record, int64_t snp) {
   }
 }
 
-pg_block *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps) {
-  const int32_t *records = cursor->source->records + first;
-  if (pg_failed(cursor->job)) return NULL;
-  cursor->block.n_snps = n_snps;
-  for (int32_t snp = 0, length = 0; snp < n_snps; snp += length) {
-    if (!store_holds(cursor, records[snp]) && !enter_store_of(cursor, records[snp])) return NULL;
+static bool read_stores(pg_cursor *cursor, const int32_t *records) {
+  if (!pg_store_reopen(&cursor->file)) return false;
+  for (int32_t snp = 0, length = 0; snp < cursor->block.n_snps; snp += length) {
+    if (!store_holds(cursor, records[snp]) && !enter_store_of(cursor, records[snp])) return false;
     length = decode_window(cursor, records, snp);
-    if (length == 0) return NULL;
+    if (length == 0) return false;
   }
+  if (!pg_store_unchanged(&cursor->file)) return false;
+  if (!cursor->stays_open) pg_store_close(&cursor->file);
+  return true;
+}
+
+static pg_block *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps);
+
+static bool read_join(pg_cursor *cursor, const int32_t *records) {
+  const pg_join *join = cursor->source->join;
+  const int32_t n_snps = cursor->joined.n_snps = cursor->block.n_snps;
+  for (int32_t i = 0, first_slot = 0; i < join->n_parts; i++) {
+    const pg_part *part = &join->parts[i];
+    int32_t n_present = 0;
+    for (int32_t snp = 0; snp < n_snps; snp++) {
+      cursor->present[n_present] = part->source.records[records[snp]];
+      n_present += cursor->present[n_present] != PG_ABSENT;
+    }
+    const pg_join_step step = {.from = read_records(cursor->parts[i], cursor->present, n_present),
+                               .n_slots = part->source.n_slots,
+                               .first_slot = first_slot,
+                               .snps = records,
+                               .records = part->source.records,
+                               .swapped = part->swapped};
+    if (step.from == NULL) return false;
+    pg_join_block(cursor->job->simd, &step, &cursor->joined);
+    first_slot += step.n_slots;
+  }
+  for (int32_t snp = 0; snp < n_snps && cursor->joined.alleles != cursor->block.alleles; snp++) {
+    uint64_t *record = cursor->joined.alleles + (int64_t)snp * cursor->joined.words;
+    for (int32_t word = 0; word < cursor->joined.words; word++)
+      pg_store_u64((uint8_t *)(record + word), record[word]); /* the lowest byte first */
+    pg_decode(cursor->decoder, (const uint8_t *)record, &cursor->block, snp);
+  }
+  return true;
+}
+
+static pg_block *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps) {
+  cursor->block.n_snps = n_snps;
+  if (!(cursor->source->join == NULL ? read_stores : read_join)(cursor, records)) return NULL;
   pg_decoder_flush(cursor->decoder);
   for (int32_t snp = 0; snp < n_snps && cursor->source->mask.n_toggles > 0; snp++)
     apply_mask(cursor, records[snp], snp);
-  return pg_store_unchanged(&cursor->file) ? &cursor->block : NULL;
+  return &cursor->block;
+}
+
+pg_block *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps) {
+  if (pg_failed(cursor->job)) return NULL;
+  return read_records(cursor, cursor->source->records + first, n_snps);
 }

@@ -35,6 +35,12 @@ bool pg_store_open(pg_store_file *file, const pg_store *store) {
   return true;
 }
 
+bool pg_store_reopen(pg_store_file *file) {
+  if (file->store == NULL || file->descriptor >= 0) return true;
+  const int64_t modified = file->modified;
+  return pg_store_open(file, file->store) && (file->modified == modified || has_changed(file));
+}
+
 bool pg_store_read(const pg_store_file *file, int64_t start, int64_t n_bytes, uint8_t *to) {
   if (file->store->path == NULL) {
     memcpy(to, file->store->bytes + start, (size_t)n_bytes);

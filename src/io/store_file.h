@@ -2,7 +2,7 @@
 #ifndef PG_IO_STORE_FILE_H
 #define PG_IO_STORE_FILE_H
 
-#include "io/source.h"
+#include "io/store.h"
 
 /* Start from PG_NO_STORE_FILE. */
 typedef struct {
@@ -15,6 +15,10 @@ typedef struct {
 #define PG_NO_STORE_FILE(job) ((pg_store_file){(job), NULL, -1, 0})
 
 bool pg_store_open(pg_store_file *file, const pg_store *store);
+
+/* Opens the store again, if it has been closed. It must still be as pg_store_open() found it. */
+bool pg_store_reopen(pg_store_file *file);
+
 bool pg_store_read(const pg_store_file *file, int64_t start, int64_t n_bytes, uint8_t *to);
 
 /* Fails if the file has been written to since pg_store_open(). */

@@ -3,7 +3,7 @@
 #define PG_IO_STORE_PACKER_H
 
 #include "io/byte_buffer.h"
-#include "io/source.h"
+#include "io/store.h"
 
 /* Takes the next records, in memory that lasts only for the call, to keep them in memory or in a
  * file. It is called outside parallel regions, and returns false with the job failed. */

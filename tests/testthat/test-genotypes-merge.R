@@ -105,5 +105,5 @@ test_that("a declared ploidy is carried along", {
 
 test_that("a merge that is too large for memory is refused before it starts", {
   vast <- select_genotypes(as_genotypes(diag(2)), rep(1L, 2e5), rep(1L, 5e5))
-  expect_error(join_rows(list(vast, vast)), "100\\s+GB", class = "popgeom_error_limit")
+  expect_error(in_memory(join_rows(list(vast, vast))), "100\\s+GB", class = "popgeom_error_limit")
 })

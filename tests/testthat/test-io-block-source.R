@@ -41,7 +41,7 @@ test_that("every codec gives every selection, with each instruction set", {
     haplotypes <- as_genotypes(complete, ploidy = 1)
     haplotypes$stores <- list(store)
     files <- lapply(set_formats, function(format) read_genotypes(write_file_set(counts, format)))
-    for (x in c(files, list(join_rows(files[1]), haplotypes))) {
+    for (x in c(files, list(in_memory(files[[1]]), join_rows(files[1]), haplotypes))) {
       truth <- if (identical(x, haplotypes)) complete else counts
       for (simd in simd_variants()) {
         withr::local_options(popgeom.simd = simd)
