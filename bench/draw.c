@@ -1,4 +1,4 @@
-/* The inner loop of simulate.R: unlinked SNPs, as PLINK records and as VCF lines. */
+/* The inner loops of the simulations: unlinked SNPs, as PLINK and TGENO records and VCF lines. */
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 
 SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP sites, SEXP rarity,
           SEXP seed);
+SEXP draw_samples(SEXP n_snps, SEXP key, SEXP loadings, SEXP keys, SEXP coverage, SEXP haploid);
 
 /* SplitMix64, several times faster than R's generator. */
 static double uniform(uint64_t *state) {
@@ -80,4 +81,59 @@ SEXP draw(SEXP loadings, SEXP drift, SEXP group, SEXP copies, SEXP missing, SEXP
   }
   UNPROTECT(1);
   return result;
+}
+
+/* A counter-based generator, so that a loop over SNPs vectorises and two
+ * samples can have one haplotype. In [0, 1). */
+static inline float uniform_at(uint32_t key, uint32_t snp) {
+  uint32_t z = key ^ snp * 0x9e3779b9U;
+  z = (z ^ (z >> 16)) * 0x7feb352dU;
+  z = (z ^ (z >> 15)) * 0x846ca68bU;
+  return (float)(int32_t)(z >> 8) * 0x1p-24F;
+}
+
+enum { FACTORS = 6, CHUNK = 1024 };
+
+/* The TGENO records of one group's samples.
+ *
+ * key        that of the SNPs, and then that of the group's own drift
+ * loadings   the group's on each of the shared factors, and then the size of its own drift
+ * keys       3 by samples: those of each haplotype, and that of the reads
+ * coverage   each sample's chance of a call
+ * haploid    whether a call is one allele, drawn at random */
+SEXP draw_samples(SEXP n_snps, SEXP key, SEXP loadings, SEXP keys, SEXP coverage, SEXP haploid) {
+  const R_xlen_t stride = (Rf_asInteger(n_snps) + 3) / 4, samples = XLENGTH(coverage);
+  const uint32_t shared = (uint32_t)INTEGER(key)[0], own = (uint32_t)INTEGER(key)[1];
+  const int is_haploid = Rf_asLogical(haploid);
+  float weight[FACTORS + 1];
+  for (int f = 0; f <= FACTORS; f++)
+    weight[f] = (float)(REAL(loadings)[f] * sqrt(12));
+  SEXP records = Rf_allocVector(RAWSXP, stride * samples);
+  for (R_xlen_t start = 0; start < stride; start += CHUNK / 4) {
+    const uint32_t first = (uint32_t)(4 * start);
+    float frequency[CHUNK];
+    for (uint32_t j = 0; j < CHUNK; j++) {
+      const float ancestral = 0.04F + 0.92F * uniform_at(shared, first + j);
+      float shift = weight[FACTORS] * (uniform_at(own, first + j) - 0.5F);
+      for (uint32_t f = 0; f < FACTORS; f++)
+        shift += weight[f] * (uniform_at(shared * (2 * f + 3), first + j) - 0.5F);
+      frequency[j] = ancestral + sqrtf(ancestral * (1 - ancestral)) * shift;
+    }
+    for (R_xlen_t i = 0; i < samples; i++) {
+      const uint32_t *of = (const uint32_t *)INTEGER(keys) + 3 * i;
+      const float chance = (float)REAL(coverage)[i];
+      uint8_t code[CHUNK], packed[CHUNK / 4];
+      for (uint32_t j = 0; j < CHUNK; j++) {
+        const int a = uniform_at(of[0], first + j) < frequency[j];
+        const int b = uniform_at(of[1], first + j) < frequency[j];
+        const float read = uniform_at(of[2], first + j);
+        const int count = is_haploid ? 2 * (read < chance / 2 ? a : b) : a + b;
+        code[j] = (uint8_t)(read < chance ? count : 3);
+      }
+      for (int j = 0; j < CHUNK; j += 4)
+        packed[j / 4] = (uint8_t)(code[j] << 6 | code[j + 1] << 4 | code[j + 2] << 2 | code[j + 3]);
+      memcpy(RAW(records) + i * stride + start, packed, (size_t)fmin(CHUNK / 4, stride - start));
+    }
+  }
+  return records;
 }

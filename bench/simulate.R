@@ -34,6 +34,9 @@ simulate_workload <- function(name, dir, scale = 1, seed = 1, write = workloads[
 
 load_draw <- function() {
   file.copy("bench/draw.c", tempdir())
+  flags <- file.path(tempdir(), "Makevars")
+  writeLines("CFLAGS = -O3 -march=native -ffp-contract=off -fno-math-errno", flags)
+  withr::local_envvar(R_MAKEVARS_USER = flags)
   tools::Rcmd(c("SHLIB", shQuote(file.path(tempdir(), "draw.c"))), stdout = FALSE)
   dyn.load(file.path(tempdir(), paste0("draw", .Platform$dynlib.ext)))
 }
