@@ -12,7 +12,7 @@ f2_array <- function() {
 }
 
 # One script serves both packages: `package` is popgeom or admixtools.
-f2_modern <- \(package) package(f2_from_geno(.(input("modern")), verbose = FALSE))
+f2_modern <- \(package, ...) package(f2_from_geno(.(input("modern")), verbose = FALSE), ...)
 f4_array <- \(package) package(f4(x, .(pop_names(1:20))), x = readRDS(.(f2_array())))
 f4_genotypes <- function(package) {
   package(f4(.(input("modern")), "P001", "P002", "P003", .(pop_names(4:62)), verbose = FALSE))
@@ -64,6 +64,7 @@ peers <- list(
   "PCAone" = \() pcaone("--bfile", input("complete"), "--pc", 10),
   "plink2 --pca approx" = \() plink2("--bfile", input("complete"), "--pca", 10, "approx"),
   "plink2 --make-pgen" = \() plink2("--vcf", masked("vcf.gz"), "--make-pgen"),
+  "plink2 --make-king-table" = \() plink2("--bfile", input("complete"), "--make-king-table"),
   "plink2 --fst" = \() plink2("--bfile", input("modern"), "--family", "--fst", "CATPHENO"),
   "smartpca lsqproject, sparse" = \() smartpca(haplotypes("sparse"), shrinkmode = FALSE),
   "smartpca shrinkmode, sparse" = \() smartpca(haplotypes("sparse"), shrinkmode = TRUE),
@@ -75,6 +76,7 @@ peers <- list(
   "admixtools qpadm_rotate" = \() qpadm_rotation(admixtools),
   "admixtools f4, array" = \() f4_array(admixtools),
   "admixtools f4, genotypes" = \() f4_genotypes(admixtools),
+  "the AVX2 kernels" = \() f2_modern(popgeom, simd = "avx2"),
   "its dense products alone" = dense_products
 )
 
@@ -85,11 +87,11 @@ case <- function(job, targets, run, megabytes = Inf) {
 
 cases <- list(
   aspca = case(
-    "`aspca`, k = 2, `masked`, in memory", c("PCAone --emu" = 80),
+    "`aspca`, k = 2, `masked`, in memory", c("PCAone --emu" = 200),
     \() aspca_in_memory("regularized")
   ),
   aspca_files = case(
-    "`aspca`, k = 10, `masked`, from VCF and msp", c("PCAone --emu" = 15),
+    "`aspca`, k = 10, `masked`, from VCF and msp", c("PCAone --emu" = 80),
     \() {
       popgeom(aspca(.(masked("vcf.gz")), .(masked("msp.tsv")), "EUR", .(masked("pops.tsv")), 10))
     },
@@ -104,7 +106,7 @@ cases <- list(
     \() popgeom(aspca(.(input("scattered")), k = 2))
   ),
   aspca_complete = case(
-    "`aspca`, k = 10, `complete`, from bed", c("PCAone" = 5, "plink2 --pca approx" = 5),
+    "`aspca`, k = 10, `complete`, from bed", c("PCAone" = 5, "plink2 --pca approx" = 15),
     \() popgeom(aspca(.(input("complete")), k = 10))
   ),
   predict_sparse = case(
@@ -117,18 +119,26 @@ cases <- list(
     c("smartpca lsqproject, medium" = 20, "smartpca shrinkmode, medium" = 20),
     \() fit_and_predict("medium")
   ),
+  relatives = case(
+    "`relatives`, `complete`, from bed", c("plink2 --make-king-table" = 10),
+    \() popgeom(relatives(.(input("complete"))))
+  ),
   read_vcf = case(
     "`read_genotypes`, `masked.vcf.gz`", c("plink2 --make-pgen" = 2),
     \() popgeom(read_genotypes(.(masked("vcf.gz"))))
   ),
   f2 = case(
-    "`f2_from_geno`, `modern`", c("admixtools f2_from_geno" = 250),
+    "`f2_from_geno`, `modern`", c("admixtools f2_from_geno" = 500),
     \() f2_modern(popgeom),
     megabytes = 400
   ),
   f2_reference_blas = case(
     "`f2_from_geno`, `modern`, reference BLAS", c("admixtools f2_from_geno" = 40),
     \() with_reference_blas(f2_modern(popgeom))
+  ),
+  f2_portable = case(
+    "`f2_from_geno`, `modern`, portable kernels", c("the AVX2 kernels" = 1 / 1.4),
+    \() f2_modern(popgeom, simd = "portable")
   ),
   fst = case(
     "`fst`, all pairs, `modern`", c("plink2 --fst" = 15),

@@ -47,6 +47,8 @@ void time_kernels(const int32_t *level, double *rates) {
   if (simd > pg_simd_available()) return;
   for (int32_t i = 0; i < ROWS * ROWS / 32; i++)
     bits[i] = (uint32_t)rand() << 16 ^ (uint32_t)rand();
+  for (int32_t i = 0; i < ROWS * COLUMNS; i++)
+    values[i] = rand() / (double)RAND_MAX;
   for (int32_t word = 0; word < WORDS; word++)
     segments[word] = (pg_segment){word, UINT64_MAX};
   const pg_bits matrix = {bits, ROWS, ROWS};

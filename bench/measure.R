@@ -34,7 +34,7 @@ smartpca <- function(prefix, shrinkmode) {
 # Times `timed`, after loading `package` with its imports and making the assignments in `...`.
 # As in bquote(), `.()` is evaluated here and now.
 r_code <- function(timed, ..., package = "base", rscript = file.path(R.home("bin"), "Rscript"),
-                   env = character(), envir = parent.frame()) {
+                   env = character(), simd = settings$simd, envir = parent.frame()) {
   filled <- \(code) do.call(bquote, list(code, envir))
   setup <- lapply(eval(substitute(alist(...))), filled)
   script <- tempfile(fileext = ".R")
@@ -42,6 +42,7 @@ r_code <- function(timed, ..., package = "base", rscript = file.path(R.home("bin
     library(.(package), character.only = TRUE)
     imports <- tools::package_dependencies(.(package), installed.packages(), "Imports")
     invisible(lapply(imports[[1]], loadNamespace))
+    options(popgeom.simd = .(simd))
     ..(unname(Map(\(name, value) call("<-", as.name(name), value), names(setup), setup)))
     invisible(gc())
     start <- Sys.time()

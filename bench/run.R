@@ -8,6 +8,7 @@ usage <- "make bench ARGS='[OPTION ...] [CASE ...]'
   --scale=1         multiplies the SNPs of the workloads that are simulated; PCAone needs 0.03
   --seed=1
   --threads=2
+  --simd=avx2       the highest instruction set for popgeom; or portable, or avx512
   --repeats=3
   --shapes=REGEX    of the case `wide`, which times every export on many shapes of data
   --calls=REGEX     of the case `wide`
@@ -22,7 +23,8 @@ for (file in c("simulate.R", "smartpca.R", "measure.R", "cases.R", "wide/report.
 
 parse_arguments <- function(arguments) {
   settings <- list(
-    side = "both", data = "", scale = 1, seed = 1, threads = 2, repeats = 3, shapes = "", calls = ""
+    side = "both", data = "", scale = 1, seed = 1, threads = 2, repeats = 3, simd = "avx2",
+    shapes = "", calls = ""
   )
   known <- c(names(cases), "wide")
   is_option <- startsWith(arguments, "-")
@@ -47,7 +49,7 @@ input <- function(workload, file = workload) {
 
 # Figures outlive a run, so that a slow peer need not be timed again for each change to popgeom.
 record_file <- "build/bench/figures.rds"
-record_key <- \(name) paste(settings$data, settings$threads, name)
+record_key <- \(name) paste(settings$data, settings$threads, settings$simd, name)
 read_record <- \() if (file.exists(record_file)) readRDS(record_file) else list()
 
 # Returns the figures, or a few words on why there are none.
@@ -114,8 +116,8 @@ rows <- c(
 writeLines(c(
   "", paste("|", vapply(rows, paste, "", collapse = " | "), "|"), "",
   sprintf(
-    "Simulated data in `%s`; %g threads; R %s with `%s`.",
-    settings$data, settings$threads, getRversion(), extSoftVersion()[["BLAS"]]
+    "Simulated data in `%s`; %g threads; %s; R %s with `%s`.",
+    settings$data, settings$threads, settings$simd, getRversion(), extSoftVersion()[["BLAS"]]
   ),
   if (any(grepl("\\*", unlist(rows), fixed = TRUE))) "\\* From an earlier run."
 ))
