@@ -74,13 +74,18 @@ choose_centre <- function(plan) {
   utils::head(ranked, min(most_anchors, if (n_full >= 2) n_full))
 }
 
+# Where gaps follow frequency: the relative change of diversity that counts, the least share of the
+# SNPs worth keeping without gaps, and the anchors that a SNP needs. See vignette("methods").
+ascertainment <- list(diversity = 0.02, least_kept = 1 / 4, anchors = 6, least_shared = 1 / 8)
+
 # The plan of an array without the SNPs that would bias it, where gaps follow frequency.
 keep_safe_snps <- function(plan) {
   anchors <- choose_centre(plan)
   is_missing <- has_flaw(plan$selection$flaws, "maxmiss")
   # Such SNPs may have been chosen in one branch, which no centre or scale undoes. So an open
   # `maxmiss` becomes 0, if that keeps a quarter of them.
-  if (any(is_missing) && mean(is_missing) <= 3 / 4 && gaps_follow_frequency(plan, anchors, TRUE)) {
+  can_close <- any(is_missing) && mean(!is_missing) >= ascertainment$least_kept
+  if (can_close && gaps_follow_frequency(plan, anchors, TRUE)) {
     return(require_pops(plan, !plan$panel$is_masked, 0, "maxmiss"))
   }
   fewest <- anchors_needed(plan, anchors)
@@ -101,8 +106,8 @@ anchors_needed <- function(plan, anchors) {
   }
   some_snps <- evenly_spaced(selection$snps, 4096)
   n <- row_totals(allele_frequencies(reorder_panel(plan$panel, anchors), some_snps)$counts > 0)
-  shared <- vapply(2:6, function(fewest) sum(choose(n[n >= fewest], 2)), 0)
-  fewest <- 1 + sum(shared > shared[[1]] / 8)
+  shared <- vapply(2:ascertainment$anchors, function(fewest) sum(choose(n[n >= fewest], 2)), 0)
+  fewest <- 1 + sum(shared > shared[[1]] * ascertainment$least_shared)
   fewest * (sum(n[n < fewest]) > sum(n) / 100)
 }
 
@@ -134,7 +139,8 @@ gaps_follow_frequency <- function(plan, anchors, of_all) {
   departures <- of_sets("diversity") - mean * known
   excess <- estimate_sums(new_block_sums(departures, selection$lengths, known))
   z <- stats::na.omit(z_scores(excess))
-  any(abs(excess$est) > mean / 50, na.rm = TRUE) && sum(z^2) > stats::qchisq(0.95, length(z))
+  any(abs(excess$est) > mean * ascertainment$diversity, na.rm = TRUE) &&
+    sum(z^2) > stats::qchisq(0.95, length(z))
 }
 
 # In the order of PG_LEVEL_SNPS and those after it.
@@ -178,6 +184,9 @@ mean_diversity <- function(levels) {
   levels[[nrow(levels), "diversity"]] / max(levels[[nrow(levels), "known"]], 1)
 }
 
+# One SNP's diversity varies about ten times as much as the ratios below do.
+prior_snps <- 10^2
+
 #' p (1 - p) at the SNPs of each pair, over that of all SNPs
 #'
 #' Drift is proportional to p (1 - p), so dividing by this puts all pairs on one scale, even where
@@ -189,8 +198,7 @@ mean_diversity <- function(levels) {
 diversity_ratios <- function(levels, pairs, n_shared) {
   n_pops <- (nrow(levels) - 1) / 2
   ratios <- levels[, "diversity"] / levels[, "known"] / mean_diversity(levels)
-  # One SNP's diversity varies about ten times as much as the ratios do.
-  logs <- log(pmax(ratios, 0.1)) * levels[, "known"] / (levels[, "known"] + 100)
+  logs <- log(pmax(ratios, 0.1)) * levels[, "known"] / (levels[, "known"] + prior_snps)
   logs[!is.finite(logs)] <- 0
   n_snps <- levels[[nrow(levels), "n_snps"]]
   has <- levels[seq_len(n_pops), "n_snps"] / n_snps

@@ -67,7 +67,8 @@ check_pairs_size <- function(n_pairs, n_blocks, n_files) {
 
 # Whether a SNP has so many alleles that they seldom all agree by chance: with 100, under 1% of SNPs
 # with a frequency of 5% do. Without the SNPs at which fewer agree, f2 would depend on sample size.
-is_ample <- function(plan) plan$selection$draws >= 100
+ample_draws <- 100
+is_ample <- function(plan) plan$selection$draws >= ample_draws
 
 # By SNP. admixtools also drops ties, which are the negative terms of a small sample's f2.
 is_monomorphic <- function(plan) {

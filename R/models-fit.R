@@ -113,10 +113,12 @@ spare_blocks <- function(n, dof, unevenness) pmax(n - dof * unevenness, (n - dof
 
 # The sandwich takes a misfit, times the spread of the blocks' sizes, for noise. Its statistic thus
 # has a ceiling, which few and very unequal blocks put below the critical value. The jackknife's
-# chi-square has none, and is too high by at most `unevenness`. It gets a hundredth of the level.
+# chi-square has none, and is too high by at most `unevenness`. It gets this share of the level.
+jackknife_level <- 1 / 100
+
 model_p <- function(fits, unevenness) {
   by_jackknife <- added_p(fits$chisq / unevenness, fits$dof, fits$spare + fits$dof)
-  pmin(added_p(fits$statistic, fits$dof, fits$n), 100 * by_jackknife)
+  pmin(added_p(fits$statistic, fits$dof, fits$n), by_jackknife / jackknife_level)
 }
 
 #' The p-value of a statistic, or of what it adds to that of a model that contains it
