@@ -29,6 +29,7 @@ reference:
       - as_ancestry
       - autoplot.popgeom_ancestry
       - mask_ancestry
+      - ancestry_table
       - ancestry_sources
       - autoplot.popgeom_sources
       - check_leakage

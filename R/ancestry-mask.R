@@ -69,9 +69,11 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   check_number(min_posterior, min = 0, max = 1)
   check_flag(allow_partial)
   check_flag(check_phase)
+  rule_text <- describe_mask(trim, min_posterior)
   trim <- parse_trim(trim)
   calls <- ancestry_from(ancestry %||% own_calls(x), min_posterior > 0, threads)
-  kept <- kept_ancestries(keep, side_by_side, calls$ancestries)
+  ancestries <- calls$ancestries
+  kept <- kept_ancestries(keep, side_by_side, ancestries)
   x <- genotypes_from(x, pops, ..., threads = threads)
   x <- add_inputs(x, from = list(calls))
   calls <- fit_calls(calls, x)
@@ -104,6 +106,8 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   release_tracts(size)
   x$mask <- join_masks(x$mask, if (length(hidden) > 1) join_by_name(hidden) else hidden[[1]])
   x$rows$masked <- x$rows$masked | called
+  kept_names <- vapply(kept, function(is_kept) paste(ancestries[is_kept], collapse = "+"), "")
+  x$rows <- with_mask_record(x$rows, called, kept = kept_names[side$copy], mask_rule = rule_text)
   if (!is.null(side_by_side)) {
     prefix <- ifelse(is.na(x$rows$pop), "", paste0(x$rows$pop, "_"))
     x$rows$pop[called] <- paste0(prefix, names(kept)[side$copy])[called]

@@ -44,6 +44,7 @@ new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, a
 #' * `ancestry`: a name, or `NA` if unknown.
 #' * `posterior` (optional): the probability of that ancestry.
 #' @param object Calls.
+#' @param by `"chromosome"` gives each sample's shares on each chromosome, with a column `chr`.
 #' @param ... Not used.
 #' @return `as_ancestry()` gives calls for [mask_ancestry()]; `as.data.frame()` gives the table.
 #'
@@ -60,6 +61,7 @@ new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, a
 #' calls
 #' as.data.frame(calls)
 #' summary(calls)
+#' summary(calls, by = "chromosome")
 #' @export
 as_ancestry <- function(x) {
   if (inherits(x, "popgeom_ancestry")) {
@@ -186,19 +188,29 @@ as.data.frame.popgeom_ancestry <- function(x, ...) {
 
 #' @rdname as_ancestry
 #' @export
-summary.popgeom_ancestry <- function(object, ...) {
+summary.popgeom_ancestry <- function(object, by = c("sample", "chromosome"), ...) {
   object <- up_to_date(object)
-  ids <- distinct_labels(object$strands$id)
+  by <- check_choice(by, c("sample", "chromosome"))
+  if (by == "chromosome" && is_unplaced(object)) {
+    fail("data", c(
+      "These calls know only the order of their SNPs, and no chromosomes.",
+      i = "Read them with {.code read_ancestry(snps = )}."
+    ))
+  }
+  labels <- object$strands[c("id", if (by == "chromosome") "chr")]
+  key <- distinct_labels(labels$id)$code
+  if (by == "chromosome") key <- strand_numbers(key, 0L, distinct_labels(labels$chr)$code)
+  keys <- sort(unique(key))
   ancestries <- c(object$ancestries, if (anyNA(object$tracts$ancestry)) NA)
   n <- length(ancestries)
   ancestry <- replace(object$tracts$ancestry, is.na(object$tracts$ancestry), n)
-  cell <- n * (ids$code[tract_strands(object)] - 1L) + ancestry
-  lengths <- matrix(0, n, length(ids$labels))
+  cell <- n * (match(key, keys)[tract_strands(object)] - 1L) + ancestry
+  lengths <- matrix(0, n, length(keys))
   lengths[sort(unique(cell))] <- rowsum(tract_lengths(object), cell)
-  tibble::tibble(
-    id = rep(ids$labels, each = n), ancestry = rep(ancestries, ncol(lengths)),
-    share = c(proportions(lengths, 2))
-  )
+  tibble::new_tibble(c(
+    lapply(labels, `[`, rep(match(keys, key), each = n)),
+    list(ancestry = rep(ancestries, length(keys)), share = c(proportions(lengths, 2)))
+  ), nrow = length(lengths))
 }
 
 # A tract that runs on to the end of its chromosome has no known length.

@@ -12,15 +12,19 @@ row_blocks <- function(snps, blgsize) {
 
 # The covariance of the scores of all of a fit's points, each on the axes that placed it.
 fit_covariance <- function(fit, survey, settings, blgsize) {
-  jackknife <- function(axes, kept) {
-    seen <- survey_for_fit(survey_of(survey, settings, kept), axes, settings)
-    project_points(axes, seen, settings$threads, row_blocks(seen$x$snps, blgsize))$covariance
-  }
+  blocks <- function(snps) row_blocks(snps, blgsize)
+  jackknife <- function(axes, kept) jackknife_points(axes, survey, settings, kept, blocks)
   is_apart <- fit$weights == 0 & !is.null(fit[["windows"]])
   covariance <- array(0, c(ncol(fit$scores), ncol(fit$scores), length(is_apart)))
   covariance[, , !is_apart] <- jackknife(fit, !is_apart)
   if (any(is_apart)) covariance[, , is_apart] <- jackknife(newcomer_axes(fit), is_apart)
   corrected_covariance(covariance, fit, fit_leverage(fit))
+}
+
+# That of the `kept` points' least-squares scores. `blocks` gives each SNP's block from a SNP table.
+jackknife_points <- function(axes, survey, settings, kept, blocks) {
+  seen <- survey_for_fit(survey_of(survey, settings, kept), axes, settings)
+  project_points(axes, seen, settings$threads, blocks(seen$x$snps))$covariance
 }
 
 # A covariance from few blocks is itself uncertain. This widens a 95% ellipse to Hotelling's.

@@ -59,7 +59,9 @@ autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses
 in_front <- function(fit) fit$masked | is_projected(fit)
 
 # Relatives are projected too, but belong with the rest of their population.
-is_projected <- function(fit) fit$weights == 0 & !fit$rows$id %in% fit$relatives$ids
+is_projected <- function(fit) {
+  fit$weights == 0 & !fit$rows$id %in% fit$relatives$ids & !(fit[["sparse"]] %||% FALSE)
+}
 
 # Populations in the order of the file, which is often that of geography.
 plot_frame <- function(fit) {

@@ -6,27 +6,91 @@ print.popgeom_aspca <- function(x, ...) {
   groups <- list(References = !x$masked, Masked = x$masked, Projected = is_projected(x))
   if (!any(x$masked)) names(groups)[[1]] <- "Samples"
   n_haploid <- sum(x$ploidy == 1 & is.na(rows$haplotype))
-  dropped <- exclusions(x)
-  is_snp <- dropped$kind == "snp"
   lines <- c(
+    origin_lines(x),
     vapply(Filter(any, groups), function(group) describe_rows(rows[group, ]), character(1)),
     Markers = markers_line(x),
     Ploidy = if (n_haploid > 0) paste(count_of(n_haploid, "row"), "taken as pseudo-haploid"),
     Noise = noise_line(x),
+    Sparse = if (any(x[["sparse"]])) {
+      paste(count_of(sum(x$sparse), "row"), "projected, with too few calls to shape the axes")
+    },
     Relatives = relatives_line(x$relatives),
     Variance = variance_line(x),
     PCs = kind_line(x),
     Fit = describe_convergence(x),
-    Dropped = if (nrow(dropped)) {
-      counts <- c(count_of(sum(!is_snp), "row"), count_of(sum(dropped$n[is_snp]), "SNP"))
-      paste0(paste(counts[c(!all(is_snp), any(is_snp))], collapse = " and "), "; see exclusions()")
-    }
+    dropped_lines(x),
+    Hint = continent_hint(x)
   )
   print_fields(sprintf(
     "%s of %s at %s", if (any(x$genotypes$rows$masked)) "Ancestry-specific PCA" else "PCA",
     count_of(nrow(rows), noun %||% "haplotype"), count_of(ncol(x$genotypes), "SNP")
   ), lines)
   invisible(x)
+}
+
+# Members of the cohort who were lost, apart from samples that the user did not choose.
+dropped_lines <- function(fit) {
+  dropped <- exclusions(fit)
+  is_snp <- dropped$kind == "snp"
+  n_snps <- sum(dropped$n[is_snp])
+  dropped <- dropped[!is_snp, ]
+  unchosen <- c("not in the reference panel", "not among pops", "labelled Ignore")
+  is_unchosen <- dropped$reason %in% unchosen
+  in_cohort <- !is_unchosen & dropped$id %in% fit[["cohort"]]
+  lines <- c(
+    Cohort = sprintf("dropped %s", describe_losses(dropped[in_cohort, ], fit$rows$id)),
+    Dropped = describe_losses(dropped[!in_cohort & !is_unchosen, ], fit$rows$id),
+    Unused = if (any(is_unchosen) || n_snps > 0) {
+      n_samples <- length(unique(dropped$id[is_unchosen]))
+      paste(collapse = " and ", c(
+        if (n_samples > 0) paste(count_of(n_samples, "sample"), "outside the panel"),
+        if (n_snps > 0) count_of(n_snps, "SNP")
+      ))
+    }
+  )
+  lines[length(lines)] <- paste0(lines[length(lines)], "; see exclusions()", recycle0 = TRUE)
+  lines
+}
+
+# Such as "5 rows of 3 samples (a, b, c), 1 of them only in part: too few SNPs"; or NULL.
+describe_losses <- function(dropped, kept_ids) {
+  if (!nrow(dropped)) {
+    return(NULL)
+  }
+  ids <- unique(dropped$id)
+  n_halved <- sum(ids %in% kept_ids)
+  reasons <- sub("^(outlier) .*", "\\1", sub("^observes .*", "too few SNPs", dropped$reason))
+  paste0(
+    if (nrow(dropped) > length(ids) || n_halved > 0) paste(count_of(nrow(dropped), "row"), "of "),
+    count_of(length(ids), "sample"), " (", first_few(ids), ")",
+    if (n_halved > 0) paste(",", n_halved, "of them only in part"),
+    ": ", first_few(unique(reasons))
+  )
+}
+
+# Human populations of one continent mostly have an FST below this, and those of two over 0.1.
+continental_fst <- 0.07
+
+# A line if most of PC1 comes from references that lie a continent away from the masked rows; or
+# NULL. A squared distance over the heterozygosity is the part of FST that lies along the PC.
+continent_hint <- function(fit) {
+  if (all(fit$masked) || !any(fit$masked)) {
+    return(NULL)
+  }
+  frequency <- fit$loadings[1, ]
+  heterozygosity <- 2 * sum(frequency * (1 - frequency) * fit$snp_weight) / fit$n_snps
+  centre <- stats::weighted.mean(fit$scores[fit$masked, 1], fit$rows$fraction[fit$masked])
+  squares <- (fit$scores[, 1] - centre)^2
+  is_far <- !fit$masked & fit$weights > 0 & squares > continental_fst * heterozygosity
+  mass <- fit$weights * fit$ploidy * fit$rows$fraction
+  if (isTRUE(sum((mass * squares)[is_far]) > sum(mass * squares) / 2)) {
+    pops <- unique(stats::na.omit(fit$rows$pop[is_far][order(-squares[is_far])]))
+    paste0(
+      "PC1 sets apart references that seem to be of another continent",
+      if (length(pops)) paste0(" (", first_few(pops), ")"), ". Leave them out with `panel`."
+    )
+  }
 }
 
 describe_rows <- function(rows) {

@@ -70,41 +70,23 @@ drop_points <- function(survey, drop, reason) {
   drop_rows(survey$x, drop[survey$point], rep_len(reason, length(drop))[survey$point])
 }
 
-# Returns the survey of what is left.
-drop_sparse <- function(x, settings) {
-  check_not_empty(x)
-  survey <- survey_genotypes(x, settings)
-  fraction <- survey$points$fraction
-  sparse <- fraction < settings$min_fraction | fraction == 0
-  if (!any(sparse)) {
+# Rows that are too sparse to shape the axes have no say in the SNPs either.
+filter_snps <- function(survey, settings) {
+  if (settings$maxmiss == 1 && settings$minmaf == 0 && settings$max_r2 == 1) {
     return(survey)
   }
-  is_masked <- survey$points$masked
-  if (any(is_masked) && all(sparse[is_masked])) {
-    fail("data", c(
-      "No masked row is left. The fullest observes {percent(max(fraction[is_masked]))} of SNPs.",
-      i = "Lower {.arg min_fraction} from {settings$min_fraction}, or keep another ancestry."
-    ))
-  }
-  reason <- sprintf("observes %.2f%% of SNPs, below min_fraction", floor(1e4 * fraction) / 100)
-  reason[fraction == 0] <- "observes no SNP"
-  drop_sparse(drop_points(survey, sparse, reason), settings)
-}
-
-filter_snps <- function(survey, settings) {
-  x <- survey$x
-  n <- nrow(survey$points)
-  is_sparse <- FALSE
-  if (settings$maxmiss < 1) {
-    is_sparse <- n - survey$snps$rows > settings$maxmiss * n + 1e-9
-    x <- drop_snps(x, is_sparse, "missing in more rows than maxmiss")
-  }
+  sparse <- is_sparse(survey$points, settings)
+  fuller <- if (any(sparse)) survey_again(survey, settings, !sparse) else survey
+  n <- nrow(fuller$points)
+  is_missed <- n - fuller$snps$rows > settings$maxmiss * n + 1e-9
+  x <- drop_snps(survey$x, is_missed, "missing in more rows than maxmiss")
   if (settings$minmaf > 0) {
-    is_rare <- abs(survey$snps$mean[!is_sparse] - 0.5) > 0.5 - settings$minmaf + 1e-12
+    is_rare <- abs(fuller$snps$mean[!is_missed] - 0.5) > 0.5 - settings$minmaf + 1e-12
     x <- drop_snps(x, is_rare, "minor allele frequency below minmaf")
   }
   if (settings$max_r2 < 1 && ncol(x) > 0) {
-    x <- drop_snps(x, is_linked(x, settings), "in LD above max_r2")
+    linked <- is_linked(select_genotypes(x, which(!sparse[survey$point])), settings)
+    x <- drop_snps(x, linked, "in LD above max_r2")
   }
   if (ncol(x) == ncol(survey$x)) survey else drop_sparse(x, settings)
 }
@@ -126,18 +108,32 @@ prune_shard <- function(part, layout, args, threads) {
 }
 
 # Checks `weights` and `axes` against all rows, and returns the function that weighs those left.
-row_weigher <- function(rows, weights, axes) {
+row_weigher <- function(rows, weights, axes, settings) {
   check_names(axes)
   axes <- as_text(axes)
-  if (!rlang::is_string(axes, c("all", "references"))) match_known(axes, rows$pop, "population")
+  if (!rlang::is_string(axes, c("all", "references"))) {
+    keywords <- if (length(axes) == 1) c("all", "references")
+    match_known(axes, c(keywords, rows$pop, rows$id), "sample or population")
+  }
   if (!is.null(weights) && !identical(weights, "population")) check_weights(weights, rows)
   function(points, set_aside = FALSE) {
-    shapes_axes <- identical(axes, "all") | points$pop %in% axes
-    if (identical(axes, "references")) shapes_axes <- !points$masked
-    shapes_axes <- shapes_axes & !set_aside
+    shapes_axes <- identical(axes, "all") | points$pop %in% axes | points$id %in% axes
+    if (identical(axes, "references")) shapes_axes <- reference_points(points)
+    shapes_axes <- shapes_axes & !set_aside & !is_sparse(points, settings)
     weight <- shapes_axes * point_weights(points, weights, shapes_axes)
     weight / max(mean(weight[weight > 0]), 1e-300, na.rm = TRUE)
   }
+}
+
+reference_points <- function(points) {
+  if (!any(points$masked)) {
+    fail("argument", c(
+      '{.code axes = "references"} leaves nothing to project: every sample is a reference.',
+      i = "Only masked samples outside the {.arg panel} are not. Name the populations or samples
+           that should shape the axes in {.arg axes}, and the others will be projected."
+    ))
+  }
+  !points$masked
 }
 
 check_weights <- function(weights, rows) {
@@ -161,9 +157,7 @@ point_weights <- function(points, weights, shapes_axes) {
 # For each point, the PC on which it is farthest out, or NA if it is no outlier. Projected points
 # did not shape the axes, and stay.
 find_outliers <- function(fit, points, limit) {
-  noise_per_snp <- fit$convergence$noise * fit$total_variance * mean(points$ploidy)
-  extra <- (fit$noise / points$fraction - 1) / points$ploidy * noise_per_snp / fit$n_snps
-  variance <- outer(extra, 1 / fit$shrinkage^2) + rep(fit$variance, each = nrow(points))
+  variance <- missing_call_variance(fit, points) + rep(fit$variance, each = nrow(points))
   distance <- abs(fit$scores) / sqrt(variance)
   pc <- max.col(distance, "first")
   ifelse(distance[cbind(seq_along(pc), pc)] > limit & fit$weights > 0, pc, NA)

@@ -1,32 +1,50 @@
 #' Ancestry-specific PCA
 #'
-#' Principal components of the observed entries only: of haplotypes masked to one local ancestry,
-#' together with a reference panel (Moreno-Estrada et al. 2013), or of any genotypes with missing
-#' calls, such as ancient DNA. A sparsely observed row is noisy, but is not drawn to the origin.
+#' Shows where one ancestry of admixed people comes from. Their haplotypes are masked, so that only
+#' the tracts of that ancestry are left, and are placed in one PCA with reference populations
+#' (Moreno-Estrada et al. 2013). Without ancestry calls, this is a PCA for any genotypes with
+#' missing calls, such as ancient DNA.
+#'
+#' Missing calls are left out of the fit, not filled in. So a sample with few calls is placed less
+#' precisely, but is not drawn to the centre of the plot. Below, a *row* is one point of the plot: a
+#' haplotype or an individual.
+#'
+#' For one ancestry, give the genotypes, the calls as `ancestry`, the ancestry to `keep`, and a
+#' `panel` of references from its continent. For ancient DNA, name the present-day populations in
+#' `axes`, and the other samples are projected. Then print the fit, which tells who was dropped and
+#' which PCs to distrust. `vignette("aspca")` goes through a study.
 #'
 #' @section Estimator:
-#' Both methods fit \eqn{x_{ij} = \mu_j + \sum_c a_{ic} s_{cj}} to the observed alleles, and take
-#' the PCs from the SVD of the product \eqn{AS}, in which each row counts by its observed fraction.
+#' The allele of row \eqn{i} at SNP \eqn{j} is modelled as the SNP's mean plus the row's scores
+#' times the SNP's loadings: \eqn{x_{ij} = \mu_j + \sum_c a_{ic} s_{cj}}. The model is fitted to the
+#' observed alleles, and its axes are then turned into principal components. There are two methods.
 #'
-#' * `"regularized"` is probabilistic PCA. Each SNP's loadings are normal with that SNP's variance,
-#'   and are integrated out with its mean; the scores have no prior. Asking for more PCs than the
-#'   data have structure does no harm: if rows have so few calls that PCs of noise would draw them
-#'   in, the leading PCs are fitted again by themselves.
-#' * `"pcamask"` follows Text S1 of the paper. It centres each SNP on its observed mean, and
-#'   minimises the squared error by gradient steps from a random start. Steps are divided by the
-#'   second derivative; the learning rate starts at 1, grows by a tenth after a step that lowers the
-#'   cost, and is halved after one that does not, which is undone. When `k` exceeds the real
-#'   structure, this cost lets sparse rows run off to large scores, so keep `k` small.
+#' * `"regularized"`, the default, is probabilistic PCA. The loadings have a normal prior, which
+#'   keeps them from fitting noise. The scores have none, so they are not shrunk. It does no harm to
+#'   ask for more PCs than the data have structure.
+#' * `"pcamask"` is the least-squares fit of the paper's Text S1, for reproducing published
+#'   analyses. Keep `k` small: with more PCs than there is structure, rows with few calls run off to
+#'   large scores.
 #'
-#' With `robust = FALSE` and nothing missing, the result is that of `prcomp(counts / ploidy)`,
-#' divided by the square root of the number of SNPs, to about five digits. On unrelated, outbred
-#' samples the default has the same PCs of structure.
+#' With `robust = FALSE` and no missing call, the scores are those of `prcomp(counts / ploidy)`
+#' divided by the square root of the number of SNPs, to about five digits. If the samples are
+#' unrelated and outbred, the default finds the same PCs of structure. `vignette("methods")` has the
+#' derivations.
 #'
-#' Rows are placed relative to each other through the SNPs that they share. Batches that share none,
-#' or fewer than about 200 of many thousands, are an error.
+#' @section Rows with few calls:
+#' A row is kept if it can be placed, whatever share of the SNPs it has. Hundreds of SNPs tell
+#' continents apart, while neighbouring countries take thousands.
 #'
-#' A few calls could put a row anywhere. Regularised and projected scores are held within the range
-#' that genotypes can have.
+#' * A row with under 3% of the SNPs that the fuller rows have is projected, and does not shape the
+#'   axes. It is dropped if its error on PC1 and PC2 is larger than the spread of all rows, since
+#'   the centre of the plot would then be a better guess than its scores.
+#' * A row with 3% to 10% is dropped if its error is twice that spread.
+#' * 10,000 SNPs are always enough, unless they all lie in about 1% of the genome.
+#'
+#' [exclusions()] lists who was dropped. To set a fixed limit instead, give `min_fraction`.
+#'
+#' Rows are placed relative to each other through the SNPs that they share. It is an error if the
+#' samples fall into batches that share none, or fewer than about 200 of many thousands.
 #'
 #' @section Haplotypes as markers:
 #' Close populations differ more in their haplotypes than in single SNPs, so with phased data
@@ -51,30 +69,30 @@
 #' for each marker: its window's `chr`, first `id`, `pos` and `end`, and its `haplotype`.
 #'
 #' @section Noisy rows:
-#' A diploid row counts as two haplotypes with one score, and a pseudo-haploid row as one; see
-#' [sample_ploidy()].
+#' Shallow sequencing and inbreeding turn heterozygotes into homozygotes. A sample that has lost a
+#' share F of its heterozygotes is 1 + F times as noisy, and in an ordinary PCA it flies outwards.
+#' Here it gets the weight 1 / (1 + F). So a pseudo-haploid sample counts half as much as a diploid
+#' one.
 #'
-#' Shallow calls and inbreeding turn heterozygotes into homozygotes. A row that has lost a share F
-#' of them has 1 + F times the variance, and in plain PCA flies outwards. Here it counts by
-#' 1 / (1 + F). F is measured beside the row's own population, from the genotypes and not the
-#' labels. Up to about 0.05, or more with few calls, it is taken as 0. `$noise` has each row's
-#' 1 + F, and is 1 for rows that were projected, which noise does not bias.
+#' F is estimated by comparing the sample with those that are genetically nearest; labels play no
+#' part. An F below about 0.05 is taken as 0, and that limit is higher for a row with few calls.
+#' `fit$noise` has 1 + F for each row. It is 1 for projected rows, which noise does not bias.
 #'
-#' The drift of a population with only one or two samples can't be told from inbreeding, and is
-#' taken as such. If you know better, declare the ploidy: 2 sets F to 0, and 1 sets it to 1.
+#' In a population of only one or two samples, drift looks like inbreeding and is treated as such.
+#' If you know better, declare the ploidy with [sample_ploidy()]: 2 sets F to 0, and 1 sets it to 1.
 #'
 #' @section Relatives:
-#' Duplicates and families would take PCs for themselves. So the axes come from people who are
-#' unrelated to the second degree, as [relatives()] finds them. The others stay in the result: they
-#' are projected, with allowance for their fitted relatives. `print()` names them. `$relatives` has
-#' the `pairs`, and the `ids` of those who were projected.
+#' In an ordinary PCA, duplicates and families take PCs for themselves. Here the axes come from
+#' people who are not related to the second degree, as found by [relatives()]. Their relatives stay
+#' in the result, and are projected. `print()` names them, and `fit$relatives` has the `pairs` and
+#' the `ids` of those who were projected.
 #'
-#' Many first cousins can still take a PC. So can the pairs that [relatives()] notes as `"family or
-#' drift"`: they shape the axes, and `print()` names the closest.
+#' A large set of first cousins can still take a PC. So can the pairs that [relatives()] notes as
+#' `"family or drift"`, since they are left in the fit; `print()` names the closest.
 #'
 #' @section Kinds of PC:
-#' [summary()][popgeom_pca] gives each PC a `kind`. `print()` and the plots name those that are not
-#' structure.
+#' [summary()][popgeom_pca] says what each PC reflects, as its `kind`. Only `"structure"` is about
+#' ancestry, so `print()` and the plots name the others.
 #'
 #' | Kind | The PC |
 #' |---|---|
@@ -90,79 +108,77 @@
 #' from their ancestry. A PC that lies mostly between such sets is `"structure"`, but is named too.
 #'
 #' @section Units:
-#' Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele
-#' frequency, over the SNPs that at least two rows observe. The total variance, of which PCs explain
-#' a share, is the variance of the rows' allele frequencies among the rows that observe a SNP,
-#' averaged over those SNPs; or the sum of the PCs' variances, where few calls make that larger.
-#' With `scale = TRUE`, both are in units of \eqn{p(1 - p)}.
+#' Scores are in the units of F2: over all PCs, the squared distance between two rows is their mean
+#' squared difference in allele frequency. With `scale = TRUE`, each SNP's difference is first
+#' divided by \eqn{\sqrt{p(1 - p)}}. SNPs that fewer than two rows observe do not count.
 #'
-#' @section Convergence:
-#' A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
-#' noise moves by less than `tolerance`. PCs within the noise have no preferred direction: the first
-#' two get 60 sweeps to emerge, and later ones are not waited for.
+#' A PC's share is of the total variance, which is the variance in allele frequency among the rows
+#' that observe a SNP, averaged over SNPs. Where calls are so few that the PCs add up to more, their
+#' sum is the total.
 #'
 #' @section Standard errors:
-#' With `se = TRUE`, each row's scores are jackknifed over blocks of SNPs with the axes held fixed.
-#' The errors say how far a row lies from where an endless genome of the same ancestry would. They
-#' are widened by Hotelling's factor for the number of blocks that the row observes, and are `NA`
-#' below four blocks.
+#' `se = TRUE` tells how far each row may lie from where an endless genome of the same ancestry
+#' would. The errors come from a jackknife over blocks of SNPs, with the axes held fixed. They are
+#' widened for a row that observes few blocks, and are `NA` if it observes fewer than four.
 #'
-#' @param x Genotypes: a path, a prefix, per-chromosome paths, or a genotypes object, masked or not.
-#'   To analyse several ancestries from one read, pass the results of [read_genotypes()] and
-#'   [read_ancestry()].
+#' @param x Genotypes: a path, a prefix, one path per chromosome, or a genotypes object, masked or
+#'   not. To fit several ancestries, read the files once with [read_genotypes()] and
+#'   [read_ancestry()], and pass the results.
 #' @param ancestry,keep Local-ancestry calls, and the ancestry to keep; see [mask_ancestry()]. A
 #'   FLARE file holds both genotypes and calls, and needs only `keep`.
-#' @param pops Names of the populations to use, or labels for the samples; see [read_genotypes()].
-#' @param k The number of PCs, at most 200. The fit has fewer if the data have a lower rank.
-#' @param min_fraction Rows that observe a smaller share of the SNPs are dropped. It is an error if
-#'   that leaves no masked row.
-#' @param method The estimator.
+#' @param pops Names of the populations to use, or labels for the samples, such as a sample table;
+#'   see [read_genotypes()].
+#' @param k The number of PCs, at most 200. Very small data may have fewer.
+#' @param min_fraction A fixed limit: rows that observe a smaller share of the SNPs are dropped, and
+#'   all others are fitted. By default a row is kept if it can be placed; see below.
+#' @param method The estimator; see below.
 #' @param ... Passed to [mask_ancestry()], such as `min_posterior` and `trim`.
-#' @param panel The populations that are the references, in the fit and its plots, whether or not
-#'   they are masked. Other unmasked samples are dropped. By default the references are all samples
-#'   without calls.
+#' @param panel The populations to use as references, masked or not. Other unmasked samples are left
+#'   out. By default, every sample without ancestry calls is a reference.
 #' @param exclude Samples or populations to drop, by name.
-#' @param axes The rows that define the axes: `"all"`, `"references"` (see `panel`), or
-#'   names of populations. The others are projected, as by [predict.popgeom_aspca()].
-#' @param rows `"haplotype"` or `"individual"`. By default, masked genotypes have haplotype rows and
-#'   others stay as they are. Individual rows are less noisy, and blind to phase switches.
-#' @param weights `"population"` gives each population the same weight. A numeric vector gives
-#'   weights by the name of a sample or population; the rest get 1, and rows of weight 0 are
-#'   projected.
-#' @param outlier_rounds,outlier_sd As in smartpca: up to this many times, drop the rows that lie
-#'   more than `outlier_sd` standard deviations out on any PC, and fit again. A sparse row is
-#'   allowed its extra noise.
-#' @param scale Whether to divide each SNP by \eqn{\sqrt{p(1 - p)}} (Patterson et al. 2006).
+#' @param axes Who shapes the axes: `"all"`; names of populations or samples; or `"references"`, if
+#'   there are masked rows. The others are projected, as by [predict()][predict.popgeom_aspca].
+#' @param rows `"haplotype"` for two points per person, or `"individual"` for one. By default,
+#'   masked genotypes have haplotype rows, and others stay as they are. Individuals are less noisy,
+#'   and switch errors in the phase do not affect them.
+#' @param weights `"population"` gives each population the same weight, whatever its size. Or give
+#'   numbers, named by sample or population. The rest get 1, and rows of weight 0 are projected.
+#' @param outlier_rounds,outlier_sd As in smartpca: drop the rows that lie more than `outlier_sd`
+#'   standard deviations out on any PC, and fit again, up to `outlier_rounds` times. A row with few
+#'   calls may lie farther out, by its error.
+#' @param scale Whether to divide each SNP by \eqn{\sqrt{p(1 - p)}}, as smartpca does (Patterson et
+#'   al. 2006).
 #' @param keepsnps Ids of the SNPs to use.
 #' @param auto_only Whether to drop the sex chromosomes and mitochondria.
 #' @param minmaf The least minor allele frequency, among the observed alleles.
 #' @param maxmiss The largest share of rows that may lack a SNP.
-#' @param max_r2,ld_window LD pruning: along each chromosome, a SNP is dropped if its squared
-#'   correlation with a kept SNP among the `ld_window` before it exceeds `max_r2`.
+#' @param max_r2,ld_window LD pruning: a SNP is dropped if its squared correlation with a kept SNP,
+#'   among the `ld_window` before it, exceeds `max_r2`.
 #' @param se Whether to estimate standard errors.
-#' @param blgsize The size of a jackknife block, as in [f2_from_geno()]. Haplotypes share longer
-#'   stretches than populations do, so the default is 10 cM, or 10 Mb without a map; or less, where
-#'   that would leave fewer than 40 blocks.
-#' @param seed The seed of the random start of `"pcamask"`. R's own random numbers are not used.
-#' @param tolerance The movement in one sweep, relative to a PC's length, at which it has settled.
-#' @param max_sweeps The most sweeps to make.
-#' @param maxmem The memory of the fit, in megabytes per machine. What its buffers leave of this
-#'   holds genotypes, at two bits per haplotype and SNP. The rest are read again in each sweep, with
-#'   the same result. Haplotype markers past a quarter of it go to a temporary file.
-#' @param cluster A cluster of the parallel package. `vignette("large-data")` tells how its workers
-#'   share out the SNPs.
+#' @param blgsize The size of a jackknife block, as in [f2_from_geno()]. The default is 10 cM, or
+#'   10 Mb without a map, since haplotypes share longer stretches than populations do. It is smaller
+#'   where that would leave fewer than 40 blocks.
+#' @param seed The seed for the random start of `"pcamask"`. R's own random numbers are not used.
+#' @param tolerance,max_sweeps A sweep is one pass over the genotypes. The fit stops when a sweep
+#'   moves no PC by more than `tolerance` times its length, or after `max_sweeps`. PCs of noise
+#'   never settle: the first two get 60 sweeps, and later ones are not waited for.
+#' @param maxmem The memory of the fit, in megabytes per machine. Genotypes take two bits per
+#'   haplotype and SNP. Those that do not fit are read again in each sweep, with the same result.
+#'   Haplotype markers go to a temporary file if they take over a quarter of it.
+#' @param cluster A cluster of the parallel package; see `vignette("large-data")`.
 #' @param threads The number of threads; see [popgeom-package].
 #' @param robust Whether noisy rows count for less, and relatives are kept from shaping the axes.
 #'   `"pcamask"` does neither.
-#' @param transitions,transversions `FALSE` keeps only SNPs of the other kind. Damage in ancient DNA
-#'   is mostly transitions.
+#' @param transitions,transversions Set one to `FALSE` to drop those SNPs. Damage in ancient DNA
+#'   shows mostly as transitions.
 #' @param markers `"haplotypes"` fits the haplotypes of short windows, which needs phased data.
-#' @return A `popgeom_pca`. [as.data.frame()][popgeom_pca] gives `id`, `haplotype` (1 or 2; `NA` for
-#'   a diploid row), `pop`, `fraction` (the share of SNPs observed) and the scores, in the order of
-#'   the file. See also [summary()][popgeom_pca], [autoplot()][autoplot.popgeom_aspca],
-#'   [snp_loadings()], [predict()][predict.popgeom_aspca] and [exclusions()]. For `"pcamask"`,
-#'   `$iterations` is a tibble of each `iteration`'s `cost`, the learning `rate` that it tried, and
-#'   whether it was `accepted`.
+#' @return A [popgeom_pca], which also records its call and settings.
+#'   [as.data.frame()][popgeom_pca] gives the rows in the order of the file: `id`, `haplotype` (1 or
+#'   2; `NA` for an individual), `pop`, `fraction` (the share of SNPs observed), the scores, and the
+#'   samples' metadata. For `"pcamask"`, `fit$iterations` has each `iteration`'s `cost`, the
+#'   learning `rate` that it tried, and whether it was `accepted`.
+#' @seealso [autoplot()][autoplot.popgeom_aspca] to draw the fit, [predict()][predict.popgeom_aspca]
+#'   to add samples, [snp_loadings()], and [ancestry_table()] for covariates.
 #' @references
 #' Moreno-Estrada A et al. (2013). Reconstructing the population genetic history of the Caribbean.
 #' *PLoS Genetics* 9: e1003925.
@@ -179,7 +195,7 @@
 #' head(as.data.frame(fit))
 #' autoplot(fit)
 #' @export
-aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_fraction = 0.03,
+aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_fraction = NULL,
                   method = c("regularized", "pcamask"), ..., panel = NULL, exclude = NULL,
                   axes = "all", rows = NULL, weights = NULL, outlier_rounds = 0, outlier_sd = 6,
                   scale = FALSE, keepsnps = NULL, auto_only = TRUE, minmaf = 0, maxmiss = 1,
@@ -188,7 +204,7 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
                   cluster = NULL, robust = TRUE, transitions = TRUE, transversions = TRUE,
                   markers = c("snps", "haplotypes")) {
   check_number(k, min = 1, max = 200, whole = TRUE)
-  check_number(min_fraction, min = 0, max = 1)
+  if (!is.null(min_fraction)) check_number(min_fraction, min = 0, max = 1)
   method <- check_choice(method, c("regularized", "pcamask"))
   markers <- check_choice(markers, c("snps", "haplotypes"))
   if (!is.null(rows)) check_choice(rows, c("haplotype", "individual"))
@@ -215,43 +231,79 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     markers = markers, scale = scale || markers == "haplotypes", minmaf = minmaf, maxmiss = maxmiss,
     max_r2 = max_r2, ld_window = ld_window,
     seed = seed, tolerance = tolerance, max_sweeps = max_sweeps, maxmem = maxmem,
-    threads = threads, cluster = cluster
+    threads = threads, cluster = cluster, outlier_rounds = outlier_rounds, outlier_sd = outlier_sd,
+    se = se, blgsize = blgsize
   )
 
   x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ..., maxmem = maxmem / 8)
-  weigh <- row_weigher(x$rows, weights, axes)
-  x <- choose_samples(x, panel, exclude)
+  weigh <- row_weigher(x$rows, weights, axes, settings)
   if (!is.null(panel)) settings$panel <- as_text(panel)
+  cohort <- unique(x$rows$id[x$rows$masked & !x$rows$pop %in% settings[["panel"]]])
+  x <- choose_samples(x, panel, exclude)
   if (markers == "haplotypes") check_phased(x)
   x <- choose_snps(x, keepsnps, auto_only, transitions, transversions)
   survey <- filter_snps(drop_sparse(x, settings), settings)
-  for (round in seq(0, outlier_rounds)) {
-    fit <- fit_and_project(survey, weigh, settings)
-    outlier <- if (round < outlier_rounds) find_outliers(fit, survey$points, outlier_sd)
-    if (all(is.na(outlier))) break
-    reason <- sprintf("outlier on PC%d in round %d", outlier, round + 1)
-    survey <- drop_sparse(drop_points(survey, !is.na(outlier), reason), settings)
-  }
-  if (se) fit$covariance <- fit_covariance(fit, survey, settings, blgsize)
+  fit <- fit_in_rounds(survey, weigh, settings)
   announce_fit(fit, if (!missing(k)) k)
   # The total is an estimate too, and where calls are few it can fall short of its parts.
   fit$total_variance <- max(fit$total_variance, sum(fit$variance) * (1 + 1e-12))
-  fit
+  fit$cohort <- cohort
+  with_origin(fit, "aspca")
 }
 
-#' Fits the points of positive weight, and projects the others
+# Fits again while there are outliers, or fitted points that can't be placed.
+fit_in_rounds <- function(survey, weigh, settings, round = 1) {
+  fit <- fit_and_project(survey, weigh, settings)
+  fit$sparse <- is_sparse(survey$points, settings)
+  lost <- is_unplaceable(fit, survey, settings)
+  if (any(lost & fit$weights > 0)) {
+    check_some_placed(survey$points, lost)
+    x <- drop_points(survey, lost, unplaceable_reason(survey))
+    return(fit_in_rounds(drop_sparse(x, settings), weigh, settings, round))
+  }
+  outlier <- if (round <= settings$outlier_rounds) {
+    find_outliers(fit, survey$points, settings$outlier_sd)
+  }
+  if (!all(is.na(outlier))) {
+    reason <- sprintf("outlier on PC%d in round %d", outlier, round)
+    x <- drop_points(survey, !is.na(outlier), reason)
+    return(fit_in_rounds(drop_sparse(x, settings), weigh, settings, round + 1))
+  }
+  if (settings$se) fit$covariance <- fit_covariance(fit, survey, settings, settings$blgsize)
+  without_points(fit, survey, lost)
+}
+
+#' The fields of a `popgeom_aspca`
 #'
-#' @return What `new_pca()` holds, and:
-#' * by point: `masked` (FALSE in the `panel`), `ploidy`,
-#'   `weights` (the user's; 0 if projected) and `noise`;
-#' * by PC: `kind`, and the ratio of a least-squares score to a fitted one for a new sample
-#'   (`shrinkage`) and for a fitted one (`own_shrinkage`);
-#' * by SNP: `loadings`, whose first row is the mean, and `snp_weight`; `n_snps` counts those that
-#'   two points observe;
-#' * `windows`, only with haplotypes as markers, which then take the place of the SNPs above;
-#' * `genotypes`; `witness`, a copy of the fitted rows at some SNPs; and `relatives`;
-#' * `convergence` and `iterations`; and the settings `method`, `scale` and `individuals`.
+#' A point is a row of the result: a haplotype, or an individual.
+#'
+#' | Field | Holds |
+#' |---|---|
+#' | `version`, `rows`, `scores`, `variance`, `total_variance` | See `new_pca()` |
+#' | `covariance` | With `se = TRUE`: PCs by PCs by points |
+#' | `masked` | By point: whether it is masked, and not in the `panel` |
+#' | `ploidy`, `noise` | By point: the alleles that it counts, and 1 + F |
+#' | `weights` | By point: the user's weight; 0 if it was projected |
+#' | `sparse` | By point: whether it was projected for its few calls |
+#' | `kind` | By PC: what it reflects |
+#' | `shrinkage` | By PC: a new sample's least-squares score over its fitted one |
+#' | `own_shrinkage` | By PC: the same for a sample of the fit |
+#' | `loadings` | The mean and the PCs, by SNP |
+#' | `snp_weight`, `n_snps` | Each SNP's weight, and how many SNPs two points observe |
+#' | `windows` | With haplotypes as markers, which then take the place of the SNPs above |
+#' | `genotypes` | The rows and SNPs of the fit, with their metadata |
+#' | `witness` | A copy of the fitted rows at some SNPs, to recognise them in `predict()` |
+#' | `relatives` | Their `pairs`, and the `ids` of those who were projected |
+#' | `cohort` | The ids of the masked samples outside the `panel`, before any was dropped |
+#' | `convergence`, `iterations` | How the fit ended, and the steps of `"pcamask"` |
+#' | `method`, `scale`, `individuals` | The settings that later steps need |
+#' | `call`, `settings`, `popgeom_version`, `ancestry` | See `with_origin()` |
+#'
+#' Fits saved by earlier versions may lack `sparse`, `cohort` and the last four.
 #' @noRd
+point_fields <- c("masked", "ploidy", "noise", "weights", "sparse")
+
+# Fits the points of positive weight, and projects the others.
 fit_and_project <- function(survey, weigh, settings) {
   weights <- weigh(survey$points)
   families <- NULL
@@ -292,16 +344,16 @@ fit_and_project <- function(survey, weigh, settings) {
 
 announce_fit <- function(fit, k) {
   if (!fit$convergence$converged) {
-    cli::cli_warn(c(
+    warn("convergence", c(
       "The fit stopped after {fit$convergence$sweeps} sweeps, before all its PCs had settled.",
       i = "Raise {.arg max_sweeps}, or ask for fewer PCs."
-    ), class = "popgeom_warning_convergence")
+    ))
   }
   if (sum(fit$variance) > 1.05 * fit$total_variance && fit$method == "pcamask") {
-    cli::cli_warn(c(
+    warn("convergence", c(
       "Sparse rows have run off: the PCs hold more than the total variance.",
       i = "Lower {.arg k}, or use the default method."
-    ), class = "popgeom_warning_convergence")
+    ))
   }
   if (isTRUE(ncol(fit$scores) < k)) {
     cli::cli_inform("The data have only {ncol(fit$scores)} PC{?s}, not {k}.")
@@ -313,6 +365,7 @@ announce_fit <- function(fit, k) {
 snp_loadings.popgeom_aspca <- function(pca, k = Inf, ...) {
   pca <- up_to_date(pca)
   check_k(k, single = TRUE)
+  check_no_dots(...)
   scale <- sqrt(pca$snp_weight)
   loadings <- lapply(leading_pcs(pca, k), function(pc) pca$loadings[pc + 1, ] * scale)
   names(loadings) <- pc_names(length(loadings))

@@ -99,7 +99,7 @@ f2_pca <- function(data, pops = NULL, ..., individuals = FALSE, robust = TRUE, t
     fit$covariance <- score_covariance(fit, moves)
     fit$kind <- f2_pc_kinds(fit, moves$pushes)
   }
-  add_exclusions(at_twins(fit, input[["twins"]]), exclusions(input))
+  with_origin(add_exclusions(at_twins(fit, input[["twins"]]), exclusions(input)), "f2_pca")
 }
 
 # One person has one place.
@@ -124,6 +124,7 @@ print.popgeom_f2_pca <- function(x, ...) {
     count_of(length(negative), "negative eigenvalue"), format(100 * share, digits = 2)
   )
   print_fields(paste("PCA of the F2 between", count_of(nrow(x$scores), noun)), c(
+    origin_lines(x),
     Data = if (!is.null(x[["blocks"]])) {
       paste(count_of(count_snps(x$blocks), "SNP"), "in", count_of(dim(x$blocks)[[3]], "block"))
     },

@@ -5,7 +5,8 @@
 #' @param rows A tibble: `id`; `haplotype` (1 or 2, NA for a diploid row); `pop`; `slot`, the
 #'   row's first slot, from 0; `phased`, FALSE if the row has a heterozygote of unknown phase;
 #'   `masked`, TRUE if the row has local-ancestry calls; maybe `ploidy`, as the user declared
-#'   it, or NA; and maybe `metadata` (R/samples-metadata.R).
+#'   it, or NA; maybe `metadata` (R/samples-metadata.R); and for masked rows the ancestry that is
+#'   `kept` and the `mask_rule`, as text.
 #' @param snps A tibble: `chr`, `id`, `cm` (the file's genetic position, in the file's unit), `pos`,
 #'   `a1` (the counted allele) and `a2`. What the file does not give is NA.
 #' @param stores A list of `new_store()`s, whose records follow one another; or the one store of

@@ -81,6 +81,12 @@ score_frame <- function(rows, scores, covariance = NULL) {
 #' Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele
 #' frequency. Each PC points to the side of its longer tail, so reruns agree.
 #'
+#' @section How a fit was made:
+#' A fit from [aspca()] or [f2_pca()] has the elements `call`; `settings`, with the value of every
+#' argument after the first, defaults included; and `popgeom_version`. Objects, tables and vectors
+#' of over 1,000 values are replaced by a name such as `<data.frame>`, so the record stays small.
+#' If the genotypes were masked, `ancestry` names what was kept, and `print()` shows the mask.
+#'
 #' @param x,object A `popgeom_pca`.
 #' @param ... For `plot()`, passed to the fit's `autoplot()` method. Otherwise unused.
 #' @return

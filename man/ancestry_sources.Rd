@@ -24,14 +24,15 @@ ancestry_sources(
 )
 }
 \arguments{
-\item{x}{Genotypes: a path, a prefix, per-chromosome paths, or a genotypes object, masked or not.
-To analyse several ancestries from one read, pass the results of \code{\link[=read_genotypes]{read_genotypes()}} and
-\code{\link[=read_ancestry]{read_ancestry()}}.}
+\item{x}{Genotypes: a path, a prefix, one path per chromosome, or a genotypes object, masked or
+not. To fit several ancestries, read the files once with \code{\link[=read_genotypes]{read_genotypes()}} and
+\code{\link[=read_ancestry]{read_ancestry()}}, and pass the results.}
 
 \item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}. A
 FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
-\item{pops}{Names of the populations to use, or labels for the samples; see \code{\link[=read_genotypes]{read_genotypes()}}.}
+\item{pops}{Names of the populations to use, or labels for the samples, such as a sample table;
+see \code{\link[=read_genotypes]{read_genotypes()}}.}
 
 \item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{min_posterior}.}
 
@@ -62,8 +63,8 @@ blocks are joined into 100.}
 
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 
-\item{transitions, transversions}{\code{FALSE} keeps only SNPs of the other kind. Damage in ancient DNA
-is mostly transitions.}
+\item{transitions, transversions}{Set one to \code{FALSE} to drop those SNPs. Damage in ancient DNA
+shows mostly as transitions.}
 }
 \value{
 A tibble that prints a summary, with a row for each \code{target} and \code{source}:

@@ -10,7 +10,7 @@ as_ancestry(x)
 
 \method{as.data.frame}{popgeom_ancestry}(x, ...)
 
-\method{summary}{popgeom_ancestry}(object, ...)
+\method{summary}{popgeom_ancestry}(object, by = c("sample", "chromosome"), ...)
 }
 \arguments{
 \item{x}{For \code{as_ancestry()}, a data frame with one row per tract, in any order:
@@ -26,6 +26,8 @@ must not overlap.
 \item{...}{Not used.}
 
 \item{object}{Calls.}
+
+\item{by}{\code{"chromosome"} gives each sample's shares on each chromosome, with a column \code{chr}.}
 }
 \value{
 \code{as_ancestry()} gives calls for \code{\link[=mask_ancestry]{mask_ancestry()}}; \code{as.data.frame()} gives the table.
@@ -48,4 +50,5 @@ calls <- as_ancestry(tracts)
 calls
 as.data.frame(calls)
 summary(calls)
+summary(calls, by = "chromosome")
 }

@@ -10,7 +10,7 @@ aspca(
   keep = NULL,
   pops = NULL,
   k = 10,
-  min_fraction = 0.03,
+  min_fraction = NULL,
   method = c("regularized", "pcamask"),
   ...,
   panel = NULL,
@@ -42,45 +42,46 @@ aspca(
 )
 }
 \arguments{
-\item{x}{Genotypes: a path, a prefix, per-chromosome paths, or a genotypes object, masked or not.
-To analyse several ancestries from one read, pass the results of \code{\link[=read_genotypes]{read_genotypes()}} and
-\code{\link[=read_ancestry]{read_ancestry()}}.}
+\item{x}{Genotypes: a path, a prefix, one path per chromosome, or a genotypes object, masked or
+not. To fit several ancestries, read the files once with \code{\link[=read_genotypes]{read_genotypes()}} and
+\code{\link[=read_ancestry]{read_ancestry()}}, and pass the results.}
 
 \item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}. A
 FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
-\item{pops}{Names of the populations to use, or labels for the samples; see \code{\link[=read_genotypes]{read_genotypes()}}.}
+\item{pops}{Names of the populations to use, or labels for the samples, such as a sample table;
+see \code{\link[=read_genotypes]{read_genotypes()}}.}
 
-\item{k}{The number of PCs, at most 200. The fit has fewer if the data have a lower rank.}
+\item{k}{The number of PCs, at most 200. Very small data may have fewer.}
 
-\item{min_fraction}{Rows that observe a smaller share of the SNPs are dropped. It is an error if
-that leaves no masked row.}
+\item{min_fraction}{A fixed limit: rows that observe a smaller share of the SNPs are dropped, and
+all others are fitted. By default a row is kept if it can be placed; see below.}
 
-\item{method}{The estimator.}
+\item{method}{The estimator; see below.}
 
 \item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{min_posterior} and \code{trim}.}
 
-\item{panel}{The populations that are the references, in the fit and its plots, whether or not
-they are masked. Other unmasked samples are dropped. By default the references are all samples
-without calls.}
+\item{panel}{The populations to use as references, masked or not. Other unmasked samples are left
+out. By default, every sample without ancestry calls is a reference.}
 
 \item{exclude}{Samples or populations to drop, by name.}
 
-\item{axes}{The rows that define the axes: \code{"all"}, \code{"references"} (see \code{panel}), or
-names of populations. The others are projected, as by \code{\link[=predict.popgeom_aspca]{predict.popgeom_aspca()}}.}
+\item{axes}{Who shapes the axes: \code{"all"}; names of populations or samples; or \code{"references"}, if
+there are masked rows. The others are projected, as by \link[=predict.popgeom_aspca]{predict()}.}
 
-\item{rows}{\code{"haplotype"} or \code{"individual"}. By default, masked genotypes have haplotype rows and
-others stay as they are. Individual rows are less noisy, and blind to phase switches.}
+\item{rows}{\code{"haplotype"} for two points per person, or \code{"individual"} for one. By default,
+masked genotypes have haplotype rows, and others stay as they are. Individuals are less noisy,
+and switch errors in the phase do not affect them.}
 
-\item{weights}{\code{"population"} gives each population the same weight. A numeric vector gives
-weights by the name of a sample or population; the rest get 1, and rows of weight 0 are
-projected.}
+\item{weights}{\code{"population"} gives each population the same weight, whatever its size. Or give
+numbers, named by sample or population. The rest get 1, and rows of weight 0 are projected.}
 
-\item{outlier_rounds, outlier_sd}{As in smartpca: up to this many times, drop the rows that lie
-more than \code{outlier_sd} standard deviations out on any PC, and fit again. A sparse row is
-allowed its extra noise.}
+\item{outlier_rounds, outlier_sd}{As in smartpca: drop the rows that lie more than \code{outlier_sd}
+standard deviations out on any PC, and fit again, up to \code{outlier_rounds} times. A row with few
+calls may lie farther out, by its error.}
 
-\item{scale}{Whether to divide each SNP by \eqn{\sqrt{p(1 - p)}} (Patterson et al. 2006).}
+\item{scale}{Whether to divide each SNP by \eqn{\sqrt{p(1 - p)}}, as smartpca does (Patterson et
+al. 2006).}
 
 \item{keepsnps}{Ids of the SNPs to use.}
 
@@ -90,76 +91,96 @@ allowed its extra noise.}
 
 \item{maxmiss}{The largest share of rows that may lack a SNP.}
 
-\item{max_r2, ld_window}{LD pruning: along each chromosome, a SNP is dropped if its squared
-correlation with a kept SNP among the \code{ld_window} before it exceeds \code{max_r2}.}
+\item{max_r2, ld_window}{LD pruning: a SNP is dropped if its squared correlation with a kept SNP,
+among the \code{ld_window} before it, exceeds \code{max_r2}.}
 
 \item{se}{Whether to estimate standard errors.}
 
-\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}. Haplotypes share longer
-stretches than populations do, so the default is 10 cM, or 10 Mb without a map; or less, where
-that would leave fewer than 40 blocks.}
+\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}. The default is 10 cM, or
+10 Mb without a map, since haplotypes share longer stretches than populations do. It is smaller
+where that would leave fewer than 40 blocks.}
 
-\item{seed}{The seed of the random start of \code{"pcamask"}. R's own random numbers are not used.}
+\item{seed}{The seed for the random start of \code{"pcamask"}. R's own random numbers are not used.}
 
-\item{tolerance}{The movement in one sweep, relative to a PC's length, at which it has settled.}
+\item{tolerance, max_sweeps}{A sweep is one pass over the genotypes. The fit stops when a sweep
+moves no PC by more than \code{tolerance} times its length, or after \code{max_sweeps}. PCs of noise
+never settle: the first two get 60 sweeps, and later ones are not waited for.}
 
-\item{max_sweeps}{The most sweeps to make.}
-
-\item{maxmem}{The memory of the fit, in megabytes per machine. What its buffers leave of this
-holds genotypes, at two bits per haplotype and SNP. The rest are read again in each sweep, with
-the same result. Haplotype markers past a quarter of it go to a temporary file.}
+\item{maxmem}{The memory of the fit, in megabytes per machine. Genotypes take two bits per
+haplotype and SNP. Those that do not fit are read again in each sweep, with the same result.
+Haplotype markers go to a temporary file if they take over a quarter of it.}
 
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 
-\item{cluster}{A cluster of the parallel package. \code{vignette("large-data")} tells how its workers
-share out the SNPs.}
+\item{cluster}{A cluster of the parallel package; see \code{vignette("large-data")}.}
 
 \item{robust}{Whether noisy rows count for less, and relatives are kept from shaping the axes.
 \code{"pcamask"} does neither.}
 
-\item{transitions, transversions}{\code{FALSE} keeps only SNPs of the other kind. Damage in ancient DNA
-is mostly transitions.}
+\item{transitions, transversions}{Set one to \code{FALSE} to drop those SNPs. Damage in ancient DNA
+shows mostly as transitions.}
 
 \item{markers}{\code{"haplotypes"} fits the haplotypes of short windows, which needs phased data.}
 }
 \value{
-A \code{popgeom_pca}. \link[=popgeom_pca]{as.data.frame()} gives \code{id}, \code{haplotype} (1 or 2; \code{NA} for
-a diploid row), \code{pop}, \code{fraction} (the share of SNPs observed) and the scores, in the order of
-the file. See also \link[=popgeom_pca]{summary()}, \link[=autoplot.popgeom_aspca]{autoplot()},
-\code{\link[=snp_loadings]{snp_loadings()}}, \link[=predict.popgeom_aspca]{predict()} and \code{\link[=exclusions]{exclusions()}}. For \code{"pcamask"},
-\verb{$iterations} is a tibble of each \code{iteration}'s \code{cost}, the learning \code{rate} that it tried, and
-whether it was \code{accepted}.
+A \link{popgeom_pca}, which also records its call and settings.
+\link[=popgeom_pca]{as.data.frame()} gives the rows in the order of the file: \code{id}, \code{haplotype} (1 or
+2; \code{NA} for an individual), \code{pop}, \code{fraction} (the share of SNPs observed), the scores, and the
+samples' metadata. For \code{"pcamask"}, \code{fit$iterations} has each \code{iteration}'s \code{cost}, the
+learning \code{rate} that it tried, and whether it was \code{accepted}.
 }
 \description{
-Principal components of the observed entries only: of haplotypes masked to one local ancestry,
-together with a reference panel (Moreno-Estrada et al. 2013), or of any genotypes with missing
-calls, such as ancient DNA. A sparsely observed row is noisy, but is not drawn to the origin.
+Shows where one ancestry of admixed people comes from. Their haplotypes are masked, so that only
+the tracts of that ancestry are left, and are placed in one PCA with reference populations
+(Moreno-Estrada et al. 2013). Without ancestry calls, this is a PCA for any genotypes with
+missing calls, such as ancient DNA.
+}
+\details{
+Missing calls are left out of the fit, not filled in. So a sample with few calls is placed less
+precisely, but is not drawn to the centre of the plot. Below, a \emph{row} is one point of the plot: a
+haplotype or an individual.
+
+For one ancestry, give the genotypes, the calls as \code{ancestry}, the ancestry to \code{keep}, and a
+\code{panel} of references from its continent. For ancient DNA, name the present-day populations in
+\code{axes}, and the other samples are projected. Then print the fit, which tells who was dropped and
+which PCs to distrust. \code{vignette("aspca")} goes through a study.
 }
 \section{Estimator}{
 
-Both methods fit \eqn{x_{ij} = \mu_j + \sum_c a_{ic} s_{cj}} to the observed alleles, and take
-the PCs from the SVD of the product \eqn{AS}, in which each row counts by its observed fraction.
+The allele of row \eqn{i} at SNP \eqn{j} is modelled as the SNP's mean plus the row's scores
+times the SNP's loadings: \eqn{x_{ij} = \mu_j + \sum_c a_{ic} s_{cj}}. The model is fitted to the
+observed alleles, and its axes are then turned into principal components. There are two methods.
 \itemize{
-\item \code{"regularized"} is probabilistic PCA. Each SNP's loadings are normal with that SNP's variance,
-and are integrated out with its mean; the scores have no prior. Asking for more PCs than the
-data have structure does no harm: if rows have so few calls that PCs of noise would draw them
-in, the leading PCs are fitted again by themselves.
-\item \code{"pcamask"} follows Text S1 of the paper. It centres each SNP on its observed mean, and
-minimises the squared error by gradient steps from a random start. Steps are divided by the
-second derivative; the learning rate starts at 1, grows by a tenth after a step that lowers the
-cost, and is halved after one that does not, which is undone. When \code{k} exceeds the real
-structure, this cost lets sparse rows run off to large scores, so keep \code{k} small.
+\item \code{"regularized"}, the default, is probabilistic PCA. The loadings have a normal prior, which
+keeps them from fitting noise. The scores have none, so they are not shrunk. It does no harm to
+ask for more PCs than the data have structure.
+\item \code{"pcamask"} is the least-squares fit of the paper's Text S1, for reproducing published
+analyses. Keep \code{k} small: with more PCs than there is structure, rows with few calls run off to
+large scores.
 }
 
-With \code{robust = FALSE} and nothing missing, the result is that of \code{prcomp(counts / ploidy)},
-divided by the square root of the number of SNPs, to about five digits. On unrelated, outbred
-samples the default has the same PCs of structure.
+With \code{robust = FALSE} and no missing call, the scores are those of \code{prcomp(counts / ploidy)}
+divided by the square root of the number of SNPs, to about five digits. If the samples are
+unrelated and outbred, the default finds the same PCs of structure. \code{vignette("methods")} has the
+derivations.
+}
 
-Rows are placed relative to each other through the SNPs that they share. Batches that share none,
-or fewer than about 200 of many thousands, are an error.
+\section{Rows with few calls}{
 
-A few calls could put a row anywhere. Regularised and projected scores are held within the range
-that genotypes can have.
+A row is kept if it can be placed, whatever share of the SNPs it has. Hundreds of SNPs tell
+continents apart, while neighbouring countries take thousands.
+\itemize{
+\item A row with under 3\% of the SNPs that the fuller rows have is projected, and does not shape the
+axes. It is dropped if its error on PC1 and PC2 is larger than the spread of all rows, since
+the centre of the plot would then be a better guess than its scores.
+\item A row with 3\% to 10\% is dropped if its error is twice that spread.
+\item 10,000 SNPs are always enough, unless they all lie in about 1\% of the genome.
+}
+
+\code{\link[=exclusions]{exclusions()}} lists who was dropped. To set a fixed limit instead, give \code{min_fraction}.
+
+Rows are placed relative to each other through the SNPs that they share. It is an error if the
+samples fall into batches that share none, or fewer than about 200 of many thousands.
 }
 
 \section{Haplotypes as markers}{
@@ -188,33 +209,34 @@ for each marker: its window's \code{chr}, first \code{id}, \code{pos} and \code{
 
 \section{Noisy rows}{
 
-A diploid row counts as two haplotypes with one score, and a pseudo-haploid row as one; see
-\code{\link[=sample_ploidy]{sample_ploidy()}}.
+Shallow sequencing and inbreeding turn heterozygotes into homozygotes. A sample that has lost a
+share F of its heterozygotes is 1 + F times as noisy, and in an ordinary PCA it flies outwards.
+Here it gets the weight 1 / (1 + F). So a pseudo-haploid sample counts half as much as a diploid
+one.
 
-Shallow calls and inbreeding turn heterozygotes into homozygotes. A row that has lost a share F
-of them has 1 + F times the variance, and in plain PCA flies outwards. Here it counts by
-1 / (1 + F). F is measured beside the row's own population, from the genotypes and not the
-labels. Up to about 0.05, or more with few calls, it is taken as 0. \verb{$noise} has each row's
-1 + F, and is 1 for rows that were projected, which noise does not bias.
+F is estimated by comparing the sample with those that are genetically nearest; labels play no
+part. An F below about 0.05 is taken as 0, and that limit is higher for a row with few calls.
+\code{fit$noise} has 1 + F for each row. It is 1 for projected rows, which noise does not bias.
 
-The drift of a population with only one or two samples can't be told from inbreeding, and is
-taken as such. If you know better, declare the ploidy: 2 sets F to 0, and 1 sets it to 1.
+In a population of only one or two samples, drift looks like inbreeding and is treated as such.
+If you know better, declare the ploidy with \code{\link[=sample_ploidy]{sample_ploidy()}}: 2 sets F to 0, and 1 sets it to 1.
 }
 
 \section{Relatives}{
 
-Duplicates and families would take PCs for themselves. So the axes come from people who are
-unrelated to the second degree, as \code{\link[=relatives]{relatives()}} finds them. The others stay in the result: they
-are projected, with allowance for their fitted relatives. \code{print()} names them. \verb{$relatives} has
-the \code{pairs}, and the \code{ids} of those who were projected.
+In an ordinary PCA, duplicates and families take PCs for themselves. Here the axes come from
+people who are not related to the second degree, as found by \code{\link[=relatives]{relatives()}}. Their relatives stay
+in the result, and are projected. \code{print()} names them, and \code{fit$relatives} has the \code{pairs} and
+the \code{ids} of those who were projected.
 
-Many first cousins can still take a PC. So can the pairs that \code{\link[=relatives]{relatives()}} notes as \code{"family or drift"}: they shape the axes, and \code{print()} names the closest.
+A large set of first cousins can still take a PC. So can the pairs that \code{\link[=relatives]{relatives()}} notes as
+\code{"family or drift"}, since they are left in the fit; \code{print()} names the closest.
 }
 
 \section{Kinds of PC}{
 
-\link[=popgeom_pca]{summary()} gives each PC a \code{kind}. \code{print()} and the plots name those that are not
-structure.\tabular{ll}{
+\link[=popgeom_pca]{summary()} says what each PC reflects, as its \code{kind}. Only \code{"structure"} is about
+ancestry, so \code{print()} and the plots name the others.\tabular{ll}{
    Kind \tab The PC \cr
    \code{"structure"} \tab Replicates across chromosomes, or distant parts of one, and is none below \cr
    \code{"noise"} \tab Is no stronger than noise with this linkage can be \cr
@@ -232,26 +254,20 @@ from their ancestry. A PC that lies mostly between such sets is \code{"structure
 
 \section{Units}{
 
-Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele
-frequency, over the SNPs that at least two rows observe. The total variance, of which PCs explain
-a share, is the variance of the rows' allele frequencies among the rows that observe a SNP,
-averaged over those SNPs; or the sum of the PCs' variances, where few calls make that larger.
-With \code{scale = TRUE}, both are in units of \eqn{p(1 - p)}.
-}
+Scores are in the units of F2: over all PCs, the squared distance between two rows is their mean
+squared difference in allele frequency. With \code{scale = TRUE}, each SNP's difference is first
+divided by \eqn{\sqrt{p(1 - p)}}. SNPs that fewer than two rows observe do not count.
 
-\section{Convergence}{
-
-A sweep is one pass over the genotypes. The fit stops when every PC that stands out from the
-noise moves by less than \code{tolerance}. PCs within the noise have no preferred direction: the first
-two get 60 sweeps to emerge, and later ones are not waited for.
+A PC's share is of the total variance, which is the variance in allele frequency among the rows
+that observe a SNP, averaged over SNPs. Where calls are so few that the PCs add up to more, their
+sum is the total.
 }
 
 \section{Standard errors}{
 
-With \code{se = TRUE}, each row's scores are jackknifed over blocks of SNPs with the axes held fixed.
-The errors say how far a row lies from where an endless genome of the same ancestry would. They
-are widened by Hotelling's factor for the number of blocks that the row observes, and are \code{NA}
-below four blocks.
+\code{se = TRUE} tells how far each row may lie from where an endless genome of the same ancestry
+would. The errors come from a jackknife over blocks of SNPs, with the axes held fixed. They are
+widened for a row that observes few blocks, and are \code{NA} if it observes fewer than four.
 }
 
 \examples{
@@ -270,4 +286,8 @@ Moreno-Estrada A et al. (2013). Reconstructing the population genetic history of
 
 Patterson N, Price AL, Reich D (2006). Population structure and eigenanalysis. \emph{PLoS Genetics}
 2: e190.
+}
+\seealso{
+\link[=autoplot.popgeom_aspca]{autoplot()} to draw the fit, \link[=predict.popgeom_aspca]{predict()}
+to add samples, \code{\link[=snp_loadings]{snp_loadings()}}, and \code{\link[=ancestry_table]{ancestry_table()}} for covariates.
 }

@@ -36,3 +36,11 @@ The methods that all fits share.
 Scores are in F2 units: a squared distance over all PCs is a mean squared difference in allele
 frequency. Each PC points to the side of its longer tail, so reruns agree.
 }
+\section{How a fit was made}{
+
+A fit from \code{\link[=aspca]{aspca()}} or \code{\link[=f2_pca]{f2_pca()}} has the elements \code{call}; \code{settings}, with the value of every
+argument after the first, defaults included; and \code{popgeom_version}. Objects, tables and vectors
+of over 1,000 values are replaced by a name such as \verb{<data.frame>}, so the record stays small.
+If the genotypes were masked, \code{ancestry} names what was kept, and \code{print()} shows the mask.
+}
+

@@ -26,7 +26,8 @@
 \item{ancestry, keep}{Local-ancestry calls, and the ancestry to keep; see \code{\link[=mask_ancestry]{mask_ancestry()}}. A
 FLARE file holds both genotypes and calls, and needs only \code{keep}.}
 
-\item{pops}{Names of the populations to use, or labels for the samples; see \code{\link[=read_genotypes]{read_genotypes()}}.}
+\item{pops}{Names of the populations to use, or labels for the samples, such as a sample table;
+see \code{\link[=read_genotypes]{read_genotypes()}}.}
 
 \item{...}{Passed to \code{\link[=mask_ancestry]{mask_ancestry()}}, such as \code{min_posterior} and \code{trim}.}
 
@@ -37,9 +38,9 @@ the kind of rows that the fit has, and others stay as they are.}
 
 \item{se}{Whether to estimate standard errors.}
 
-\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}. Haplotypes share longer
-stretches than populations do, so the default is 10 cM, or 10 Mb without a map; or less, where
-that would leave fewer than 40 blocks.}
+\item{blgsize}{The size of a jackknife block, as in \code{\link[=f2_from_geno]{f2_from_geno()}}. The default is 10 cM, or
+10 Mb without a map, since haplotypes share longer stretches than populations do. It is smaller
+where that would leave fewer than 40 blocks.}
 
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 }

@@ -51,7 +51,7 @@ groups <- list(
     mask_ancestry(phased, calls, "EUR"), mask_ancestry(phased, calls, "EUR", trim = "0.1 cM"),
     aspca(masked, k = k), predict(fit, masked), snp_loadings(fit),
     aspca(masked, k = 2, method = "pcamask"), f2_from_geno(masked),
-    check_leakage(phased, calls, "EUR", a), print(calls)
+    check_leakage(phased, calls, "EUR", a), print(calls), ancestry_table(calls, fit)
   ),
   geometry = c(
     and_plot(

@@ -151,7 +151,7 @@ test_that("degenerate data give an answer or a clear error, never NaN", {
     expect_equal(summary(twins)$share[[1]], 1, tolerance = 1e-3)
     expect_error(fit_to(unname(counts[c(4, 4, 4), ])), "no SNP differs")
     expect_error(fit_to(counts[4, , drop = FALSE]), "at least two rows")
-    expect_error(fit_to(counts[1:2, ]), "below min_fraction")
+    expect_error(fit_to(counts[1:2, ], min_fraction = 0.03), "below min_fraction")
   }
   expect_message(aspca(as_genotypes(counts[3:6, ]), k = 5), "only 3 PCs")
 })

@@ -1,0 +1,112 @@
+# Rows with few calls: which may shape the axes, and which can be placed on them at all.
+# vignette("methods") derives the limits.
+
+# Beside the fuller rows, one with under this share of their SNPs adds next to nothing to the axes.
+least_share_for_axes <- 0.03
+
+# Over this share, a row is about as well placed as the data allow, however weak their structure.
+most_share_to_judge <- 0.1
+
+# An error from a formula must be twice the spread, or four times the variance, to drop a row.
+unmeasured_margin <- 4
+
+# The customary least number of SNPs for a PCA of ancient DNA.
+ample_snps <- 10000
+
+# Each point's SNPs over those of the fuller points, which a handful of genomes do not decide.
+share_of_fuller <- function(points) {
+  fraction <- points$fraction
+  fraction / sort(fraction, decreasing = TRUE)[[min(20, ceiling(length(fraction) / 2))]]
+}
+
+# The points that are only projected, for their few calls. None if the user gave `min_fraction`.
+is_sparse <- function(points, settings) {
+  is.null(settings$min_fraction) & share_of_fuller(points) < least_share_for_axes
+}
+
+#' The points for which the centre of the plot is a better guess than their own scores
+#'
+#' Their squared error on PC1 and PC2 exceeds the variance of those PCs. A PC2 of noise does not
+#' count, and a PC1 of noise is no reason to drop a point that shaped it. The calls of the sparsest
+#' points may lie in a few tracts, so their errors are jackknifed.
+#' @noRd
+is_unplaceable <- function(fit, survey, settings, n_blocks = 300) {
+  points <- survey$points
+  is_judged <- is.null(settings$min_fraction) & share_of_fuller(points) < most_share_to_judge
+  if (fit$kind[[1]] == "noise") is_judged <- is_judged & fit$weights == 0
+  if (!any(is_judged)) {
+    return(is_judged)
+  }
+  pcs <- if (isTRUE(fit$kind[2] != "noise")) 1:2 else 1
+  error <- rowSums(missing_call_variance(fit, points)[, pcs, drop = FALSE])
+  if (any(fit$sparse)) {
+    blocks <- function(snps) {
+      along <- order(order(match(snps$chr, unique(snps$chr)), snps$pos))
+      ceiling(along / max(length(along) / n_blocks, 1))
+    }
+    covariance <- jackknife_points(newcomer_axes(fit), survey, settings, fit$sparse, blocks)
+    covariance <- corrected_covariance(covariance, fit, 0 * fit$scores[fit$sparse, , drop = FALSE])
+    jackknifed <- rowSums(score_errors(covariance, sum(fit$sparse))[, pcs, drop = FALSE]^2)
+    error[fit$sparse] <- pmax(error[fit$sparse], jackknifed)
+  }
+  is_ample <- points$fraction * ncol(survey$x) >= ample_snps
+  limit <- sum(fit$variance[pcs]) * ifelse(fit$sparse, 1, unmeasured_margin)
+  is_judged & (is.na(error + fit$scores[, 1]) | !is_ample & error > limit)
+}
+
+# Points by PCs: the variance that missing calls add to a score, were the SNPs unlinked.
+missing_call_variance <- function(fit, points) {
+  noise_per_snp <- fit$convergence$noise * fit$total_variance * mean(points$ploidy)
+  extra <- (fit$noise / points$fraction - 1) / points$ploidy * noise_per_snp / fit$n_snps
+  outer(extra, 1 / fit$shrinkage^2)
+}
+
+unplaceable_reason <- function(survey) {
+  n_snps <- round(survey$points$fraction * ncol(survey$x))
+  paste0("observes ", count_of(n_snps, "SNP"), ", too few to place")
+}
+
+# `fit` without the points `lost`, which did not shape its axes.
+without_points <- function(fit, survey, lost) {
+  if (!any(lost)) {
+    return(fit)
+  }
+  check_some_placed(survey$points, lost)
+  fit$genotypes <- drop_points(survey, lost, unplaceable_reason(survey))
+  attr(fit, "exclusions") <- exclusions(fit$genotypes)
+  fit$rows <- fit$rows[!lost, ]
+  fit$scores <- fit$scores[!lost, , drop = FALSE]
+  fit$covariance <- fit[["covariance"]][, , !lost, drop = FALSE]
+  replace(fit, point_fields, lapply(fit[point_fields], `[`, !lost))
+}
+
+# Drops the points below `min_fraction`, or without a call. Returns the survey of what is left.
+drop_sparse <- function(x, settings) {
+  check_not_empty(x)
+  survey <- survey_genotypes(x, settings)
+  fraction <- survey$points$fraction
+  least <- settings$min_fraction %||% 0
+  sparse <- fraction < least | fraction == 0
+  if (!any(sparse)) {
+    return(survey)
+  }
+  remedy <- if (least > 0) paste("Lower {.arg min_fraction} from", least) else "Check the calls"
+  check_masked_left(survey$points, sparse, remedy)
+  reason <- sprintf("observes %.2f%% of SNPs, below min_fraction", floor(1e4 * fraction) / 100)
+  reason[fraction == 0] <- "observes no SNP"
+  drop_sparse(drop_points(survey, sparse, reason), settings)
+}
+
+check_some_placed <- function(points, lost) {
+  check_masked_left(points, lost, "None can be placed. Keep them with {.code min_fraction = 0}")
+}
+
+check_masked_left <- function(points, lost, remedy) {
+  if (any(points$masked) && all(lost[points$masked])) {
+    fail("data", c(
+      "No masked row is left. The fullest observes
+       {percent(max(points$fraction[points$masked]))} of SNPs.",
+      i = paste0(remedy, ", or keep another ancestry.")
+    ))
+  }
+}
