@@ -41,6 +41,8 @@
 #'   the `sources`, the weights are those of both. `print()` says when this happens. It needs the
 #'   calls, and the default `others`.
 #'
+#' Short tracts that the caller missed whole stay in the cores. Their bias is small, but can pass a
+#' standard error if the calls were made from only a few thousand SNPs.
 #' `vignette("methods")` gives the test of closeness, and `vignette("performance")` the coverage.
 #'
 #' @section The other ancestries:

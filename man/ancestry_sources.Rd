@@ -128,6 +128,8 @@ the \code{sources}, the weights are those of both. \code{print()} says when this
 calls, and the default \code{others}.
 }
 
+Short tracts that the caller missed whole stay in the cores. Their bias is small, but can pass a
+standard error if the calls were made from only a few thousand SNPs.
 \code{vignette("methods")} gives the test of closeness, and \code{vignette("performance")} the coverage.
 }
 
