@@ -2,9 +2,10 @@
 
 #include "base/random.h"
 #include "io/bit_tile.h"
-#include "kernels/count.h"
+#include "kinship/mismatch.h"
 
-enum { MOST_DIVERSITY = (1 << PG_DIVERSITY_BITS) - 1 };
+/* Where a word keeps its lowest byte. */
+enum { BYTE_SWAP = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 7 : 0 };
 
 /* One thread's cursor, and the sums over the steps that it has loaded. */
 struct pg_people_reader {
@@ -31,64 +32,75 @@ PG_INLINE double snp_diversity(pg_simd simd, const pg_block *block, int64_t snp)
   return n < 2 ? 0 : (2 * sum * (n - sum) - halves) / (n * (n - 1));
 }
 
-PG_INLINE void load_diversity(pg_simd simd, const pg_block *block, reader *sums,
-                              uint64_t planes[PG_DIVERSITY_BITS][PG_LANES]) {
-  double owed = 0;
+/* Fills in the block's SNPs in `order` of diversity, and the `diversity` of each byte. */
+PG_INLINE void sort_snps(pg_simd simd, const pg_block *block, reader *sums, uint16_t *order,
+                         uint8_t *diversity) {
+  double units[PG_PEOPLE_STEP], owed = 0;
+  uint16_t starts[PG_DIVERSITY_UNITS + 2] = {0};
   for (int32_t snp = 0; snp < block->n_snps; snp++) {
-    owed += PG_DIVERSITY_UNITS * snp_diversity(simd, block, snp);
-    const int64_t units = PG_MIN((int64_t)(owed + 0.5), MOST_DIVERSITY);
-    owed -= (double)units;
-    sums->total_diversity += units;
-    sums->squared_diversity += units * units;
-    for (int32_t bit = 0; bit < PG_DIVERSITY_BITS; bit++)
-      planes[bit][snp / 64] |= ((uint64_t)units >> bit & 1U) << snp % 64;
+    units[snp] = PG_DIVERSITY_UNITS * snp_diversity(simd, block, snp);
+    starts[(int32_t)units[snp] + 1]++;
+  }
+  for (int32_t unit = 0; unit < PG_DIVERSITY_UNITS; unit++)
+    starts[unit + 1] += starts[unit];
+  for (uint16_t snp = 0; snp < block->n_snps; snp++)
+    order[starts[(int32_t)units[snp]]++] = snp;
+  for (int32_t first = 0; first < block->n_snps; first += 8) {
+    const int32_t n = PG_MIN(8, block->n_snps - first);
+    for (int32_t at = first; at < first + n; at++)
+      owed += units[order[at]];
+    const int64_t mean = PG_MIN((int64_t)PG_MAX(owed / n + 0.5, 0), PG_DIVERSITY_UNITS);
+    owed -= (double)(n * mean);
+    sums->total_diversity += n * mean;
+    sums->squared_diversity += n * mean * mean;
+    diversity[first / 8 ^ BYTE_SWAP] = (uint8_t)mean;
   }
 }
 
 /* One word of slots at each SNP of a block becomes the block's SNPs for each of those slots. */
-PG_INLINE void by_slot(const pg_block *block, const uint64_t *word, pg_lanes slots[64]) {
+PG_INLINE void by_slot(const pg_block *block, const uint16_t *order, const uint64_t *word,
+                       pg_lanes slots[64]) {
   if (block->n_snps < PG_PEOPLE_STEP) memset(slots, 0, 64 * sizeof *slots);
   for (int64_t snp = 0; snp < block->n_snps; snp++)
-    slots[snp % 64][snp / 64] = word[snp * block->words];
+    slots[snp % 64][snp / 64] = word[order[snp] * (int64_t)block->words];
   pg_transpose_tile(slots, 1);
 }
 
-PG_INLINE int64_t diversity_at(pg_simd simd, uint64_t diversity[PG_DIVERSITY_BITS][PG_LANES],
-                               int32_t lane, uint64_t snps) {
-  return (int64_t)(pg_count_bits(simd, snps & diversity[0][lane]) +
-                   2 * pg_count_bits(simd, snps & diversity[1][lane]) +
-                   4 * pg_count_bits(simd, snps & diversity[2][lane]));
+/* The number and diversity of some SNPs of a step, given as the planes of a homozygote. */
+PG_INLINE pg_pair_counts weigh_snps(pg_simd simd, const uint64_t *snps, const uint8_t *diversity) {
+  return pg_count_pair(simd, snps, snps, diversity, PG_LANES, PG_COUNT_CALLS);
 }
 
 PG_INLINE void load_step_body(pg_simd simd, const pg_people *self, const pg_block *block,
                               int64_t first_word, uint64_t key, reader *sums) {
-  uint64_t diversity[PG_DIVERSITY_BITS][PG_LANES] = {{0}};
-  load_diversity(simd, block, sums, diversity);
-  for (int64_t bit = 0; bit < PG_DIVERSITY_BITS; bit++)
-    memcpy(self->diversity + bit * self->words + first_word, diversity[bit], sizeof(pg_lanes));
+  uint8_t *diversity = self->diversity + 8 * first_word;
+  uint16_t order[PG_PEOPLE_STEP];
+  sort_snps(simd, block, sums, order, diversity);
   pg_lanes alleles[64], called[64];
+  uint64_t calls[PG_PERSON_PLANES * PG_LANES] = {0}, diploid[PG_PERSON_PLANES * PG_LANES] = {0};
   for (int64_t person = 0; person < self->n_people; person++) {
     const int64_t slot = 2 * person % 64;
     if (slot == 0) {
-      by_slot(block, block->alleles + person / 32, alleles);
-      by_slot(block, block->called + person / 32, called);
+      by_slot(block, order, block->alleles + person / 32, alleles);
+      by_slot(block, order, block->called + person / 32, called);
     }
     uint64_t *planes = pg_planes_of(self, person) + first_word;
     pg_person sum = {0};
     for (int32_t lane = 0; lane < PG_LANES; lane++) {
-      const uint64_t calls = called[slot][lane] | called[slot + 1][lane];
-      const uint64_t diploid = called[slot][lane] & called[slot + 1][lane];
+      const uint64_t any = calls[lane] = called[slot][lane] | called[slot + 1][lane];
+      const uint64_t both = diploid[lane] = called[slot][lane] & called[slot + 1][lane];
       const uint64_t carrier = alleles[slot][lane] | alleles[slot + 1][lane];
-      const uint64_t heterozygous = (alleles[slot][lane] ^ alleles[slot + 1][lane]) & diploid;
-      planes[PG_PLANE_HOMOZYGOUS * self->words + lane] = calls & ~heterozygous;
+      const uint64_t heterozygous = (alleles[slot][lane] ^ alleles[slot + 1][lane]) & both;
+      planes[PG_PLANE_HOMOZYGOUS * self->words + lane] = any & ~heterozygous;
       planes[PG_PLANE_CARRIER * self->words + lane] = carrier;
-      planes[PG_PLANE_CALLED * self->words + lane] = calls;
-      sum.calls += (int64_t)pg_count_bits(simd, calls);
+      planes[PG_PLANE_CALLED * self->words + lane] = any;
       sum.heterozygotes += (int64_t)pg_count_bits(simd, heterozygous);
-      sum.diversity += diversity_at(simd, diversity, lane, calls);
-      sum.diploid_diversity += diversity_at(simd, diversity, lane, diploid);
-      sum.digest += pg_scramble(key + (uint64_t)lane + 3 * calls + 5 * carrier + 9 * heterozygous);
+      sum.digest += pg_scramble(key + (uint64_t)lane + 3 * any + 5 * carrier + 9 * heterozygous);
     }
+    const pg_pair_counts own = weigh_snps(simd, calls, diversity);
+    sum.calls = own.snps;
+    sum.diversity = own.diversity;
+    sum.diploid_diversity = weigh_snps(simd, diploid, diversity).diversity;
     pg_add_person(&sums->people[person], &sum);
   }
 }
@@ -112,7 +124,7 @@ pg_people *pg_people_open(pg_job *job, const pg_source *source, int32_t capacity
   const int32_t n = source->n_slots / 2;
   *self = (pg_people){.n_people = n,
                       .planes = PG_NEW(job, uint64_t, words * n * PG_PERSON_PLANES),
-                      .diversity = PG_NEW(job, uint64_t, words * PG_DIVERSITY_BITS),
+                      .diversity = PG_NEW(job, uint8_t, 8 * words),
                       .people = PG_NEW(job, pg_person, n),
                       .readers = PG_NEW(job, reader, pg_threads(job, steps))};
   for (int32_t thread = 0; thread < pg_threads(job, steps) && !pg_failed(job); thread++) {

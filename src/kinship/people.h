@@ -10,8 +10,9 @@
 /* Planes grow in steps of this many SNPs, and are zero past the last. */
 enum { PG_PEOPLE_STEP = 512 };
 
-/* Diversity is held in three bits, in units of one tenth; each SNP passes on its rounding error. */
-enum { PG_DIVERSITY_BITS = 3, PG_DIVERSITY_UNITS = 10 };
+/* The SNPs of a step are sorted by diversity, so that the eight in a byte of a plane can share one:
+ * their mean, in whole units. Each byte passes on its rounding error. */
+enum { PG_DIVERSITY_UNITS = 127 };
 
 enum { PG_PLANE_HOMOZYGOUS, PG_PLANE_CARRIER, PG_PLANE_CALLED, PG_PERSON_PLANES };
 
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct {
   int32_t n_people, words; /* the words of one plane */
   uint64_t *planes;        /* n_people x PG_PERSON_PLANES x words */
-  uint64_t *diversity;     /* PG_DIVERSITY_BITS x words, lowest bit first */
+  uint8_t *diversity;      /* for each byte of a plane */
   pg_person *people;       /* over the SNPs that are loaded */
   int64_t n_snps, total_diversity, squared_diversity;
   double per_snp, per_diversity; /* one over the first two */

@@ -16,21 +16,18 @@ test_that("mismatches are those of the formula, in every instruction set and at 
   withr::local_seed(1)
   for (n_snps in c(70, 512, 9001)) {
     x <- with_holes(strangers(35, runif(n_snps, 0.1, 0.9)), rep(c(0, 0.02, 0.4), length.out = 35))
-    x[2, ] <- one_allele(x[2, ])
+    x[c(2, 3, 6), ] <- one_allele(x[c(2, 3, 6), ])
     pairs <- t(combn(35L, 2))
     by_snp <- x[pairs[, 1], ] / 2 * (1 - x[pairs[, 2], ] / 2) +
       x[pairs[, 2], ] / 2 * (1 - x[pairs[, 1], ] / 2)
-    # The diversity of each SNP is rounded to tenths, and its error carried within 512 SNPs.
-    diversity <- unlist(lapply(split(colMeans(by_snp, TRUE), (1:n_snps - 1) %/% 512), function(w) {
-      diff(c(0, floor(10 * cumsum(w) + 0.5 + 1e-9))) / 10
-    }))
-    expected <- rowSums(by_snp, TRUE) / drop((!is.na(by_snp)) %*% diversity)
+    expected <- rowSums(by_snp, TRUE) / drop((!is.na(by_snp)) %*% colMeans(by_snp, TRUE))
     source <- people_source(people_genotypes(x), 1:35, 1:35, seq_len(n_snps))
     for (simd in simd_variants()) {
       withr::local_options(popgeom.simd = simd)
       counts <- compare_people(source, 2, c(3L, 35L), pairs)
       expect_equal(counts$shared, rowSums(!is.na(by_snp)))
-      expect_equal(counts$mismatch, expected, tolerance = 1e-3)
+      # Eight SNPs of like diversity share their mean, which is rough only among very few.
+      expect_equal(counts$mismatch, expected, tolerance = if (n_snps < 512) 5e-3 else 1e-3)
       expect_equal(counts$to_anchors[-35, 2], counts$mismatch[pairs[, 2] == 35])
     }
   }
