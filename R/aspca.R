@@ -330,6 +330,7 @@ fit_and_project <- function(survey, weigh, settings) {
     method = settings$method, scale = settings$scale, individuals = settings$individuals,
     masked = survey$points$masked, ploidy = survey$points$ploidy, weights = weights,
     noise = noise, relatives = families[c("pairs", "ids")], genotypes = survey$x,
+    memo = new_memo(),
     witness = take_witness(survey$x, which(fitted[survey$point])), class = "popgeom_aspca"
   ))
   if (!all(fitted)) {

@@ -8,19 +8,24 @@
 # `cells` has two columns of positions, each pair once.
 both_ways <- function(cells) rbind(cells, cells[cells[, 1] != cells[, 2], 2:1, drop = FALSE])
 
+# The inner products about the centre.
+double_centred <- function(f2) -centre_columns(t(centre_columns(f2))) / 2
+
 # Proper F2 again, from a matrix with twice each tip on its diagonal.
 without_tips <- function(f2) f2 - outer(diag(f2), diag(f2), "+") / 2
 
 #' Fills `cells` so that each has the inner product that the clear PCs give it
 #'
 #' As in principal-axis factoring, the cells and the PCs are found in turns. A PC is clear if its
-#' eigenvalue exceeds the most negative one, which only noise can make. It must exceed the `noise`
+#' eigenvalue exceeds the most negative one, which only noise can make. It must exceed `noise_reach`
 #' even without the cells of the diagonal, or a noisy point would uphold an axis of its own.
 #'
 #' @param longest_tips By point.
+#' @param noise_reach The largest eigenvalue of noise. By default, twice the size of the most
+#'   negative one, since fitting the diagonal draws that in.
 #' @return `f2`, with twice each tip on its diagonal, and its leading `eigenvalues`.
 #' @noRd
-complete_f2 <- function(f2, cells, longest_tips, noise = 0) {
+complete_f2 <- function(f2, cells, longest_tips, noise_reach = NULL) {
   n <- nrow(f2)
   cells <- both_ways(cells)
   first <- cells[, 1]
@@ -44,7 +49,8 @@ complete_f2 <- function(f2, cells, longest_tips, noise = 0) {
     if (turn < 1) next
     inner <- products[cells] - means[first] - means[second] + mean(means)
     measured <- values - drop(crossprod(vectors[first[is_own], , drop = FALSE]^2, inner[is_own]))
-    clear <- which(values > max(-min(values), 1e-9 * values[[1]]) & measured > noise)
+    edge <- max(-min(values), 1e-9 * values[[1]])
+    clear <- which(values > edge & measured > noise_reach %||% (2 * edge))
     vectors <- vectors[, clear, drop = FALSE]
     fitted <- row_totals(
       scale_columns(vectors, values[clear])[first, , drop = FALSE] * vectors[second, , drop = FALSE]
@@ -91,11 +97,11 @@ row_effects <- function(f2, is_hidden) {
 #'
 #' @param to_axes Their F2 with the points that do, NA where it is unknown or hidden.
 #' @param f2,scores Those of these points, and `values` all eigenvalues.
-#' @param is_stranger For each, whether it has no relative among these.
+#' @param is_unrelated For each, whether it has no relative among these.
 #' @noRd
-place_outside <- function(to_axes, f2, scores, values, is_stranger) {
+place_outside <- function(to_axes, f2, scores, values, is_unrelated) {
   noise <- -min(values)
-  stretch <- stretch_of_strangers(values)[seq_len(ncol(scores))]
+  stretch <- out_of_sample_stretch(values)[seq_len(ncol(scores))]
   values <- values[seq_len(ncol(scores))]
   products <- (down_columns(diag(double_centred(f2)), to_axes) - to_axes) / 2
   # Unknown products are those of the likeliest scores, if these vary as the fitted ones do.
@@ -110,13 +116,13 @@ place_outside <- function(to_axes, f2, scores, values, is_stranger) {
   }
   # Dividing by an eigenvalue that is within the noise would swell the noise.
   inverse <- ifelse(values > 0, 1 / pmax(values, noise), 0)
-  scale_columns(unname(products) %*% scores, inverse) * (1 + outer(is_stranger, stretch - 1))
+  scale_columns(unname(products) %*% scores, inverse) * (1 + outer(is_unrelated, stretch - 1))
 }
 
 # Noise raises an eigenvalue t to t + e^2 / 4 t, where e is the edge of the noise, and a point that
 # shares none of that noise falls short by the ratio of the two (Benaych-Georges and Nadakuditi
-# 2011). PCs within the noise get no stretch.
-stretch_of_strangers <- function(values) {
+# 2011). The ratio is unstable within a tenth of the edge, so such PCs get no stretch.
+out_of_sample_stretch <- function(values) {
   edge <- -min(values, 0)
   ifelse(values > 1.1 * edge, 2 / (1 + sqrt(pmax(1 - (edge / values)^2, 0))), 1)
 }

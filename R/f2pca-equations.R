@@ -32,8 +32,8 @@ moments_of_sums <- function(sums, design, axes) {
     scales <- solved$others[n_pairs + 1, ] / axes$spread
     departures <- solved$others[pairs, , drop = FALSE] - outer(c(diag(sqrt(n_pairs))), scales)
     variance <- row_totals(deviations(departures)^2) * (total / sum(scales))^2
-    belief <- overlap_belief(row_totals(departures) / sum(scales), variance)$belief
-    solved$products <- solved$products - solved$by_overlaps %*% (belief * departures)
+    weight <- reliability(row_totals(departures) / sum(scales), variance)$weight
+    solved$products <- solved$products - solved$by_overlaps %*% (weight * departures)
   }
   products <- row_totals(solved$products) / total
   by_block <- rbind(crossprod(design$leading, solved$products), solved$others)
@@ -154,21 +154,4 @@ linked_to_most <- function(counts) {
     }
     linked <- more
   }
-}
-
-# Scores are divided by the spread of the fitted populations on the new one's SNPs, which a few SNPs
-# can put near zero. So it departs from that of the fit only as far as it is measured. It is NA, and
-# the population has no place, if it may still be zero or the SNPs are too few to give errors.
-with_believed_spread <- function(moments, axes) {
-  at <- axes$rows$spread
-  deviations <- moments[["deviations"]]
-  variance <- sum(deviations[at, ]^2) / axes$spread^2 * moments$missing_share
-  departure <- moments$means[[at]] / axes$spread - 1
-  belief <- overlap_belief(departure, variance)$belief
-  scale <- 1 + belief * departure
-  is_sparse <- moments$n_snps < fewest_snps && moments$missing_share > 0.5
-  is_placed <- !is_sparse && isTRUE(scale > 2 * belief * sqrt(variance))
-  moments$means[[at]] <- if (is_placed) scale * axes$spread else NA
-  if (!is.null(deviations)) moments$deviations[at, ] <- belief * deviations[at, ]
-  moments
 }

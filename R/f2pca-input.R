@@ -1,26 +1,34 @@
-# What f2_pca() and its predict() take: genotypes, an f2 array or directory, or bare F2 values.
+# What f2_pca() and its predict() take: genotypes, an f2 array or directory, or a table.
 
-# A list with the `f2` matrix and whatever else the input has: its `blocks`; and `genotypes`, with
-# the `estimator` that led from them to F2 and, for individuals, their `groups`. If
-# `robust`, also what separate_relatives() adds.
-f2_input <- function(data, pops, ..., individuals = FALSE, robust = FALSE, threads = NULL) {
+#' @param given Arguments of `f2_from_geno()`.
+#' @return A list with the `f2` matrix, the `pops` that are wanted, and whatever else the input has:
+#' * an array or genotypes: the `blocks`;
+#' * genotypes: themselves, the `estimator` that led to F2, the `groups` of individuals and, if
+#'   `robust`, what `separate_relatives()` adds;
+#' * outgroup F3: what `outgroup_input()` adds.
+#' @noRd
+f2_input <- function(data, pops = NULL, given = list(), individuals = FALSE, exclude = NULL,
+                     robust = FALSE) {
   if (holds_genotypes(data)) {
-    given <- list(..., threads = threads)
-    labelled <- labelled_genotypes(data, pops, individuals, given)
-    if (robust) labelled <- separate_relatives(labelled, threads)
-    return(genotype_input(labelled, given))
+    labelled <- labelled_genotypes(data, pops, individuals, given, exclude)
+    return(genotype_input(if (robust) separate_relatives(labelled) else labelled, given))
   }
-  if (...length() || individuals) {
-    extra <- c(rlang::names2(list(...)), if (individuals) "individuals")
+  extra <- c(rlang::names2(given), if (individuals) "rows = \"individual\"")
+  if (length(extra)) {
     fail("argument", "{.arg {extra}} can apply only to genotypes, not to finished F2 values.")
   }
   if (is_f2_directory(data)) data <- read_f2(data, if (!is.null(pops)) as_text(pops))
-  if (length(dim(data)) != 3) {
-    return(list(f2 = as_f2_matrix(data)))
+  if (rlang::is_string(data)) data <- read_table(data)
+  input <- if (length(dim(data)) == 3) {
+    check_blocks(data)
+    if (array_statistic(data) != "f2") fail_not_f2()
+    list(f2 = as_f2_matrix(block_means(data)), blocks = data)
+  } else {
+    outgroup_input(data, uses_self_pairs = !robust) %||% list(f2 = as_f2_matrix(data))
   }
-  check_blocks(data)
-  if (array_statistic(data) != "f2") fail_not_f2()
-  list(f2 = as_f2_matrix(block_means(data)), blocks = data)
+  known <- rownames(input$f2)
+  named <- function(pops) if (!is.null(pops)) known[match_pops(pops, known)]
+  c(input, list(pops = setdiff(named(pops) %||% known, named(exclude))))
 }
 
 fail_not_f2 <- function() {
@@ -37,20 +45,20 @@ holds_genotypes <- function(data) {
 
 # The `genotypes` and the `pops` to use. Individuals are their own populations, and keep their
 # labels as `groups`.
-labelled_genotypes <- function(data, pops, individuals, given) {
+labelled_genotypes <- function(data, pops, individuals, given = list(), exclude = NULL) {
   if (individuals && is.null(pops) && is.null(given$inds)) {
-    x <- genotypes_from(data, format = given$format, threads = given$threads)
-    is_chosen <- !x$rows$pop %in% "Ignore"
+    x <- genotypes_from(data, format = given$format)
+    labelled <- list(genotypes = x, pops = setdiff(x$rows$pop, "Ignore"))
   } else {
-    labelled <- label_populations(data, given$inds, pops, given$format, given$threads)
-    if (!individuals) {
-      return(labelled)
-    }
-    x <- labelled$genotypes
-    is_chosen <- x$rows$pop %in% labelled$pops
+    labelled <- label_populations(data, given$inds, pops, given$format)
   }
+  x <- choose_samples(labelled$genotypes, NULL, exclude)
+  if (!individuals) {
+    return(list(genotypes = x, pops = intersect(labelled$pops, x$rows$pop)))
+  }
+  is_chosen <- x$rows$pop %in% labelled$pops
   if (!isFALSE(given$adjust_pseudohaploid)) {
-    x$rows$ploidy <- independent_alleles(x, given$threads, given$cluster, is_chosen)
+    x$rows$ploidy <- independent_alleles(x, cluster = given$cluster, wanted = is_chosen)
   }
   names <- individual_names(x$rows)
   groups <- stats::setNames(x$rows$pop, names)[is_chosen & !duplicated(names)]
@@ -88,37 +96,57 @@ genotype_input <- function(labelled, given) {
     scaling_pop = plan$outgroup * options$outpop_scale,
     is_complete = !has_gaps(plan, "f2")
   )
-  c(labelled[setdiff(names(labelled), c("genotypes", "pops"))], list(
-    f2 = as_f2_matrix(block_means(blocks)), blocks = blocks, genotypes = plan$panel$genotypes,
-    estimator = estimator
-  ))
+  labelled$genotypes <- plan$panel$genotypes
+  labelled$pops <- rownames(blocks)
+  c(labelled, list(f2 = as_f2_matrix(block_means(blocks)), blocks = blocks, estimator = estimator))
 }
 
-# `input` for the points of a fit, with its `exclusions()`. By point, it has `is_outside` and
-# `longest_tips`; and `related` pairs of them.
-choose_points <- function(input, pops, robust) {
+# `input` for the points that can be placed, with its `exclusions()`. It gains `is_outside` and
+# `longest_tips` by point, the `related` pairs of points, and the names of those that `axes` leaves
+# to be `projected`.
+choose_points <- function(input, axes, robust) {
   all <- rownames(input$f2)
-  chosen <- seq_along(all)
-  if (!is.null(pops) && is.null(input[["genotypes"]])) chosen <- unique(match_pops(pops, all))
+  chosen <- match(input$pops, all)
   n <- length(chosen)
   if (n < 2) fail("data", "A PCA needs at least two populations, but there {?is/are} {n}.")
   blocks <- input[["blocks"]]
-  input <- add_exclusions(input, exclusions(blocks %||% list()))
-  is_lost <- unplaceable(input$f2[chosen, chosen], can_fill = !is.null(blocks))
-  if (any(is_lost)) {
-    lost <- all[chosen[is_lost]]
-    warn("data", "Left out {.val {lost}}: too few SNPs are shared with the others.")
-    rows <- tibble::tibble(id = NA_character_, haplotype = NA_integer_, pop = lost)
-    input <- add_exclusions(input, excluded_rows(rows, "shares too few SNPs with the others"))
-    chosen <- chosen[!is_lost]
-  }
+  is_lost <- unplaceable(input$f2[chosen, chosen], !is.null(blocks %||% input[["outgroup"]]))
+  lost <- report_unplaced(input$pops[is_lost], "too few SNPs are shared with the others")
+  input <- add_exclusions(input, rbind(exclusions(blocks %||% list()), lost))
+  chosen <- chosen[!is_lost]
   related <- matrix(match(input[["related"]], chosen), ncol = 2)
   input$related <- related[!is.na(related[, 1] + related[, 2]), , drop = FALSE]
-  input$is_outside <- (input[["is_outside"]] %||% logical(length(all)))[chosen]
+  is_projected <- !names_points(axes, all[chosen], input[["groups"]])
+  input$projected <- if (any(is_projected)) all[chosen][is_projected]
+  input$is_outside <- is_projected | input[["is_outside"]][chosen] %||% FALSE
+  if (sum(!input$is_outside) < 2) fail("argument", "{.arg axes} needs two unrelated points.")
   input$longest_tips <- if (robust) longest_tips(input)[chosen] else numeric(length(chosen))
+  input$longest_tips[input[["is_tip_unknown"]][chosen]] <- Inf
   input$f2 <- input$f2[chosen, chosen]
+  input$errors <- input[["errors"]][chosen, chosen]
   input["blocks"] <- list(square_blocks(blocks, all[chosen]))
   input
+}
+
+# Whether `axes` names each of the `points` or its group.
+names_points <- function(axes, points, groups) {
+  if (is.null(axes) || identical(axes, "all")) {
+    return(rep(TRUE, length(points)))
+  }
+  known <- c(points, groups[points])
+  named <- known[match_pops(axes, known)]
+  points %in% named | (groups[points] %||% NA) %in% named
+}
+
+# Warns, and returns rows for exclusions().
+report_unplaced <- function(pops, reason) {
+  if (length(pops)) {
+    warn("data", c(
+      "Can't place {.val {pops}}: {reason}.",
+      i = "Samples that are pooled into a population have more SNPs."
+    ))
+    excluded_rows(tibble::tibble(id = NA_character_, haplotype = NA_integer_, pop = pops), reason)
+  }
 }
 
 # The points that have an F2 with under three others. The rest must be linked by pairs that do.
@@ -138,13 +166,12 @@ unplaceable <- function(f2, can_fill) {
   is_lost
 }
 
-# How much sampling noise each point's F2 may still hold. A lone sample of ploidy 1 may hold any
-# amount. But an individual with heterozygotes has the noise p (1 - p) - H / 4, where H is its
-# heterozygosity and p (1 - p) is half of how often two of its group differ. So whatever else sets
-# it apart, by more than the 2% that this may be off, is real.
+# The most sampling noise that each point's F2 may still hold. A lone sample of ploidy 1 may hold
+# any amount. An individual with the heterozygosity H has the noise p (1 - p) - H / 4, where p (1 -
+# p) is half of how often two of its group differ. Whatever else sets it apart is drift.
 longest_tips <- function(input) {
   pops <- rownames(input$f2)
-  is_uncorrected <- pops %in% if (!is.null(input[["blocks"]])) uncorrected_pops(input$blocks)
+  is_uncorrected <- is_uncorrected_in(input[["blocks"]], pops)
   tips <- ifelse(is_uncorrected, Inf, 0)
   if (is.null(input[["groups"]]) || !input$estimator$apply_corr) {
     return(tips)
@@ -159,10 +186,13 @@ longest_tips <- function(input) {
     differ <- input$f2[some, some] + outer(counted[some], counted[some], "+")
     diversity <- stats::median(differ[upper.tri(differ)], na.rm = TRUE) / 2
     known <- group[which(!is_uncorrected[group] | 4 * quarters[group] > diversity)]
-    tips[known] <- pmax(1.02 * diversity - counted[known], 0, na.rm = TRUE)
+    tips[known] <- pmax((1 + diversity_error) * diversity - counted[known], 0, na.rm = TRUE)
   }
   tips
 }
+
+# How far an individual's p (1 - p) may exceed the median of its group, as a share.
+diversity_error <- 0.02
 
 # The array for `pops` by `pops`; NULL if it lacks some of those cells, or has only one block.
 square_blocks <- function(blocks, pops) {
@@ -171,4 +201,9 @@ square_blocks <- function(blocks, pops) {
   }
   is_same <- identical(unname(dimnames(blocks)[1:2]), list(pops, pops))
   if (is_same) blocks else subset_blocks(blocks, pops)
+}
+
+# Whether each of `pops` keeps its sampling noise in an f2 array, or FALSE without one.
+is_uncorrected_in <- function(blocks, pops) {
+  pops %in% if (!is.null(blocks)) uncorrected_pops(blocks)
 }

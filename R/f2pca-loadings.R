@@ -1,14 +1,16 @@
 #' SNP loadings of a PCA
 #'
-#' How much each SNP's `a1` allele weighs on each PC. Centred allele frequencies times the loadings,
-#' over the root of the number of SNPs, are the scores.
+#' Shows which SNPs make each PC, for example to find an inversion. A loading is the weight of the
+#' SNP's `a1` allele. The scores are the centred allele frequencies times the loadings, over the
+#' root of the number of SNPs.
 #'
-#' For [f2_pca()], the fit must come from genotypes that are still in place. With
-#' `apply_corr = FALSE` and no missing population, the loadings are the right singular vectors of
-#' the centred frequencies, of length 1. The correction for sample size takes sampling noise out of
-#' the scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak
-#' PCs. A missing frequency counts as the SNP's mean, and the others are scaled up to make good
-#' its absence. Points that do not shape the axes have no part in the loadings.
+#' An [f2_pca()] fit must come from genotypes, and their files must still be in place. Projected
+#' points have no part in its loadings. A missing frequency counts as the SNP's mean, and that
+#' population's other SNPs are scaled up to make up for it.
+#'
+#' With `apply_corr = FALSE` and no missing frequency, the loadings are the right singular vectors
+#' of the centred frequencies, and have length 1. By default they are longer, most for weak PCs,
+#' because sampling noise is taken out of the scores but stays in single SNPs.
 #'
 #' @param pca A `popgeom_pca`.
 #' @param k The number of leading PCs.
@@ -26,7 +28,8 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
   pca <- axes_only(up_to_date(pca))
   check_no_dots(...)
   check_k(k, single = TRUE)
-  panel <- fitted_panel(pca, threads)
+  local_threads(threads)
+  panel <- fitted_panel(pca)
   snps <- sort(pca$estimator$snps)
   counts <- observed_counts(pca, panel, snps)
   weights <- loading_weights(pca, leading_pcs(pca, k)) / counts$shares
@@ -36,25 +39,14 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
   tibble::as_tibble(c(table, as.data.frame(loadings)))
 }
 
-#' @export
-snp_loadings.popgeom_rotated_pca <- function(pca, k = 10, ...) { # nolint: object_length_linter.
-  pca <- up_to_date(pca)
-  check_k(k, single = TRUE)
-  loadings <- snp_loadings(pca$source, k = Inf, ...)
-  pcs <- pc_names(nrow(pca$rotation))
-  turned <- as.matrix(loadings[pcs]) %*% pca$rotation[, leading_pcs(pca, k), drop = FALSE]
-  colnames(turned) <- pc_names(ncol(turned))
-  tibble::as_tibble(cbind(loadings[setdiff(names(loadings), pcs)], turned))
-}
-
-fitted_panel <- function(fit, threads = NULL) {
+fitted_panel <- function(fit) {
   if (is.null(fit[["genotypes"]])) {
     fail("argument", c(
       "This needs a fit from genotypes, but the fit was made from F2 values.",
       i = "Call {.fn f2_pca} on the genotypes."
     ))
   }
-  new_panel(fit$genotypes, fit$rows$pop, fit$estimator$adjust_pseudohaploid, threads)
+  new_panel(fit$genotypes, fit$rows$pop, fit$estimator$adjust_pseudohaploid)
 }
 
 # Populations by PCs. Centred frequencies times these are loadings.

@@ -11,7 +11,6 @@ is_f2_file <- function(data) {
 
 # A square matrix over every label in `data`, with NA for the pairs that it lacks.
 as_f2_matrix <- function(data) {
-  if (rlang::is_string(data)) data <- read_table(data)
   if (inherits(data, "dist")) {
     data <- if (is.null(labels(data))) unname(as.matrix(data)) else as.matrix(data)
   }
@@ -37,7 +36,10 @@ table_cells <- function(table) {
   }
   names[is_fst | names == "f2"] <- "est"
   if ("pop3" %in% names) {
-    fail("argument", "The table has a column {.field pop3}, so it holds F3 or F4, not F2.")
+    fail("argument", c(
+      "The table has a column {.field pop3}, but holds neither F2 nor outgroup F3.",
+      i = "A table of F3 has the columns {.field pop1} to {.field pop3} and {.field est}."
+    ))
   }
   columns <- match(c("pop1", "pop2", "est"), names)
   if (anyNA(columns)) wide_cells(table) else do.call(pair_cells, unname(as.list(table)[columns]))
@@ -78,14 +80,14 @@ f2_numbers <- function(column) {
   as_numbers(if (is.numeric(column)) column else as.character(column), "The F2 table")
 }
 
-pair_cells <- function(pop1, pop2, est) {
+pair_cells <- function(pop1, pop2, est, statistic = "F2") {
   pop1 <- as_text(pop1)
   pop2 <- as_text(pop2)
   est <- f2_numbers(est)
   pops <- unique(c(pop1, pop2))
   if (length(pops) > 20000) {
     fail("limit", c(
-      "The F2 table names {count_of(length(pops), 'population')}, whose matrix would take
+      "The {statistic} table names {count_of(length(pops), 'population')}, whose matrix would take
        {round(8e-9 * length(pops)^2)} GB. The limit is 20,000.",
       i = "Keep the rows of the populations that you need."
     ))
@@ -98,7 +100,7 @@ pair_cells <- function(pop1, pop2, est) {
   if (length(clash)) {
     pair <- pops[at[clash[[1]], ]]
     fail("data", c(
-      "The F2 table has different values for the pair {.val {pair}}.",
+      "The {statistic} table has different values for the pair {.val {pair}}.",
       i = "Keep one row for each pair."
     ))
   }
@@ -149,7 +151,7 @@ check_one_spelling <- function(strays) {
 }
 
 # Fills each gap from the other triangle, and refuses triangles that disagree.
-symmetrised <- function(cells) {
+symmetrised <- function(cells, statistic = "F2") {
   if (!is.double(cells)) storage.mode(cells) <- "double"
   args <- list(cells = cells, n = nrow(cells), tolerance = rounding_in(cells))
   result <- .Call(C_symmetrise, core_job("Checking F2"), args)
@@ -158,11 +160,12 @@ symmetrised <- function(cells) {
     fail("data", if (length(pair) == 1) {
       c(
         "The F2 of {.val {pair}} with itself is not 0.",
-        i = "F2 is a squared distance. This looks like a matrix of similarities, such as F3."
+        i = "F2 is a squared distance, and this looks like a matrix of similarities.",
+        i = "Give outgroup F3 as a table, in the layout of {.fn f3}."
       )
     } else {
       c(
-        "The F2 matrix is not symmetric.",
+        "The {statistic} matrix is not symmetric.",
         x = "The pair {.val {pair}} has the values {cells[rbind(pair, rev(pair))]}.",
         i = "If one triangle holds something else, or zeros, set it to {.code NA}."
       )

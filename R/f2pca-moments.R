@@ -1,19 +1,24 @@
 # The pass over the genotypes that places new populations on an F2 PCA. R/f2pca-equations.R has the
 # estimator.
 
-# The jackknife leaves out groups of the fit's blocks in turn.
-genotype_moments <- function(fit, axes, new) {
-  panel <- fitted_panel(fit)
+#' @param fit From `axes_only()`, with its `fitted_panel()` and its `projection_axes()`.
+#' @param new From `labelled_genotypes()`.
+#' @return For `each` of the new `pops`, its `moments_of_sums()`; also its `n_snps`, whether it
+#'   `is_uncorrected`, and the share of its noise that is `in_fit`. The jackknife leaves out
+#'   `groups` of the fit's blocks, fewer for a large fit.
+#' @noRd
+genotype_moments <- function(fit, panel, axes, new) {
   matched <- match_snps(fit$genotypes$snps, new$genotypes$snps)
   at <- match(fit$estimator$snps, matched$x)
   lengths <- if (is.null(fit[["blocks"]])) length(at) else lengths_of_blocks(fit$blocks)
-  groups <- jackknife_groups(length(lengths), most = max(32, min(128, 2^14 %/% nrow(fit$rows))))
+  n_groups <- min(length(lengths), 128, max(32, 2^14 %/% nrow(fit$rows)))
+  groups <- as.integer(ceiling(seq_along(lengths) * n_groups / length(lengths)))
   lengths <- tabulate(rep(groups, lengths)[!is.na(at)], max(groups))
   at <- at[!is.na(at)]
   if (!length(at)) fail("data", "The new genotypes have none of the SNPs of the fit.")
   design <- anchor_design(fit, axes, observed_counts(fit, panel, matched$x[at]))
   panel <- reorder_panel(panel, design$order)
-  in_fit <- noise_in_fit(fit, new, matched)[design$order, , drop = FALSE]
+  in_fit <- shared_noise(fit, new, matched)[design$order, , drop = FALSE]
   # A batch's sums take about 128 MB.
   per_block <- nrow(in_fit) * (2 + design$args$has_gaps * length(design$anchors) / 2) + axes$size
   batch_size <- ceiling(2^24 / per_block / max(groups))
@@ -32,7 +37,7 @@ genotype_moments <- function(fit, axes, new) {
       moments_of_sums(lapply(sums, function(part) part[, columns, drop = FALSE]), design, axes)
     })
   })
-  each <- lapply(unlist(each, recursive = FALSE), with_believed_spread, axes)
+  each <- lapply(unlist(each, recursive = FALSE), with_shrunk_spread, axes)
   unused <- excluded_snps(ncol(new$genotypes) - length(at), "matches no SNP of the fit")
   list(
     pops = new$pops, each = each, n_snps = vapply(each, `[[`, 0L, "n_snps"), groups = groups,
@@ -44,6 +49,7 @@ genotype_moments <- function(fit, axes, new) {
 
 sweep_projection <- function(args, threads) .Call(C_sum_projection, core_job(NULL, threads), args)
 
+# The sparse form of shared_noise() that pg_f2_projection takes.
 in_fit_args <- function(shares) {
   cells <- which(shares > 0)
   list(

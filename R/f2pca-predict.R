@@ -1,54 +1,45 @@
 #' Place new populations on an F2 PCA
 #'
-#' Projects populations on the fitted axes, and says how much of each lies off them (Peter 2022,
-#' eq. 2.12). The F2 between a new and a fitted population is their squared distance on the PCs plus
-#' the projection error.
+#' Puts new populations or samples, such as ancient genomes, on an existing map without changing its
+#' axes. It also says how far each lies off the map (Peter 2022, eq. 2.12).
 #'
-#' From genotypes, SNPs and alleles are matched to those of the fit, whose genotypes must still be
-#' in place. Each new population is placed by least squares on the SNPs at which it has a call, so
-#' missing data widen its errors but do not pull it to the origin. Its position follows from its F3
-#' with pairs of fitted populations, each on the SNPs that all three have. So neither the gaps nor
-#' the sampling noise of the fitted populations stretch or shrink a projection; see
-#' `vignette("methods")`.
+#' @section From genotypes:
+#' SNPs and alleles are matched to those of the fit, whose files must still be in place. Each new
+#' point is placed by least squares on its own SNPs, from its F3 with pairs of fitted populations.
+#' So missing calls widen its errors, but do not pull it to the origin. `vignette("methods")` has
+#' the equations.
 #'
-#' Samples that were in the fit, and their relatives to the second degree, do not overshoot: the
-#' noise that they share with it is taken out. They are known by their calls, as in [relatives()],
-#' whatever their ids.
+#' * **Fitted samples and their relatives** are recognised by their calls, whatever their ids. The
+#'   noise that they share with the fit is taken out, so they do not overshoot.
+#' * **On a fit of individuals**, an unrelated sample would fall short, because the axes are partly
+#'   noise. Its scores are stretched to undo that.
+#' * **Another array** may hardly measure some PC. That PC then gets a large error.
+#' * **A VCF of only the new samples' variant sites** gives wrong places, as it lacks their other
+#'   genotypes. Call the samples at the fit's SNPs.
+#' * **Too few SNPs** give `NA` scores, a warning and a row in [exclusions()]. A point needs 30
+#'   SNPs, and they must tell the fitted populations apart. Other scores are held to what a genotype
+#'   can have, unless `outpop` rescaled the SNPs.
 #'
-#' A new population's SNPs may have been chosen by frequency, as those of another array are. The PCs
-#' are then told apart on those SNPs, and a PC that they hardly measure gets a large error. But a
-#' VCF of only the new samples' variant sites lacks their other genotypes, which no projection can
-#' make good. Call the samples at the fit's SNPs.
+#' @section From F2 or outgroup F3:
+#' Each new population needs a value with every one that shapes the axes. If `newdata` also has the
+#' pairs among those, it may rest on other SNPs than the fit. A table of F3 must have them.
 #'
-#' A population with under 30 SNPs, or whose SNPs do not tell the fitted ones apart, gets `NA`
-#' scores and a warning, and [exclusions()] lists it. Noise can still throw a score far, so scores
-#' from genotypes are held to what a genotype can have (but not with `outpop`, which rescales SNPs).
-#'
-#' On a fit of individuals, a stranger shares none of the noise in the axes and would fall short.
-#' Each PC is stretched to undo that, by what its eigenvalue and the most negative one imply.
-#'
-#' From F2 values, each new population needs its F2 with every one that shapes the axes. If
-#' `newdata` also has the F2 among those, they are used, so it may rest on other SNPs than the fit.
-#'
+#' @inheritParams f2_pca
 #' @param object A fit from [f2_pca()].
-#' @param newdata Genotypes or F2 values, in any form that [f2_pca()] takes. A matrix may be new by
-#'   fitted populations. Without it, the fit's own scores are returned.
+#' @param newdata Anything that [f2_pca()] takes, or a matrix of F2 between new and fitted
+#'   populations. Without it, the fit's own scores are returned.
 #' @param pops The populations to place or, with genotypes, the samples' labels. By default, all
-#'   populations of the genotypes, or those in the F2 values that are not in the fit.
-#' @param individuals If `TRUE`, each sample of the genotypes is placed on its own.
+#'   populations of the genotypes, or those of a table or array that are not in the fit.
+#' @param rows `"individual"` places each sample of the genotypes on its own.
 #' @param ... Unused.
-#' @param threads The number of threads. It does not change the result.
 #' @return A data frame with the columns of `as.data.frame(object)`, and:
-#' * `error`: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
-#'   smaller than the largest clipped one are noise, and do not count as part of that space. The
-#'   error is what the scores leave of F2, plus the variance that missing SNPs add to the scores. It
-#'   is an estimate, and can be negative. For a lone sample of ploidy 1 it is `NA`, as F2 is: its
-#'   drift can't be told from its sampling noise.
+#' * `error`: the squared distance from the space of the PCs, in F2 units. PCs within the noise are
+#'   not part of that space. It is an estimate, and can be negative. It is `NA` where F2 is unknown,
+#'   as for a lone sample of ploidy 1.
 #' * `n_snps`, from genotypes: the SNPs used.
 #'
-#' Standard errors need genotypes, or an array or directory that includes the fitted populations.
-#' They add the uncertainty of the axes, as in [f2_pca()], to that of the position among the fitted
-#' populations.
+#' Standard errors include the uncertainty of the axes. They need genotypes, or an array or
+#' directory that has the fitted populations too.
 #' @seealso The argument `projected` of [autoplot.popgeom_f2_pca()].
 #' @examples
 #' prefix <- popgeom_example("plink")
@@ -58,78 +49,73 @@
 #' admixed[c("pop", "PC1", "PC2", "se_PC1", "error")]
 #' autoplot(pca, projected = admixed, ellipses = TRUE)
 #' @export
-predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ..., individuals = FALSE,
+predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ...,
+                                   rows = c("population", "individual"), individuals = FALSE,
                                    threads = NULL) {
   object <- up_to_date(object)
   check_no_dots(...)
-  check_flag(individuals)
+  individuals <- wants_individuals(rows, individuals)
   local_threads(threads)
   if (is.null(newdata)) {
     return(as.data.frame(object))
   }
-  object <- axes_only(object)
-  axes <- projection_axes(object)
-  new <- if (holds_genotypes(newdata)) labelled_genotypes(newdata, pops, individuals, list())
-  moments <- if (!is.null(new)) {
-    genotype_moments(object, axes, new)
+  fit <- axes_only(object)
+  axes <- projection_axes(fit)
+  panel <- if (holds_genotypes(newdata)) fitted_panel(fit)
+  new <- if (!is.null(panel)) labelled_genotypes(newdata, pops, individuals)
+  moments <- if (is.null(panel)) {
+    used_self_pairs <- !is.null(object[["outgroup"]]) && !any(fit$longest_tips > 0)
+    input <- f2_input(newdata, individuals = individuals, robust = !used_self_pairs)
+    f2_moments(fit, axes, input, pops)
   } else {
-    f2_moments(object, axes, f2_input(newdata, NULL, individuals = individuals), pops)
+    genotype_moments(fit, panel, axes, new)
   }
-  movements <- axis_movements(object, axes, moments$groups)
-  placed <- lapply(moments$each, place_population, axes, movements)
-  stack <- function(parts, name) do.call(rbind, lapply(parts, `[[`, name))
-  scores <- matrix(0, length(placed), ncol(object$scores))
-  scores[, seq_len(ncol(axes$weights))] <-
-    stack(moments$each, "products") %*% axes$weights / c(stack(placed, "scale"))
-  scores[, axes$leading] <- stack(placed, "scores")
-  is_lost <- is.na(scores[, 1])
-  scores[is_lost, ] <- NA
-  cells <- unlist(lapply(placed, `[[`, "covariance"))
-  covariance <- if (!all(is.na(cells))) {
-    array(cells, c(dim(axes$pair_rows), length(placed)), list(NULL, NULL, moments$pops))
-  }
-  on_pcs <- rowSums(scores[, which(axes$is_clear), drop = FALSE]^2)
-  # Only among individuals do the negative eigenvalues surely show the edge of the noise.
-  if (!is.null(object$whole[["groups"]]) && !is.null(moments[["in_fit"]])) {
-    stretch <- stretch_of_strangers(object$eigenvalues)[seq_len(ncol(scores))]
-    stretch <- 1 + outer(1 - moments$in_fit, stretch - 1)
-    scores <- scores * stretch
-    if (!is.null(covariance)) {
-      covariance <- covariance * c(apply(stretch[, axes$leading, drop = FALSE], 1, tcrossprod))
-    }
-  }
+  placed <- place_populations(object, axes, moments)
   # Only unscaled frequencies have a known range.
-  if (holds_genotypes(newdata) && !any(object$estimator$scaling_pop > 0)) {
-    scores <- within_reach(scores, object, axes)
+  if (!is.null(panel) && !any(fit$estimator$scaling_pop > 0)) {
+    placed$scores <- clamp_to_genotypes(placed$scores, fit, panel, axes)
   }
-  frame <- score_frame(data.frame(pop = moments$pops), scores, covariance)
-  on_pcs <- pmax(on_pcs - c(stack(placed, "noise")), 0)
-  frame$error <- replace(c(stack(placed, "norm")) - on_pcs, is.na(on_pcs), NA)
-  frame$error[moments$is_uncorrected] <- NA
+  frame <- score_frame(data.frame(pop = moments$pops), placed$scores, placed$covariance)
+  frame$error <- replace(placed$error, moments$is_uncorrected, NA)
   frame$n_snps <- moments[["n_snps"]]
   members <- new$genotypes$rows
-  frame <- with_metadata(frame, members, match(members$pop, frame$pop), object$whole)
-  attr(frame, "covariance") <- covariance
-  add_exclusions(frame, rbind(moments[["exclusions"]], report_unplaced(moments$pops[is_lost])))
+  frame <- with_metadata(frame, members, match(members$pop, frame$pop), object)
+  attr(frame, "covariance") <- placed$covariance
+  lost <- moments$pops[is.na(frame$PC1)]
+  lost <- report_unplaced(lost, "too few SNPs to tell the fitted points apart")
+  add_exclusions(frame, rbind(moments[["exclusions"]], lost))
 }
 
-report_unplaced <- function(pops) {
-  if (!length(pops)) {
-    return(NULL)
+# The `scores` of the new points on all PCs, their `covariance` or NULL, and their `error`.
+place_populations <- function(fit, axes, moments) {
+  placed <- lapply(moments$each, place_population, axes, axis_movements(fit, axes, moments$groups))
+  stack <- function(name, parts = placed) do.call(rbind, lapply(parts, `[[`, name))
+  scores <- matrix(0, length(placed), ncol(fit$scores))
+  scores[, seq_len(ncol(axes$weights))] <-
+    stack("products", moments$each) %*% axes$weights / c(stack("scale"))
+  scores[, axes$leading] <- stack("scores")
+  scores[is.na(scores[, 1]), ] <- NA
+  on_pcs <- pmax(rowSums(scores[, which(axes$is_clear), drop = FALSE]^2) - c(stack("noise")), 0)
+  cells <- unlist(lapply(placed, `[[`, "covariance"))
+  # Only among individuals do the negative eigenvalues surely show the edge of the noise.
+  if (!is.null(fit[["groups"]]) && !is.null(moments[["in_fit"]])) {
+    stretch <- out_of_sample_stretch(fit$eigenvalues)[seq_len(ncol(scores))]
+    stretch <- 1 + outer(1 - moments$in_fit, stretch - 1)
+    scores <- scores * stretch
+    cells <- cells * c(apply(stretch[, axes$leading, drop = FALSE], 1, tcrossprod))
   }
-  warn("data", c(
-    "Can't place {.val {pops}}: {?its/their} SNPs are too few to tell the fitted points apart.",
-    i = "The scores are {.code NA}. Samples that are pooled into a population have more SNPs."
-  ))
-  rows <- tibble::tibble(id = NA_character_, haplotype = NA_integer_, pop = pops)
-  excluded_rows(rows, "too few SNPs to tell the fitted points apart")
+  covariance <- array(cells, c(dim(axes$pair_rows), length(placed)), list(NULL, NULL, moments$pops))
+  list(
+    scores = scores, covariance = if (!all(is.na(cells))) covariance,
+    error = replace(c(stack("norm")) - on_pcs, is.na(on_pcs), NA)
+  )
 }
 
 # As possible_scores() does for aspca(), from a sample of the SNPs: on each leading PC between the
 # lowest and the highest genotype, and over all PCs, the first ones first, as near as the farthest.
-within_reach <- function(scores, fit, axes) {
+clamp_to_genotypes <- function(scores, fit, panel, axes) {
   snps <- evenly_spaced(sort(fit$estimator$snps), 2^12)
-  frequencies <- allele_frequencies(fitted_panel(fit), snps)$afs
+  frequencies <- allele_frequencies(panel, snps)$afs
   centre <- rowMeans(frequencies, na.rm = TRUE)
   shares <- pmax(colMeans(!is.na(frequencies)), 1 / length(snps))
   centred <- replace(frequencies - centre, is.na(frequencies), 0)
@@ -147,6 +133,7 @@ within_reach <- function(scores, fit, axes) {
   scores
 }
 
+# As genotype_moments(), from an f2_input().
 f2_moments <- function(fit, axes, input, pops) {
   known <- rownames(input$f2)
   old <- match_known(fit$rows$pop, known, "fitted population")
@@ -154,27 +141,30 @@ f2_moments <- function(fit, axes, input, pops) {
   if (!length(new)) {
     fail("argument", c("{.arg newdata} has no new population.", i = "Name some in {.arg pops}."))
   }
-  lacking <- which(is.na(input$f2[old, new, drop = FALSE]), arr.ind = TRUE)
-  if (length(lacking)) {
-    pair <- known[c(new[lacking[1, 2]], old[lacking[1, 1]])]
-    fail("data", c(
-      "There is no F2 between {.val {pair}}.",
-      i = "A new population needs its F2 with every fitted one."
-    ))
-  }
   f2 <- input$f2[old, c(old, new), drop = FALSE]
   among <- seq_along(old)
-  hidden <- both_ways(fit$inner)
-  has_own <- !anyNA(replace(f2, hidden, 0))
+  is_free <- input[["is_tip_unknown"]] %||% logical(length(known))
+  free <- which(is_free[old])
+  cells <- unique(rbind(fit$inner, cbind(free, free, deparse.level = 0)))
+  hidden <- both_ways(cells)
+  is_lacking <- replace(is.na(f2), hidden, FALSE)
+  has_own <- !any(is_lacking)
+  lacking <- which(is_lacking & (col(f2) > length(old) | !is.null(input[["outgroup"]])), TRUE)
+  if (length(lacking)) {
+    fail("data", c(
+      "There is no F2 between {.val {colnames(f2)[lacking[1, 2:1]]}}.",
+      i = "A new population needs its F2 with every fitted one. A table of F3 needs every pair."
+    ))
+  }
   if (!has_own) {
     f2[, among] <- fit$f2 + outer(fit$tips, fit$tips, "+")
   } else if (nrow(hidden)) {
-    f2[, among] <- complete_f2(f2[, among], fit$inner, fit$longest_tips)$f2
+    f2[, among] <- complete_f2(f2[, among], cells, replace(fit$longest_tips, free, Inf))$f2
   }
   means <- moments_of_f2(f2, axes)
   blocks <- if (has_own) square_blocks(input[["blocks"]], known)
   deviations <- if (!is.null(blocks)) {
-    by_block <- block_deviations(blocks, old, c(old, new))
+    by_block <- cell_deviations(blocks, c(outer(old, (c(old, new) - 1L) * nrow(blocks), "+")))
     apply(by_block, 1, function(cells) {
       cells <- matrix(cells, length(old))
       if (nrow(hidden)) {
@@ -192,7 +182,7 @@ f2_moments <- function(fit, axes, input, pops) {
   same_blocks <- identical(dimnames(blocks)[[3]], dimnames(fit[["blocks"]])[[3]])
   list(
     pops = known[new], each = each, groups = if (same_blocks) seq_along(dimnames(blocks)[[3]]),
-    is_uncorrected = if (!is.null(input[["blocks"]])) known[new] %in% uncorrected_pops(input$blocks)
+    is_uncorrected = is_free[new] | is_uncorrected_in(input[["blocks"]], known[new])
   )
 }
 

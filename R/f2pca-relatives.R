@@ -7,17 +7,17 @@
 #'
 #' @param labelled From `labelled_genotypes()`.
 #' @return `labelled`, with fewer samples in its populations, and: `is_outside`, by population; the
-#'   `related` pairs of populations; for those outside that are the same person as another, its
-#'   name, as `twins`; and the `relatives`, for `relatives_line()`.
+#'   `related` pairs of populations; the `duplicates`, for `place_duplicates()`; and the
+#'   `relatives`, for `relatives_line()`.
 #' @noRd
-separate_relatives <- function(labelled, threads) {
+separate_relatives <- function(labelled) {
   x <- labelled$genotypes
   rows <- which(x$rows$pop %in% labelled$pops)
   chosen <- autosomes_if_any(select_genotypes(x, rows))
   pop <- match(chosen$rows$pop, labelled$pops)
   if (!is.null(labelled[["groups"]])) chosen$rows$pop <- unname(labelled$groups[pop])
   # The smaller population has more need of its sample.
-  families <- find_families(chosen, threads, priority = -tabulate(pop)[pop])
+  families <- find_families(chosen, priority = -tabulate(pop)[pop])
   is_out <- families$set_aside
   is_outside <- tabulate(pop[!is_out], length(labelled$pops)) == 0
   person <- row_people(chosen$rows)
@@ -27,14 +27,14 @@ separate_relatives <- function(labelled, threads) {
   is_lone <- tabulate(pop[stays & !duplicated(person)], length(is_outside)) == 1
   same <- across[families$is_copy[across] & is_lone[pairs[across, 1]] & is_lone[pairs[across, 2]]]
   outer <- ifelse(is_outside[pairs[same, 1]], pairs[same, 1], pairs[same, 2])
-  twins <- stats::setNames(labelled$pops[rowSums(pairs)[same] - outer], labelled$pops[outer])
+  duplicates <- stats::setNames(labelled$pops[rowSums(pairs)[same] - outer], labelled$pops[outer])
   gone <- rows[!stays]
   x <- add_exclusions(x, excluded_rows(x$rows[gone, ], "duplicate or relative of another sample"))
   x$rows$pop[gone] <- NA
   labelled$genotypes <- x
   c(labelled, list(
     is_outside = is_outside, relatives = families[c("pairs", "ids")],
-    related = pairs[across, , drop = FALSE], twins = twins
+    related = pairs[across, , drop = FALSE], duplicates = duplicates
   ))
 }
 
@@ -46,7 +46,7 @@ autosomes_if_any <- function(x) {
 
 # Fitted by new populations: the slope of the new one's sampling noise on the fitted one's, which
 # they share through samples that are the same or related.
-noise_in_fit <- function(fit, new, matched) {
+shared_noise <- function(fit, new, matched) {
   shares <- matrix(0, nrow(fit$rows), length(new$pops))
   # A large population has too little noise to be worth reading each of its samples.
   members <- function(x, pops) {

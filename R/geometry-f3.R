@@ -1,11 +1,14 @@
 #' Where admixture F3 is negative
 #'
-#' \eqn{F_3(X; A, B)} is negative exactly when X lies inside the ball that has the segment from A to
-#' B as its diameter (Peter 2022, eq. 4.1). On a plane of two PCs that ball casts a circular shadow.
-#' The shadow contains the smaller circle that is drawn through A and B within the plane.
+#' Shows on a PCA plot which populations can have a negative F3 for two sources, and so may be
+#' mixtures of them.
 #'
-#' A population outside the shadow has `est - clipped > 0`, and so a positive F3 when nothing was
-#' clipped. Inside it, either sign is possible: other PCs may take the population out of the ball.
+#' \eqn{F_3(X; A, B)} is negative exactly when X lies inside the ball whose diameter runs from A to
+#' B (Peter 2022, eq. 4.1). On a plane of two PCs, that ball casts a circular shadow. A smaller
+#' circle runs through A and B within the plane.
+#'
+#' Outside the shadow F3 is positive, apart from its `clipped` part. Inside, it may have either
+#' sign, since other PCs can take a population out of the ball.
 #'
 #' @inheritParams pc_f2
 #' @param pop2,pop3 The two sources. Vectors give every pair, and a panel for each.
@@ -69,12 +72,12 @@ f3_circles <- function(space, pcs, pop2, pop3) {
 
 #' Outgroup F3 as a projection
 #'
-#' \eqn{F_3(O; U, X)} is proportional to how far X projects along the axis from the outgroup O to
-#' the target U (Peter 2022, section 4d). The population that projects furthest shares most drift
-#' with the target.
+#' Shows on a PCA plot which populations share most drift with a target.
 #'
-#' The foot of each projection comes from the full space. So the line from a population to its foot
-#' meets the axis at a right angle on the page only if the two PCs hold the whole statistic.
+#' \eqn{F_3(O; U, X)} is proportional to how far X projects along the axis from the outgroup O to
+#' the target U (Peter 2022, section 4d). The foot of each projection is found in the full space. So
+#' on the page, the line to it meets the axis at a right angle only if the two PCs hold the whole
+#' statistic.
 #'
 #' @inheritParams f3_circle
 #' @param outgroup,target The ends of the axis. Vectors give every pair, and a panel for each.

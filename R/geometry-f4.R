@@ -1,13 +1,14 @@
 #' F4 as an angle
 #'
-#' F4 is the inner product of two differences. Divided by their lengths it is a correlation, the
-#' cosine of the angle between them (Peter 2022, eq. 4.2):
-#' \deqn{\cos \phi = F_4(A, B; C, D) / \sqrt{F_2(A, B) F_2(C, D)}.}
-#' Independent drift gives 90 degrees. Two clines that look parallel on two PCs often part on the
-#' third, so compare several `k`.
+#' Tells whether two differences between populations point the same way. An angle of 90 degrees
+#' means independent drift, and a small one means that they follow the same cline.
 #'
-#' Errors are from the block jackknife, to first order. On `k` PCs they allow for the uncertainty of
-#' the PCs themselves, and need an unrotated [f2_pca()] fit; otherwise they are `NA`.
+#' The cosine of the angle is F4 over the lengths of the two differences (Peter 2022, eq. 4.2):
+#' \deqn{\cos \phi = F_4(A, B; C, D) / \sqrt{F_2(A, B) F_2(C, D)}.}
+#' Two clines that look parallel on two PCs often part on the third, so compare several `k`.
+#'
+#' Errors come from the block jackknife. For a finite `k` they include the uncertainty of the PCs,
+#' and are `NA` unless the fit is an unrotated [f2_pca()].
 #'
 #' @inheritParams pc_f2
 #' @param k Numbers of leading PCs. `NULL`, or `Inf` within a vector, is the full space: the exact
@@ -90,16 +91,18 @@ degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 
 #' Admixture proportions as a ratio of projections
 #'
-#' The target and its two sources are projected on the axis between two references. The target's
-#' position between the sources is its share from the first:
-#' \deqn{\alpha = F_4(R_1, R_2; X, S_2) / F_4(R_1, R_2; S_1, S_2).}
-#' Eq. 4.3 of Peter (2022), as printed, gives the share from the other source. So does
-#' [qpf4ratio()] with the same five populations in the same order, as it follows admixtools.
+#' Estimates how much of a target's ancestry comes from each of two sources, and tests whether the
+#' target lies on the line between them.
 #'
-#' The references must differ in their relation to the two sources, and have had no gene flow with
-#' the target since. A recent mixture of the sampled sources lies on the line between them. Drift
-#' since the admixture, a third source, or sources that only stand in for the true ones take it off
-#' that line; of these, only a third source need bias `alpha`.
+#' All three are projected on the axis between two references. The target's position between the
+#' sources is its share from the first:
+#' \deqn{\alpha = F_4(R_1, R_2; X, S_2) / F_4(R_1, R_2; S_1, S_2).}
+#' For the same five names, [qpf4ratio()] gives \eqn{1 - \alpha}, as do admixtools and eq. 4.3 of
+#' Peter (2022).
+#'
+#' The references must differ in their relation to the two sources, and must have had no gene flow
+#' with the target since it formed. Three things take a target off the line: its own drift, sources
+#' that only stand in for the true ones, and a third source. Only the last need bias `alpha`.
 #'
 #' @inheritParams pc_f2
 #' @param ref1,ref2 The references.

@@ -1,13 +1,12 @@
 #' Turn a PCA so that its first axes run through given populations
 #'
-#' The first axis runs from one population to another, and the PCs of the residual follow. Distances
-#' do not change, so every F-statistic keeps its value. Along the first axis, the distance between
-#' two populations X and Y is proportional to F4(`from`, `to`; X, Y), less its clipped part.
+#' Gives a plot whose first axis is a cline of your choice, from one population to another. The
+#' other axes are the PCs of what is left. Each further population in `to` gets an axis that points
+#' to it, at a right angle to those before.
 #'
-#' With several populations in `to`, the leading axes span them all: each further axis points to
-#' one more population, at a right angle to those before.
-#'
-#' An [aspca()] fit is turned within the PCs that it has.
+#' Distances do not change, so every F-statistic keeps its value. On the first axis, the distance
+#' from X to Y is proportional to F4(`from`, `to`; X, Y), less its clipped part. An [aspca()] fit is
+#' turned within the PCs that it has.
 #'
 #' @inheritParams pc_f2
 #' @param from The population at the low end of the axes.
@@ -83,4 +82,15 @@ predict.popgeom_rotated_pca <- function(object, ...) {
   pcs <- pc_names(nrow(object$rotation))
   placed[pcs] <- as.matrix(placed[pcs]) %*% object$rotation
   add_exclusions(placed[!startsWith(names(placed), "se_PC")], exclusions(placed))
+}
+
+#' @export
+snp_loadings.popgeom_rotated_pca <- function(pca, k = 10, ...) { # nolint: object_length_linter.
+  pca <- up_to_date(pca)
+  check_k(k, single = TRUE)
+  loadings <- snp_loadings(pca$source, k = Inf, ...)
+  pcs <- pc_names(nrow(pca$rotation))
+  turned <- as.matrix(loadings[pcs]) %*% pca$rotation[, leading_pcs(pca, k), drop = FALSE]
+  colnames(turned) <- pc_names(ncol(turned))
+  tibble::as_tibble(cbind(loadings[setdiff(names(loadings), pcs)], turned))
 }

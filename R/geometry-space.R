@@ -24,46 +24,15 @@ pc_space <- function(pca, statistics = TRUE) {
   } else {
     sample_space(fit, pca[["rotation"]], statistics)
   }
-  space$is_uncorrected <- space$pops %in% if (!is.null(space[["blocks"]])) {
-    uncorrected_pops(space$blocks)
-  }
+  space$is_uncorrected <- is_uncorrected_in(space[["blocks"]], space$pops) |
+    is.infinite(fit[["longest_tips"]] %||% 0)
   space$axis_names <- axis_names(pca)
   c(space, pca[c("variance", "total_variance")])
 }
 
-# The exact statistics of an aspca() fit, on all of its SNPs, so that they have the scores' unit.
-sample_statistics <- function(fit, pops) {
-  if (fit$scale) {
-    fail("argument", c(
-      "The fit scales each SNP, so its distances are not F2.",
-      i = "Fit it again with {.code scale = FALSE}."
-    ))
-  }
-  plan <- if (any(fit$rows$fraction < 1)) space_plan(fit$genotypes, pops)
-  c(sample_f2(fit, pops), list(plan = plan))
-}
-
-# One fit is usually asked many questions in a row, so the F2 of the last one is kept, up to 64 MB.
-# Its scores stand for its calls, which would be slow to compare and costly to hold on to.
-last_sample_f2 <- new.env()
-
-sample_f2 <- function(fit, pops) {
-  lapply(plain_stores(fit$genotypes), readable_stores) # fails if a file has changed
-  key <- list(fit$scores, fit$rows, unclass(fit$genotypes)[c("rows", "snps", "mask")])
-  if (identical(key, last_sample_f2$kept$key)) {
-    return(last_sample_f2$kept$value)
-  }
-  blocks <- suppressMessages(f2_from_geno(
-    fit$genotypes,
-    pops = pops, maxmiss = 1, poly_only = FALSE, auto_only = FALSE, remove_na = FALSE
-  ))
-  value <- list(f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops))
-  last_sample_f2$kept <- if (length(blocks) <= 2^23) list(key = key, value = value)
-  value
-}
-
 # Rows of positions in `space$pops`, in the order in which f2(), f3() and f4() give them.
-space_combinations <- function(space, pops, unique_only = TRUE, sure = FALSE, comb = TRUE) {
+space_combinations <- function(space, pops, ..., unique_only = TRUE, sure = FALSE, comb = TRUE) {
+  check_no_dots(...)
   rows <- pop_combinations(pops, space$pops, unique_only, sure, comb)
   if (length(pops) < 4) sort_combinations(rows, space$pops) else rows
 }
@@ -89,7 +58,10 @@ where_known <- function(space, combinations, values) {
 # Says why some of these statistics are NA, if they are.
 warn_uncorrected <- function(space, combinations) {
   is_unknown <- needs_own_term(combinations, space$is_uncorrected)
-  warn_unknown(combination_labels(space, combinations), is_unknown, "statistic", needs_two_alleles)
+  cause <- if (is.null(space[["blocks"]])) "Outgroup F3 gives only F4 among the other populations."
+  warn_unknown(
+    combination_labels(space, combinations), is_unknown, "statistic", cause %||% needs_two_alleles
+  )
 }
 
 # The part of each statistic that lies in the columns `pcs` of `scores`, less its sampling `noise`.
@@ -121,10 +93,10 @@ plane_points <- function(space, pcs, pops = space$pops) {
 
 # `est`, and its `se` and `z` where blocks are known.
 statistic_columns <- function(space, combinations) {
+  warn_uncorrected(space, combinations)
   if (is.null(space[["blocks"]])) {
     return(list(est = exact_statistics(space, combinations)))
   }
-  warn_uncorrected(space, combinations)
   estimates <- space_estimates(space, combinations)
   c(estimates[c("est", "se")], list(z = z_scores(estimates)))
 }

@@ -1,12 +1,13 @@
 #' Which PCs carry an F-statistic
 #'
-#' Each PC contributes \eqn{(a_k - b_k)(c_k - d_k)} to \eqn{F_4(A, B; C, D)}, and likewise to F2 and
-#' F3. `pc_spectrum()` lists the contributions, `pcs_needed()` counts the leading PCs that a
-#' statistic needs, and `best_pcs()` finds the plane that shows it best. Two populations give F2,
-#' three F3, and four F4.
+#' When a plot and a statistic seem to disagree, the statistic lies on other PCs. These functions
+#' find them. Give two populations for F2, three for F3, or four for F4.
+#' * `pc_spectrum()` lists what each PC contributes.
+#' * `pcs_needed()` counts the leading PCs that the statistic needs.
+#' * `best_pcs()` finds the two PCs that show it best. Its plot sets them beside PC1 and PC2.
 #'
-#' When a plot and a statistic seem to disagree, the statistic lives on other PCs. The plot of
-#' `best_pcs()` draws its two vectors on the first two PCs and, beside that, on the best two.
+#' PC \eqn{k} contributes \eqn{(a_k - b_k)(c_k - d_k)} to \eqn{F_4(A, B; C, D)}, and likewise to F2
+#' and F3 (see [pc_f2()]).
 #'
 #' @inheritParams pc_f2
 #' @param k The number of leading PCs to list; by default all.

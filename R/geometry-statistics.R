@@ -1,45 +1,26 @@
 #' F-statistics, split between the leading PCs and the rest
 #'
+#' Tells how much of an F2, F3 or F4 the first `k` PCs hold, and so how far their plot can be
+#' trusted to show it.
+#'
 #' An F-statistic is an inner product of differences between populations, so it is a sum over PCs
 #' (Peter 2022, eq. 2.9 and 2.10):
 #' \deqn{F_4(A, B; C, D) = \sum_k (a_k - b_k)(c_k - d_k),}
-#' with \eqn{F_2(A, B) = F_4(A, B; A, B)} and \eqn{F_3(A; B, C) = F_4(A, B; A, C)}. These functions
-#' say how much of it the first `k` PCs hold.
+#' with \eqn{F_2(A, B) = F_4(A, B; A, B)} and \eqn{F_3(A; B, C) = F_4(A, B; A, C)}.
 #'
 #' @section Fits from `aspca()`:
-#' Every geometry function takes an unscaled [aspca()] fit with population labels. A population lies
-#' at the mean of its haplotypes or samples, each weighted by its observed fraction. Nothing is
-#' clipped. `est` and `se` come from the fit's own masked genotypes, on all of its SNPs: they are
-#' those of `f2_from_geno(maxmiss = 1, poly_only = FALSE)`, of `f3(outgroupmode = TRUE)`, which is
-#' F3 not divided by heterozygosity, and of [f4()].
+#' Every geometry function also takes an unscaled [aspca()] fit with population labels. A population
+#' lies at the mean of its rows, each weighted by its observed fraction. Nothing is clipped.
 #'
-#' What is read from the PCs is corrected for sampling noise, in two steps. As in probabilistic PCA,
-#' each PC is shrunk until its variance has lost the mean variance of the PCs that the fit left out;
-#' plots of statistics show these shrunk scores. Then the squared standard error of a population's
-#' mean is taken off wherever that population is on both sides of a product. So a contribution to F2
-#' can be slightly negative.
+#' `est` and `se` come from the fit's masked genotypes, on all of its SNPs. They equal those of
+#' `f2_from_geno(maxmiss = 1, poly_only = FALSE)`, `f3(outgroupmode = TRUE)` and [f4()].
 #'
-#' Missing calls sink weak PCs into the noise, and with them their part of F2. So the PCs nearest
-#' the noise are stretched until, together, the PCs hold what the exact F2 has in the directions
-#' that they span. This is done in full from half of the calls missing, and not for complete data.
+#' `approx`, and the scores in these plots, are corrected for sampling noise and missing calls, as
+#' `vignette("methods")` explains. So a PC's contribution to F2 can be slightly negative.
 #'
-#' The table gives the bias and, in brackets, the root mean squared error, times 1000, on simulated
-#' data: 7 populations of 10 diploids, 20,000 unlinked SNPs, calls missing at random, and `k = 10`.
-#' On that scale the mean F2 is 25, and the mean size of F3 and F4 is 13. "Direct" is [f2()], [f3()]
-#' or [f4()] on the genotypes. `bench/pc-statistics.R`, in the package's repository, makes it.
-#'
-#' | Missing | From | F2 | F3 | F4 |
-#' |---|---|---|---|---|
-#' | 0% | direct | 0.0 (0.38) | 0.0 (0.31) | 0.0 (0.26) |
-#' | 0% | PCs | -0.1 (0.48) | -0.1 (0.38) | 0.1 (0.28) |
-#' | 50% | direct | 0.0 (0.63) | 0.0 (0.50) | 0.0 (0.44) |
-#' | 50% | PCs | 0.0 (0.89) | 0.0 (0.70) | 0.0 (0.48) |
-#' | 90% | direct | -0.1 (2.9) | -0.4 (3.1) | 0.2 (3.0) |
-#' | 90% | PCs | -0.1 (3.0) | 0.0 (2.5) | -0.1 (2.2) |
-#'
-#' Up to half missing, use the direct estimate. At 90% missing, `approx` with all of the fit's PCs
-#' is the closer estimate of F3 and F4, as it borrows from every sample. It has no standard error,
-#' so test for admixture with `est` and `se`.
+#' With up to half of the calls missing, `est` is the better estimate. With 90% missing, `approx`
+#' on all PCs is closer to the true F3 and F4 (see `vignette("performance")`). It has no standard
+#' error, so test for admixture with `est` and `se`.
 #'
 #' @param pca A fit from [f2_pca()] or [rotate_pca()], or from [aspca()] with population labels.
 #' @param pop1,pop2,pop3,pop4 Populations, combined as in [f2()], [f3()] and [f4()]: every
@@ -101,9 +82,10 @@ split_statistics <- function(pca, pops, k, ...) {
 
 #' How well k PCs give the whole F2 matrix
 #'
+#' Helps to choose how many PCs to show, by how much of F2 the others hold.
+#'
 #' The leading PCs of [f2_pca()] are the best approximation of their rank to the double-centred F2
-#' matrix. They need not be the best for F2 itself, as eq. 2.11 of Peter (2022) has it, so both
-#' errors are given.
+#' matrix. They need not be the best for F2 itself, so both errors are given.
 #'
 #' @inheritParams pc_f2
 #' @return A tibble with one row for each number of PCs:

@@ -8,7 +8,10 @@ f2_pca(
   data,
   pops = NULL,
   ...,
+  rows = c("population", "individual"),
   individuals = FALSE,
+  exclude = NULL,
+  axes = NULL,
   robust = TRUE,
   threads = NULL
 )
@@ -19,7 +22,7 @@ f2_pca(
 \item genotypes, masked or not: an object, a path or a prefix (see \code{\link[=read_genotypes]{read_genotypes()}});
 \item an array from \code{\link[=f2_from_geno]{f2_from_geno()}}, or a directory from \code{\link[=extract_f2]{extract_f2()}};
 \item a labelled matrix (one triangle is enough) or a \code{dist} that holds F2 itself, not its root;
-\item a table with the columns \code{pop1}, \code{pop2} and \code{est}, with each pair once or in both orders;
+\item a table of F2 with the columns \code{pop1}, \code{pop2} and \code{est}, or a table of outgroup F3;
 \item a \code{.csv}, \code{.tsv}, \code{.txt} or \code{.xlsx} file with such a matrix or table, or plink2's
 \code{.fst.summary}.
 }}
@@ -29,93 +32,111 @@ samples: a file, a data frame or a named vector, as in \code{\link[=read_genotyp
 
 \item{...}{For genotypes, passed to \code{\link[=f2_from_geno]{f2_from_geno()}}.}
 
-\item{individuals}{If \code{TRUE}, each sample of the genotypes is a point of its own. Each pair then
-uses all the SNPs that both have (\code{maxmiss = 1}). Above 200 samples, blocks are whole
-chromosomes unless \code{blgsize} is given, since memory grows with pairs times blocks.}
+\item{rows}{\code{"individual"} makes each sample of the genotypes a point. Each pair then uses all
+the SNPs that both have (\code{maxmiss = 1}). Above 200 samples, blocks are whole chromosomes unless
+\code{blgsize} is given, to save memory.}
 
-\item{robust}{\code{FALSE} gives plain scaling of the F2 matrix, as does \code{estimator = "admixtools"}.}
+\item{individuals}{\code{TRUE} is the same as \code{rows = "individual"}.}
+
+\item{exclude}{Samples or populations to drop, by name.}
+
+\item{axes}{The points that shape the axes, by name or by population; by default all. The others
+are projected from their F2 with these.}
+
+\item{robust}{\code{FALSE} scales the F2 matrix as it is, with its relatives and noise. That is the
+default under \code{estimator = "admixtools"}.}
 
 \item{threads}{The number of threads. It does not change the result.}
 }
 \value{
-A \link{popgeom_pca} with one PC fewer than it has populations; clipped PCs are zero. Its
-elements \code{f2} and \code{eigenvalues} hold the matrix and all eigenvalues, before clipping;
-\code{shapes_axes} is \code{FALSE} for the points that were projected.
+A \link{popgeom_pca} with one PC fewer than it has points. Its element \code{f2} is the matrix,
+\code{eigenvalues} has them all before clipping, and \code{shapes_axes} is \code{FALSE} for projected points.
 }
 \description{
-F2 is a squared distance, so classical multidimensional scaling of the F2 matrix is a PCA of
-unscaled allele frequencies (Peter 2022, eq. 2.6 to 2.9). The scores \eqn{P} solve
-\deqn{P P^T = -C F_2 C / 2,}
-where \eqn{C} centres. Unlike a PCA of sample frequencies, it inherits the correction of F2 for
-sample size, so small samples are not pushed outwards.
+Draws a map of populations on which distances are F2, so that F3 and F4 can be read from it. It
+takes genotypes, a table of F2, or a table of outgroup F3. Unlike an ordinary PCA, it does not
+push small samples outwards, because F2 is corrected for sample size.
 }
 \details{
-That correction, and pairs that rest on different SNPs, can make eigenvalues negative. They are
-clipped to zero; \code{print()} says how much was clipped, and \code{\link[=pc_f2]{pc_f2()}} gives the part of any
-statistic that was. Each PC points to the side of its longer tail.
+The method is classical multidimensional scaling (Peter 2022, eq. 2.6 to 2.9). The scores \eqn{P}
+solve \deqn{P P^T = -C F_2 C / 2,} where \eqn{C} centres. Noise in F2 can make some eigenvalues
+negative. These are clipped, that is, set to zero, and \code{\link[=pc_f2]{pc_f2()}} shows what that does to any
+statistic.
 
-From genotypes, \code{\link[=f2_from_geno]{f2_from_geno()}} decides what happens to missing calls. Where there are blocks of
-SNPs, a pair that shares none gets the F2 that the PCs give it, and a point that has an F2 with
-under three others is left out. A bare matrix needs every pair.
+From genotypes, missing calls are treated as in \code{\link[=f2_from_geno]{f2_from_geno()}}. If two points share no SNP, the
+PCs fill in their F2. A point is left out if it has an F2 with fewer than three others. A matrix
+or table of F2 must have every pair.
 }
+\section{Outgroup F3}{
+
+Give the result of \code{f3(data, outgroup, pops, pops)}, from popgeom or admixtools, or a table from
+qp3Pop or admixr. One order of each pair is enough, and some pairs may be missing.
+
+The map shows the drift that populations share. A population's own drift gets no axis, and
+neither does its sampling noise, so lone pseudo-haploid samples are welcome. Both are in the
+self-pairs, F3(outgroup; A, A), which are therefore not used. If they are corrected for sample
+size, as those of \code{\link[=f3]{f3()}} are, \code{robust = FALSE} uses them and gives the PCA of F2.
+
+Keep the column \code{se}, which tells noisy samples from the others. Remove relatives first (see
+\code{\link[=relatives]{relatives()}}): in a table they look like two populations that share much drift. The scores are
+in F2 units if F3 was not divided by heterozygosity. They have no standard errors and the PCs no
+kinds, so distrust a PC that is hardly larger than the clipped eigenvalues in the printout.
+}
+
 \section{Relatives and noise}{
 
-By default, none of these takes a PC:
+By default, three things are kept from taking a PC. \code{print()} names the samples concerned.
 \itemize{
 \item \strong{Duplicates and relatives} to the second degree, found in genotypes as by \code{\link[=relatives]{relatives()}}.
-Only an unrelated subset shapes the axes. The others leave their populations, and
-\code{\link[=exclusions]{exclusions()}} lists them. An individual, or a population that has nobody else, stays and is
-projected, from its F2 with those it is not related to; a duplicate takes the place of its
-twin. A sample that is mostly one family is left as it is, and so are the pairs that
-\code{\link[=relatives]{relatives()}} notes as \code{"family or drift"}.
-\item \strong{Sampling noise that F2 keeps.} A lone sample of ploidy 1 (see \code{\link[=sample_ploidy]{sample_ploidy()}}) can't tell
-its drift from its noise, so both count as noise: it lies where its F3 and F4 with the others
-put it. The same goes for a diploid individual, up to the heterozygotes that it lacks among its
-population; so an outlier that lacks none keeps its axis.
-\item \strong{A noisy point}, whose errors stand out from those of the better quarter and reach a fifth
-of PC2. It is projected if it has under a third of their SNPs, or is such a lone sample among
-populations. The plot leaves it out if its errors would span the plot.
+Relatives leave their populations until no two are left, and \code{\link[=exclusions]{exclusions()}} lists them. One who
+is a point alone is projected instead, and a duplicate lies on its original. Nobody is removed
+from data that are mostly one family, or for a pair that is \code{"family or drift"}.
+\item \strong{Sampling noise that F2 can't remove.} A lone sample of ploidy 1 (see \code{\link[=sample_ploidy]{sample_ploidy()}}) has
+no heterozygotes to measure its noise by. It is placed by its F3 and F4 with the others, which
+are free of that noise. So is an individual with too few heterozygotes for its population. An
+outlier with enough of them keeps its axis.
+\item \strong{Points with few SNPs}, or lone samples of ploidy 1 among populations. They are projected if
+their errors are large enough to bend PC2.
 }
-
-\code{print()} names them.
 }
 
 \section{Kinds of PC}{
 
-\link[=popgeom_pca]{summary()} gives each PC a \code{kind}. \code{print()} and the plots name those that are not
-structure.
+\link[=popgeom_pca]{summary()} gives each PC a \code{kind}. \code{print()} and the plots name the PCs that are
+not structure.
 \itemize{
-\item \code{"structure"}: distant stretches of the genome agree on it. The axis of one drifted population
-is structure.
-\item \code{"one region"}: most of it comes from one stretch, such as an inversion.
-\item \code{"noise"}: it is no larger than the disagreement of the stretches, or the negative eigenvalues,
-show noise to be. Between populations, that includes the chance of who was sampled.
+\item \code{"structure"}: distant parts of the genome agree on it. The axis of one drifted population is
+structure.
+\item \code{"one region"}: most of it comes from one part, such as an inversion.
+\item \code{"noise"}: chance could have made it, in the SNPs or in who was sampled.
 }
 
-Without blocks, a PC that the negative eigenvalues do not show to be noise has the kind \code{NA}.
+A matrix or table of F2 has no SNP blocks to compare. Its PCs are \code{"noise"} or \code{NA}.
 }
 
 \section{Standard errors}{
 
 With genotypes, an f2 array or a directory, the first ten PCs get block-jackknife errors. Turning
-a plot changes nothing in it, so each replicate is first turned to fit the estimate, within each
-of the planes PC1-2, PC3-4, and so on. Replicates are taken to first order. Where a PC's variance
-is close to that of a PC in another plane, the two mix; its errors are then large, and include
-the second order.
+a plot does not change what it shows, so a turn within PC1-2, PC3-4 and so on does not count as
+error. Errors are large where PCs of different planes have nearly the same variance.
 }
 
 \examples{
-pca <- f2_pca(popgeom_example("plink"))
+prefix <- popgeom_example("plink")
+pca <- f2_pca(prefix)
 pca
 head(as.data.frame(pca)[c("pop", "PC1", "PC2", "se_PC1", "se_PC2")])
 autoplot(pca)
+
+pops <- setdiff(pca$rows$pop, "Comet")
+f2_pca(f3(prefix, "Comet", pops, pops, outgroupmode = TRUE))
 }
 \references{
 Peter (2022) \doi{10.1098/rstb.2020.0413}.
 }
 \seealso{
-\code{\link[=autoplot.popgeom_f2_pca]{autoplot.popgeom_f2_pca()}}, \code{\link[=predict.popgeom_f2_pca]{predict.popgeom_f2_pca()}}, \code{\link[=snp_loadings]{snp_loadings()}}, and
-\code{vignette("geometry")}.
+\code{\link[=autoplot.popgeom_f2_pca]{autoplot.popgeom_f2_pca()}}, \code{\link[=predict.popgeom_f2_pca]{predict.popgeom_f2_pca()}} and \code{\link[=snp_loadings]{snp_loadings()}}.
+\code{vignette("geometry")} is a tour, and \code{vignette("methods")} has the formulas.
 
 Other geometry: 
 \code{\link{autoplot.popgeom_f3_circle}()},

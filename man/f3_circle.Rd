@@ -40,13 +40,16 @@ A tibble with a row for each other population \code{pop1}:
 whether \code{abs(z)} exceeds \code{threshold}.
 }
 \description{
-\eqn{F_3(X; A, B)} is negative exactly when X lies inside the ball that has the segment from A to
-B as its diameter (Peter 2022, eq. 4.1). On a plane of two PCs that ball casts a circular shadow.
-The shadow contains the smaller circle that is drawn through A and B within the plane.
+Shows on a PCA plot which populations can have a negative F3 for two sources, and so may be
+mixtures of them.
 }
 \details{
-A population outside the shadow has \code{est - clipped > 0}, and so a positive F3 when nothing was
-clipped. Inside it, either sign is possible: other PCs may take the population out of the ball.
+\eqn{F_3(X; A, B)} is negative exactly when X lies inside the ball whose diameter runs from A to
+B (Peter 2022, eq. 4.1). On a plane of two PCs, that ball casts a circular shadow. A smaller
+circle runs through A and B within the plane.
+
+Outside the shadow F3 is positive, apart from its \code{clipped} part. Inside, it may have either
+sign, since other PCs can take a population out of the ball.
 }
 \examples{
 circle <- f3_circle(f2_pca(popgeom_example("plink")), "Alder", "Granite")

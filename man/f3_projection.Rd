@@ -38,13 +38,13 @@ the target:
 \code{autoplot()} draws the axis and the feet, and colours the populations by F3.
 }
 \description{
-\eqn{F_3(O; U, X)} is proportional to how far X projects along the axis from the outgroup O to
-the target U (Peter 2022, section 4d). The population that projects furthest shares most drift
-with the target.
+Shows on a PCA plot which populations share most drift with a target.
 }
 \details{
-The foot of each projection comes from the full space. So the line from a population to its foot
-meets the axis at a right angle on the page only if the two PCs hold the whole statistic.
+\eqn{F_3(O; U, X)} is proportional to how far X projects along the axis from the outgroup O to
+the target U (Peter 2022, section 4d). The foot of each projection is found in the full space. So
+on the page, the line to it meets the axis at a right angle only if the two PCs hold the whole
+statistic.
 }
 \examples{
 shared <- f3_projection(f2_pca(popgeom_example("plink")), "Comet", "Granite")

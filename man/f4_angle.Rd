@@ -43,15 +43,16 @@ direction: where its F2 in that space is within three standard errors of 0.
 \code{autoplot()} draws the angles by \code{k}, with 95\% intervals.
 }
 \description{
-F4 is the inner product of two differences. Divided by their lengths it is a correlation, the
-cosine of the angle between them (Peter 2022, eq. 4.2):
-\deqn{\cos \phi = F_4(A, B; C, D) / \sqrt{F_2(A, B) F_2(C, D)}.}
-Independent drift gives 90 degrees. Two clines that look parallel on two PCs often part on the
-third, so compare several \code{k}.
+Tells whether two differences between populations point the same way. An angle of 90 degrees
+means independent drift, and a small one means that they follow the same cline.
 }
 \details{
-Errors are from the block jackknife, to first order. On \code{k} PCs they allow for the uncertainty of
-the PCs themselves, and need an unrotated \code{\link[=f2_pca]{f2_pca()}} fit; otherwise they are \code{NA}.
+The cosine of the angle is F4 over the lengths of the two differences (Peter 2022, eq. 4.2):
+\deqn{\cos \phi = F_4(A, B; C, D) / \sqrt{F_2(A, B) F_2(C, D)}.}
+Two clines that look parallel on two PCs often part on the third, so compare several \code{k}.
+
+Errors come from the block jackknife. For a finite \code{k} they include the uncertainty of the PCs,
+and are \code{NA} unless the fit is an unrotated \code{\link[=f2_pca]{f2_pca()}}.
 }
 \examples{
 pca <- f2_pca(popgeom_example("plink"))

@@ -46,17 +46,19 @@ in F2 units, and a negative estimate of that counts as 0.
 target to the point that \code{alpha} predicts for it.
 }
 \description{
-The target and its two sources are projected on the axis between two references. The target's
-position between the sources is its share from the first:
-\deqn{\alpha = F_4(R_1, R_2; X, S_2) / F_4(R_1, R_2; S_1, S_2).}
-Eq. 4.3 of Peter (2022), as printed, gives the share from the other source. So does
-\code{\link[=qpf4ratio]{qpf4ratio()}} with the same five populations in the same order, as it follows admixtools.
+Estimates how much of a target's ancestry comes from each of two sources, and tests whether the
+target lies on the line between them.
 }
 \details{
-The references must differ in their relation to the two sources, and have had no gene flow with
-the target since. A recent mixture of the sampled sources lies on the line between them. Drift
-since the admixture, a third source, or sources that only stand in for the true ones take it off
-that line; of these, only a third source need bias \code{alpha}.
+All three are projected on the axis between two references. The target's position between the
+sources is its share from the first:
+\deqn{\alpha = F_4(R_1, R_2; X, S_2) / F_4(R_1, R_2; S_1, S_2).}
+For the same five names, \code{\link[=qpf4ratio]{qpf4ratio()}} gives \eqn{1 - \alpha}, as do admixtools and eq. 4.3 of
+Peter (2022).
+
+The references must differ in their relation to the two sources, and must have had no gene flow
+with the target since it formed. Three things take a target off the line: its own drift, sources
+that only stand in for the true ones, and a third source. Only the last need bias \code{alpha}.
 }
 \examples{
 pca <- f2_pca(popgeom_example("plink"))

@@ -24,9 +24,11 @@ What remains at the last \code{k} was clipped or, in an \code{\link[=aspca]{aspc
 \code{autoplot()} draws the two relative errors.
 }
 \description{
+Helps to choose how many PCs to show, by how much of F2 the others hold.
+}
+\details{
 The leading PCs of \code{\link[=f2_pca]{f2_pca()}} are the best approximation of their rank to the double-centred F2
-matrix. They need not be the best for F2 itself, as eq. 2.11 of Peter (2022) has it, so both
-errors are given.
+matrix. They need not be the best for F2 itself, so both errors are given.
 }
 \examples{
 errors <- pc_error(f2_pca(popgeom_example("plink")))

@@ -48,47 +48,29 @@ A tibble with the populations and:
 The three parts sum to \code{est}. \code{autoplot()} draws \code{approx} against \code{est}, for each \code{k}.
 }
 \description{
+Tells how much of an F2, F3 or F4 the first \code{k} PCs hold, and so how far their plot can be
+trusted to show it.
+}
+\details{
 An F-statistic is an inner product of differences between populations, so it is a sum over PCs
 (Peter 2022, eq. 2.9 and 2.10):
 \deqn{F_4(A, B; C, D) = \sum_k (a_k - b_k)(c_k - d_k),}
-with \eqn{F_2(A, B) = F_4(A, B; A, B)} and \eqn{F_3(A; B, C) = F_4(A, B; A, C)}. These functions
-say how much of it the first \code{k} PCs hold.
+with \eqn{F_2(A, B) = F_4(A, B; A, B)} and \eqn{F_3(A; B, C) = F_4(A, B; A, C)}.
 }
 \section{Fits from \code{aspca()}}{
 
-Every geometry function takes an unscaled \code{\link[=aspca]{aspca()}} fit with population labels. A population lies
-at the mean of its haplotypes or samples, each weighted by its observed fraction. Nothing is
-clipped. \code{est} and \code{se} come from the fit's own masked genotypes, on all of its SNPs: they are
-those of \code{f2_from_geno(maxmiss = 1, poly_only = FALSE)}, of \code{f3(outgroupmode = TRUE)}, which is
-F3 not divided by heterozygosity, and of \code{\link[=f4]{f4()}}.
+Every geometry function also takes an unscaled \code{\link[=aspca]{aspca()}} fit with population labels. A population
+lies at the mean of its rows, each weighted by its observed fraction. Nothing is clipped.
 
-What is read from the PCs is corrected for sampling noise, in two steps. As in probabilistic PCA,
-each PC is shrunk until its variance has lost the mean variance of the PCs that the fit left out;
-plots of statistics show these shrunk scores. Then the squared standard error of a population's
-mean is taken off wherever that population is on both sides of a product. So a contribution to F2
-can be slightly negative.
+\code{est} and \code{se} come from the fit's masked genotypes, on all of its SNPs. They equal those of
+\code{f2_from_geno(maxmiss = 1, poly_only = FALSE)}, \code{f3(outgroupmode = TRUE)} and \code{\link[=f4]{f4()}}.
 
-Missing calls sink weak PCs into the noise, and with them their part of F2. So the PCs nearest
-the noise are stretched until, together, the PCs hold what the exact F2 has in the directions
-that they span. This is done in full from half of the calls missing, and not for complete data.
+\code{approx}, and the scores in these plots, are corrected for sampling noise and missing calls, as
+\code{vignette("methods")} explains. So a PC's contribution to F2 can be slightly negative.
 
-The table gives the bias and, in brackets, the root mean squared error, times 1000, on simulated
-data: 7 populations of 10 diploids, 20,000 unlinked SNPs, calls missing at random, and \code{k = 10}.
-On that scale the mean F2 is 25, and the mean size of F3 and F4 is 13. "Direct" is \code{\link[=f2]{f2()}}, \code{\link[=f3]{f3()}}
-or \code{\link[=f4]{f4()}} on the genotypes. \code{bench/pc-statistics.R}, in the package's repository, makes it.\tabular{lllll}{
-   Missing \tab From \tab F2 \tab F3 \tab F4 \cr
-   0\% \tab direct \tab 0.0 (0.38) \tab 0.0 (0.31) \tab 0.0 (0.26) \cr
-   0\% \tab PCs \tab -0.1 (0.48) \tab -0.1 (0.38) \tab 0.1 (0.28) \cr
-   50\% \tab direct \tab 0.0 (0.63) \tab 0.0 (0.50) \tab 0.0 (0.44) \cr
-   50\% \tab PCs \tab 0.0 (0.89) \tab 0.0 (0.70) \tab 0.0 (0.48) \cr
-   90\% \tab direct \tab -0.1 (2.9) \tab -0.4 (3.1) \tab 0.2 (3.0) \cr
-   90\% \tab PCs \tab -0.1 (3.0) \tab 0.0 (2.5) \tab -0.1 (2.2) \cr
-}
-
-
-Up to half missing, use the direct estimate. At 90\% missing, \code{approx} with all of the fit's PCs
-is the closer estimate of F3 and F4, as it borrows from every sample. It has no standard error,
-so test for admixture with \code{est} and \code{se}.
+With up to half of the calls missing, \code{est} is the better estimate. With 90\% missing, \code{approx}
+on all PCs is closer to the true F3 and F4 (see \code{vignette("performance")}). It has no standard
+error, so test for admixture with \code{est} and \code{se}.
 }
 
 \examples{

@@ -59,14 +59,17 @@ statistic's sign; \code{best}, their sum; and \code{leading}, the sum of the fir
 Each has an \code{autoplot()} method.
 }
 \description{
-Each PC contributes \eqn{(a_k - b_k)(c_k - d_k)} to \eqn{F_4(A, B; C, D)}, and likewise to F2 and
-F3. \code{pc_spectrum()} lists the contributions, \code{pcs_needed()} counts the leading PCs that a
-statistic needs, and \code{best_pcs()} finds the plane that shows it best. Two populations give F2,
-three F3, and four F4.
+When a plot and a statistic seem to disagree, the statistic lies on other PCs. These functions
+find them. Give two populations for F2, three for F3, or four for F4.
+\itemize{
+\item \code{pc_spectrum()} lists what each PC contributes.
+\item \code{pcs_needed()} counts the leading PCs that the statistic needs.
+\item \code{best_pcs()} finds the two PCs that show it best. Its plot sets them beside PC1 and PC2.
+}
 }
 \details{
-When a plot and a statistic seem to disagree, the statistic lives on other PCs. The plot of
-\code{best_pcs()} draws its two vectors on the first two PCs and, beside that, on the best two.
+PC \eqn{k} contributes \eqn{(a_k - b_k)(c_k - d_k)} to \eqn{F_4(A, B; C, D)}, and likewise to F2
+and F3 (see \code{\link[=pc_f2]{pc_f2()}}).
 }
 \examples{
 pca <- f2_pca(popgeom_example("plink"))

@@ -9,6 +9,7 @@
   newdata = NULL,
   pops = NULL,
   ...,
+  rows = c("population", "individual"),
   individuals = FALSE,
   threads = NULL
 )
@@ -16,65 +17,62 @@
 \arguments{
 \item{object}{A fit from \code{\link[=f2_pca]{f2_pca()}}.}
 
-\item{newdata}{Genotypes or F2 values, in any form that \code{\link[=f2_pca]{f2_pca()}} takes. A matrix may be new by
-fitted populations. Without it, the fit's own scores are returned.}
+\item{newdata}{Anything that \code{\link[=f2_pca]{f2_pca()}} takes, or a matrix of F2 between new and fitted
+populations. Without it, the fit's own scores are returned.}
 
 \item{pops}{The populations to place or, with genotypes, the samples' labels. By default, all
-populations of the genotypes, or those in the F2 values that are not in the fit.}
+populations of the genotypes, or those of a table or array that are not in the fit.}
 
 \item{...}{Unused.}
 
-\item{individuals}{If \code{TRUE}, each sample of the genotypes is placed on its own.}
+\item{rows}{\code{"individual"} places each sample of the genotypes on its own.}
+
+\item{individuals}{\code{TRUE} is the same as \code{rows = "individual"}.}
 
 \item{threads}{The number of threads. It does not change the result.}
 }
 \value{
 A data frame with the columns of \code{as.data.frame(object)}, and:
 \itemize{
-\item \code{error}: the squared distance from the space of the PCs, in F2 units. PCs whose eigenvalue is
-smaller than the largest clipped one are noise, and do not count as part of that space. The
-error is what the scores leave of F2, plus the variance that missing SNPs add to the scores. It
-is an estimate, and can be negative. For a lone sample of ploidy 1 it is \code{NA}, as F2 is: its
-drift can't be told from its sampling noise.
+\item \code{error}: the squared distance from the space of the PCs, in F2 units. PCs within the noise are
+not part of that space. It is an estimate, and can be negative. It is \code{NA} where F2 is unknown,
+as for a lone sample of ploidy 1.
 \item \code{n_snps}, from genotypes: the SNPs used.
 }
 
-Standard errors need genotypes, or an array or directory that includes the fitted populations.
-They add the uncertainty of the axes, as in \code{\link[=f2_pca]{f2_pca()}}, to that of the position among the fitted
-populations.
+Standard errors include the uncertainty of the axes. They need genotypes, or an array or
+directory that has the fitted populations too.
 }
 \description{
-Projects populations on the fitted axes, and says how much of each lies off them (Peter 2022,
-eq. 2.12). The F2 between a new and a fitted population is their squared distance on the PCs plus
-the projection error.
+Puts new populations or samples, such as ancient genomes, on an existing map without changing its
+axes. It also says how far each lies off the map (Peter 2022, eq. 2.12).
 }
-\details{
-From genotypes, SNPs and alleles are matched to those of the fit, whose genotypes must still be
-in place. Each new population is placed by least squares on the SNPs at which it has a call, so
-missing data widen its errors but do not pull it to the origin. Its position follows from its F3
-with pairs of fitted populations, each on the SNPs that all three have. So neither the gaps nor
-the sampling noise of the fitted populations stretch or shrink a projection; see
-\code{vignette("methods")}.
+\section{From genotypes}{
 
-Samples that were in the fit, and their relatives to the second degree, do not overshoot: the
-noise that they share with it is taken out. They are known by their calls, as in \code{\link[=relatives]{relatives()}},
-whatever their ids.
-
-A new population's SNPs may have been chosen by frequency, as those of another array are. The PCs
-are then told apart on those SNPs, and a PC that they hardly measure gets a large error. But a
-VCF of only the new samples' variant sites lacks their other genotypes, which no projection can
-make good. Call the samples at the fit's SNPs.
-
-A population with under 30 SNPs, or whose SNPs do not tell the fitted ones apart, gets \code{NA}
-scores and a warning, and \code{\link[=exclusions]{exclusions()}} lists it. Noise can still throw a score far, so scores
-from genotypes are held to what a genotype can have (but not with \code{outpop}, which rescales SNPs).
-
-On a fit of individuals, a stranger shares none of the noise in the axes and would fall short.
-Each PC is stretched to undo that, by what its eigenvalue and the most negative one imply.
-
-From F2 values, each new population needs its F2 with every one that shapes the axes. If
-\code{newdata} also has the F2 among those, they are used, so it may rest on other SNPs than the fit.
+SNPs and alleles are matched to those of the fit, whose files must still be in place. Each new
+point is placed by least squares on its own SNPs, from its F3 with pairs of fitted populations.
+So missing calls widen its errors, but do not pull it to the origin. \code{vignette("methods")} has
+the equations.
+\itemize{
+\item \strong{Fitted samples and their relatives} are recognised by their calls, whatever their ids. The
+noise that they share with the fit is taken out, so they do not overshoot.
+\item \strong{On a fit of individuals}, an unrelated sample would fall short, because the axes are partly
+noise. Its scores are stretched to undo that.
+\item \strong{Another array} may hardly measure some PC. That PC then gets a large error.
+\item \strong{A VCF of only the new samples' variant sites} gives wrong places, as it lacks their other
+genotypes. Call the samples at the fit's SNPs.
+\item \strong{Too few SNPs} give \code{NA} scores, a warning and a row in \code{\link[=exclusions]{exclusions()}}. A point needs 30
+SNPs, and they must tell the fitted populations apart. Other scores are held to what a genotype
+can have, unless \code{outpop} rescaled the SNPs.
 }
+}
+
+\section{From F2 or outgroup F3}{
+
+Each new population needs a value with every one that shapes the axes. If \code{newdata} also has the
+pairs among those, it may rest on other SNPs than the fit. A table of F3 must have them.
+}
+
 \examples{
 prefix <- popgeom_example("plink")
 sources <- c("Alder", "Cedar", "Fir", "Willow", "Flint", "Granite", "Heron")

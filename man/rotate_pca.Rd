@@ -18,15 +18,14 @@ A \code{popgeom_pca}, which every geometry function takes. Its columns \code{PC1
 the new axes. It has no standard errors for its scores.
 }
 \description{
-The first axis runs from one population to another, and the PCs of the residual follow. Distances
-do not change, so every F-statistic keeps its value. Along the first axis, the distance between
-two populations X and Y is proportional to F4(\code{from}, \code{to}; X, Y), less its clipped part.
+Gives a plot whose first axis is a cline of your choice, from one population to another. The
+other axes are the PCs of what is left. Each further population in \code{to} gets an axis that points
+to it, at a right angle to those before.
 }
 \details{
-With several populations in \code{to}, the leading axes span them all: each further axis points to
-one more population, at a right angle to those before.
-
-An \code{\link[=aspca]{aspca()}} fit is turned within the PCs that it has.
+Distances do not change, so every F-statistic keeps its value. On the first axis, the distance
+from X to Y is proportional to F4(\code{from}, \code{to}; X, Y), less its clipped part. An \code{\link[=aspca]{aspca()}} fit is
+turned within the PCs that it has.
 }
 \examples{
 pca <- f2_pca(popgeom_example("plink"))

@@ -25,16 +25,18 @@ snp_loadings(pca, ...)
 A tibble with one row per SNP of the fit: \code{chr}, \code{id}, \code{pos}, \code{a1}, \code{a2}, \code{PC1}, ...
 }
 \description{
-How much each SNP's \code{a1} allele weighs on each PC. Centred allele frequencies times the loadings,
-over the root of the number of SNPs, are the scores.
+Shows which SNPs make each PC, for example to find an inversion. A loading is the weight of the
+SNP's \code{a1} allele. The scores are the centred allele frequencies times the loadings, over the
+root of the number of SNPs.
 }
 \details{
-For \code{\link[=f2_pca]{f2_pca()}}, the fit must come from genotypes that are still in place. With
-\code{apply_corr = FALSE} and no missing population, the loadings are the right singular vectors of
-the centred frequencies, of length 1. The correction for sample size takes sampling noise out of
-the scores but cannot take it out of single SNPs, so the loadings are then longer, most for weak
-PCs. A missing frequency counts as the SNP's mean, and the others are scaled up to make good
-its absence. Points that do not shape the axes have no part in the loadings.
+An \code{\link[=f2_pca]{f2_pca()}} fit must come from genotypes, and their files must still be in place. Projected
+points have no part in its loadings. A missing frequency counts as the SNP's mean, and that
+population's other SNPs are scaled up to make up for it.
+
+With \code{apply_corr = FALSE} and no missing frequency, the loadings are the right singular vectors
+of the centred frequencies, and have length 1. By default they are longer, most for weak PCs,
+because sampling noise is taken out of the scores but stays in single SNPs.
 }
 \examples{
 snp_loadings(f2_pca(popgeom_example("plink")), k = 2)

@@ -108,6 +108,7 @@ fstats_results <- function(x) {
   list(
     f2(blocks), f4(x, "A", "B", "C", "D", blgsize = 1000, verbose = FALSE),
     f2_pca(pca$f2)$scores, f4_angle(f2_pca(blocks), "A", "B", "C", "D")$se,
+    pc_f2(aspca(x, k = 2))$est,
     snp_loadings(pca, k = 2), predict(pca, x[1:3, ]),
     f2_pca(x, c("A", "B"), individuals = TRUE, blgsize = 10)$scores,
     f2_from_geno(x[c(1, 4, 7, 10), ], blgsize = 10, maxmiss = 1), sample_ploidy(x)

@@ -7,11 +7,13 @@
 /* A population's SNPs, then the sums of pg_add_own_diversity(). */
 enum { PG_OBSERVED_SUMS = 1 + PG_OWN_SUMS };
 
-/* `sums` is those by populations by blocks, and zero on entry. After the populations comes one set
- * of sums that has only the diversity of all SNPs. */
+/* Counts each population's SNPs and sums its diversity, in one pass. Adds to `sums`, which the
+ * caller zeroes: PG_OBSERVED_SUMS by (populations + 1) by blocks. The extra population has only the
+ * diversity of all SNPs. Ignores the weights of `axes`. False if the job failed. */
 bool pg_count_observed(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *sums);
 
-/* SNPs by PCs. A missing frequency counts as the SNP's centre. */
+/* Fills `loadings`, SNPs by PCs: the centred frequencies times the weights of `axes`, over the root
+ * of the number of SNPs. A missing frequency counts as the centre. False if the job failed. */
 bool pg_f2_loadings(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *loadings);
 
 #endif

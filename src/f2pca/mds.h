@@ -15,7 +15,8 @@ typedef struct {
  * further than `tolerance` from its mirror or, on the diagonal, from 0; -1 if there is none. */
 int64_t pg_symmetrise(int32_t n, const double *cells, double tolerance, double unknown, double *f2);
 
-/* Decomposes -C f2 C / 2, where f2 is n x n and symmetric, and C centres. */
+/* Decomposes -C f2 C / 2, where C centres and f2 is n x n, finite and symmetric. The job owns the
+ * arrays of `mds`. False if the job failed. */
 bool pg_mds_fit(pg_job *job, int32_t n, const double *f2, pg_mds *mds);
 
 /* Writes n x (n - 1) scores. PCs with a negative eigenvalue are clipped to 0. */

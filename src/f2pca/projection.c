@@ -78,7 +78,7 @@ PG_INLINE void find_squares(const pg_f2_axes *axes, workspace *work) {
 
 /* -F2(i, j) / 2 is c_i c_j - (q_i + q_j) / 2. Without gaps the weights sum to zero, so that only
  * the first term counts. */
-PG_INLINE void find_overlaps(const pg_projection *projection, const workspace *work) {
+PG_INLINE void find_overlaps(const pg_f2_projection *projection, const workspace *work) {
   const pg_f2_axes *axes = &projection->axes;
   const int64_t k = axes->n_pcs;
   const bool has_gaps = projection->n_shared != NULL;
@@ -108,7 +108,7 @@ PG_INLINE void find_overlaps(const pg_projection *projection, const workspace *w
 }
 
 /* Calls that are in both a new and a fitted population give them common noise. */
-PG_INLINE void remove_common_noise(const pg_projection *projection, const workspace *work,
+PG_INLINE void remove_common_noise(const pg_f2_projection *projection, const workspace *work,
                                    int64_t pop, int32_t at) {
   const int32_t fitted = projection->in_fit_pops[at];
   const double share = projection->in_fit_shares[at];
@@ -128,7 +128,7 @@ PG_INLINE void remove_common_noise(const pg_projection *projection, const worksp
 }
 
 /* Returns the SNPs that count for the new population. */
-PG_INLINE uint64_t read_new(pg_simd simd, const pg_projection *projection,
+PG_INLINE uint64_t read_new(pg_simd simd, const pg_f2_projection *projection,
                             const pg_sweeper *sweeper, const double *swapped, const workspace *work,
                             int32_t pop) {
   const pg_f2_tile *tile = &work->tile;
@@ -189,7 +189,7 @@ static void move_sums(const factor *fitted, int64_t n_new, double *to, int64_t s
   memset(fitted->sums, 0, sizeof *to * (size_t)(n_new * fitted->width));
 }
 
-static void store_block(const pg_projection *projection, const workspace *work, int64_t first) {
+static void store_block(const pg_f2_projection *projection, const workspace *work, int64_t first) {
   const int64_t n_pops = work->centred.n, n_anchors = work->noise.n;
   const int64_t n_overlaps = pg_n_overlaps(projection->axes.n_pcs);
   double *overlaps = projection->overlaps + first * n_overlaps;
@@ -206,7 +206,7 @@ static void store_block(const pg_projection *projection, const workspace *work, 
   memset(work->own, 0, sizeof *work->own * (size_t)work->n_new);
 }
 
-PG_INLINE void sum_block(pg_simd simd, const pg_projection *projection, pg_sweeper *sweeper) {
+PG_INLINE void sum_block(pg_simd simd, const pg_f2_projection *projection, pg_sweeper *sweeper) {
   workspace work;
   lay_out(&(pg_scratch){.start = sweeper->scratch}, sweeper->panel, &projection->axes, &work);
   const int64_t first = (int64_t)sweeper->block * work.n_new, n_pops = work.centred.n;
@@ -241,7 +241,7 @@ PG_INLINE void sum_block(pg_simd simd, const pg_projection *projection, pg_sweep
 PG_DISPATCH_CALL(projection_task, sum_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_projection *projection) {
+bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_f2_projection *projection) {
   pg_scratch scratch = {.only_measures = true};
   lay_out(&scratch, panel, &projection->axes, &(workspace){0});
   return pg_sweep_blocks(job, panel, projection_task, projection, scratch.used);

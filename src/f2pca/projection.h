@@ -9,8 +9,7 @@ typedef struct {
   pg_f2_axes axes;
   const double *anchor_weights; /* anchors by PCs, as the axes' weights */
   const int32_t *swapped;       /* the SNPs at which the new genotypes count the other allele */
-  /* From each new population's start: the fitted ones that hold some of its calls, and what share.
-   */
+  /* The share of each fitted population's noise that a new one has too, as compressed columns. */
   const int32_t *in_fit_starts, *in_fit_pops;
   const double *in_fit_shares;
 
@@ -24,7 +23,7 @@ typedef struct {
    * `n_shared`: the SNPs that x has with j and i, anchors first; NULL if no fitted one has gaps. */
   double *f3, *noise, *overlaps;
   int32_t *n_shared;
-} pg_projection;
+} pg_f2_projection;
 
 /* The sums of `overlaps` that are a new population's own, and follow the products. */
 enum {
@@ -35,10 +34,13 @@ enum {
   PG_NEW_SUMS = PG_NEW_OWN + PG_OWN_SUMS
 };
 
+/* The length of `overlaps` for one new population and block. */
 static inline int32_t pg_n_overlaps(int32_t n_pcs) {
   return n_pcs * n_pcs + 1 + PG_NEW_SUMS;
 }
 
-bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_projection *projection);
+/* Fills the results of `projection`, which the caller allocates, in one pass over the fitted
+ * `panel` and the new one. The two must have the same SNPs and blocks. False if the job failed. */
+bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_f2_projection *projection);
 
 #endif

@@ -42,8 +42,8 @@ bool pg_propagate(pg_job *job, const pg_propagation *input, pg_propagated *error
 }
 
 /* A task is one column of one block, which by symmetry gives one row of its product. */
-PG_INLINE void push_column_body(const pg_pushes *input, int64_t task, double *restrict departure,
-                                double *pushes) {
+PG_INLINE void perturb_column_body(const pg_perturbation *input, int64_t task,
+                                   double *restrict departure, double *products) {
   const int64_t n = input->n_pops, block = task / n, pop = task % n;
   const double *f2 = input->f2 + pop * n, *values = input->blocks.values + task * n;
   PG_OMP(simd)
@@ -57,13 +57,13 @@ PG_INLINE void push_column_body(const pg_pushes *input, int64_t task, double *re
     PG_OMP(simd reduction(+ : sum))
     for (int64_t other = 0; other < n; other++)
       sum += departure[other] * vector[other];
-    pushes[(pc * input->blocks.n_blocks + block) * n + pop] = input->blocks.weights[block] * sum;
+    products[(pc * input->blocks.n_blocks + block) * n + pop] = input->blocks.weights[block] * sum;
   }
 }
-PG_DISPATCH(push_column, (input, task, departure, pushes), const void *input, int64_t task,
-            double *departure, void *pushes)
+PG_DISPATCH(perturb_column, (input, task, departure, products), const void *input, int64_t task,
+            double *departure, void *products)
 
-bool pg_find_pushes(pg_job *job, const pg_pushes *input, double *pushes) {
-  return pg_for_each_row(job, push_column, input, (int64_t)input->blocks.n_blocks * input->n_pops,
-                         input->n_pops, pushes);
+bool pg_gram_perturbations(pg_job *job, const pg_perturbation *input, double *products) {
+  return pg_for_each_row(job, perturb_column, input,
+                         (int64_t)input->blocks.n_blocks * input->n_pops, input->n_pops, products);
 }

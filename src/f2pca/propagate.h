@@ -19,15 +19,19 @@ typedef struct {
   double *se, *parts;
 } pg_propagated;
 
+/* The delta method. Fills `errors`, which the caller allocates. Every pair that a quartet takes
+ * must have a column of deviations. False if the job failed. */
 bool pg_propagate(pg_job *job, const pg_propagation *input, pg_propagated *errors);
 
+/* An F2 matrix, its values by block, and the vectors to multiply their differences by. */
 typedef struct {
   int32_t n_pops, n_vectors;
   const double *f2, *vectors; /* populations by populations, and by vectors */
   pg_block_values blocks;     /* a symmetric matrix for each */
-} pg_pushes;
+} pg_perturbation;
 
-/* Each block's weight times (f2 - block) times the vectors: populations by blocks by vectors. */
-bool pg_find_pushes(pg_job *job, const pg_pushes *input, double *pushes);
+/* Fills `products`, populations by blocks by vectors, with each block's weight times (f2 - block)
+ * times the vectors. A cell that is NaN counts as no difference. False if the job failed. */
+bool pg_gram_perturbations(pg_job *job, const pg_perturbation *input, double *products);
 
 #endif

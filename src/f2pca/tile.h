@@ -27,6 +27,7 @@ typedef struct {
   pg_tile_row weight;    /* 0 unless two populations are seen */
 } pg_f2_tile;
 
+/* Points the tile's rows into `scratch`, or only measures them. */
 static inline void pg_take_f2_tile(pg_scratch *scratch, int64_t n_pops, pg_f2_tile *tile) {
   tile->centred = PG_TAKE(scratch, pg_tile_row, n_pops);
   tile->noise = PG_TAKE(scratch, pg_tile_row, n_pops);
@@ -35,6 +36,7 @@ static inline void pg_take_f2_tile(pg_scratch *scratch, int64_t n_pops, pg_f2_ti
   tile->seen_bits = PG_TAKE(scratch, uint64_t, n_pops);
 }
 
+/* Fills all of `tile` from the sweeper's current SNPs. */
 PG_INLINE void pg_read_f2_tile(pg_simd simd, const pg_f2_axes *axes, const pg_sweeper *sweeper,
                                pg_f2_tile *tile) {
   const int32_t n_pops = sweeper->panel->n_pops;
@@ -85,6 +87,7 @@ PG_INLINE void pg_read_f2_tile(pg_simd simd, const pg_f2_axes *axes, const pg_sw
  * the diversity and of its own p (1 - p). */
 enum { PG_OWN_SNPS, PG_OWN_EXPECTED, PG_OWN_DIVERSITY, PG_OWN_SUMS };
 
+/* Adds one population's PG_OWN_SUMS over the tile to `sums`. */
 PG_INLINE void pg_add_own_diversity(const pg_f2_tile *tile, const double *draws,
                                     const double *variances, double *sums) {
   double n_snps = 0, expected = 0, own = 0;
@@ -100,7 +103,7 @@ PG_INLINE void pg_add_own_diversity(const pg_f2_tile *tile, const double *draws,
   sums[PG_OWN_DIVERSITY] += own;
 }
 
-/* One weighted sum of the first `n_rows` rows for each column of `weights`. */
+/* Writes to `sums` one weighted sum of `n_rows` rows for each column of `weights`. */
 PG_INLINE void pg_weigh_rows(pg_tile_row *rows, int32_t n_rows, const double *weights,
                              int32_t n_columns, pg_tile_row *sums) {
   enum { PART = PG_TILE / 2 }; /* fits the registers */

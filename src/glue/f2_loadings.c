@@ -46,7 +46,7 @@ PG_ROUTINE(sum_projection) {
   const pg_f2_axes axes = axes_from(args, panel.n_pops);
   const int64_t n_sums = (int64_t) new.n_pops *panel.n_blocks, n_anchors = axes.n_anchors;
   const int32_t *starts = pg_integers(args, "in_fit_starts", new.n_pops + 1);
-  pg_projection projection = {
+  pg_f2_projection projection = {
       .axes = axes,
       .anchor_weights = pg_doubles(args, "anchor_weights", n_anchors * axes.n_pcs),
       .swapped = pg_integers(args, "swapped", panel.source->n_snps),

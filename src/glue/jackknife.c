@@ -105,20 +105,20 @@ PG_ROUTINE(total_sums) {
   return result;
 }
 
-PG_ROUTINE(find_pushes) {
+PG_ROUTINE(gram_perturbations) {
   SEXP vectors = pg_vector(args, "vectors", REALSXP, PG_ANY_LENGTH);
   const int64_t n = Rf_nrows(vectors);
-  const pg_pushes input = {.n_pops = (int32_t)n,
-                           .n_vectors = Rf_ncols(vectors),
-                           .f2 = pg_doubles(args, "f2", n * n),
-                           .vectors = REAL_RO(vectors),
-                           .blocks = block_values_from(args)};
+  const pg_perturbation input = {.n_pops = (int32_t)n,
+                                 .n_vectors = Rf_ncols(vectors),
+                                 .f2 = pg_doubles(args, "f2", n * n),
+                                 .vectors = REAL_RO(vectors),
+                                 .blocks = block_values_from(args)};
   pg_doubles(args, "values", n * n * input.blocks.n_blocks); /* checks its length */
-  SEXP pushes =
+  SEXP products =
       PROTECT(Rf_alloc3DArray(REALSXP, input.n_pops, input.blocks.n_blocks, input.n_vectors));
-  pg_find_pushes(job, &input, REAL(pushes));
+  pg_gram_perturbations(job, &input, REAL(products));
   UNPROTECT(1);
-  return pushes;
+  return products;
 }
 
 PG_ROUTINE(jackknife) {

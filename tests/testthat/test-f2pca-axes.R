@@ -12,7 +12,7 @@ test_that("tips and unknown pairs of a matrix of low rank are found again", {
     cells <- rbind(cbind(4:n, 4:n), c(1, 5), c(2, 3))
     noisy <- f2 + outer(tips, tips, "+") * (1 - diag(n))
     noisy[both_ways(tail(cells, 2))] <- NA
-    completed <- complete_f2(noisy, cells, rep(Inf, n), noise = 0.5)$f2
+    completed <- complete_f2(noisy, cells, rep(Inf, n), noise_reach = 0.5)$f2
     expect_equal(diag(completed) / 2, tips, tolerance = 0.005)
     expect_equal(without_tips(completed), f2, tolerance = 0.01)
     expect_equal(max(diag(complete_f2(noisy, cells, rep(2, n))$f2)), 4)
@@ -145,4 +145,37 @@ test_that("individuals are placed when some pairs share no tract, but not disjoi
 test_that("a projected point without an F2 to the axes is named", {
   to_axes <- rbind(placed = c(NA, 0.1), adrift = c(NA, NA))
   expect_error(check_placeable(to_axes), '"adrift" has no F2', class = "popgeom_error_data")
+})
+
+test_that("noisier individuals do not overshoot on a weak PC", {
+  withr::local_seed(10)
+  place <- rep(-2:2, each = 12)
+  is_poor <- seq_along(place) %% 3 == 1
+  ratios <- replicate(12, {
+    frequencies <- rep(runif(10000, 0.3, 0.7), each = 60) + outer(place, rnorm(10000, sd = 0.024))
+    counts <- matrix(rbinom(6e5, 2, frequencies), 60)
+    counts[is_poor, ] <- with_holes(one_allele(counts[is_poor, ]), 0.5)
+    pc1 <- f2_pca(people_genotypes(counts, LETTERS[place + 3]), rows = "individual")$scores[, 1]
+    slopes <- rowsum(pc1 * place, is_poor) / rowsum(place^2, is_poor)
+    slopes[[2]] / slopes[[1]]
+  })
+  expect_equal(mean(ratios), 1, tolerance = 0.07)
+})
+
+test_that("`axes` projects the other points, and `exclude` drops them", {
+  withr::local_seed(11)
+  x <- sampled_genotypes(tree_frequencies(3000), 5)
+  alone <- f2_pca(x, exclude = "M", poly_only = FALSE)
+  expect_equal(alone$scores, f2_pca(x, LETTERS[1:6], poly_only = FALSE)$scores)
+  pca <- f2_pca(x, axes = LETTERS[1:6], poly_only = FALSE)
+  expect_equal(pca$scores[1:6, 1:5], alone$scores)
+  placed <- unlist(predict(alone, x, "M")[c("PC1", "PC2", "se_PC1")])
+  expect_equal(unlist(as.data.frame(pca)[7, names(placed)]), placed, tolerance = 0.02)
+  expect_output(print(pca), "Projected: M \\(not in `axes`\\)\n")
+  expect_equal(f2_pca(pca$f2, exclude = "M")$scores, alone$scores)
+  people <- f2_pca(x, rows = "individual", axes = c("A", "E", "B1"), exclude = c("A1", "F"))
+  expect_equal(people$rows$pop[people$shapes_axes], c(paste0("A", 2:5), "B1", paste0("E", 1:5)))
+  expect_setequal(na.omit(exclusions(people)$id), c("A1", paste0("F", 1:5)))
+  expect_error(f2_pca(x, axes = "A"), "two unrelated", class = "popgeom_error_argument")
+  expect_error(f2_pca(x, axes = c("A", "Z")), "Z", class = "popgeom_error_argument")
 })

@@ -41,10 +41,11 @@ test_that("the bar for replication is that of the jackknife over parts", {
   whole <- apply(grams, 1:2, mean)
   axes <- eigen(whole)
   first <- axes$vectors[, 1]
-  pushes <- sapply(1:3, \(b) (apply(grams[, , -b], 1:2, mean) - whole) %*% first) * sqrt(2 / 3)
-  moves <- crossprod(axes$vectors, pushes)
+  without <- \(block) apply(grams[, , -block], 1:2, mean)
+  perturbations <- sapply(1:3, \(block) (without(block) - whole) %*% first) * sqrt(2 / 3)
+  moves <- crossprod(axes$vectors, perturbations)
   expect_equal(
-    agreement(axes$values[[1]], cbind(first), pushes, rep(10, 3))$needed,
+    replication_test(axes$values[[1]], cbind(first), perturbations, block_parts(rep(10, 3)))$needed,
     2 * sqrt(sum(moves[-1, ]^2)) + 2.5 * sqrt(sum(moves[1, ]^2))
   )
 })

@@ -7,7 +7,7 @@ test_that("plink2's .fst.summary is a table of distances, however it was read", 
   expected <- matrix(c(0, 0.1, 0.2, 0.1, 0, 0.25, 0.2, 0.25, 0), 3)
   dimnames(expected) <- rep(list(c("A", "B", "C")), 2)
   for (data in list(path, utils::read.delim(path), data.table::fread(path))) {
-    expect_message(f2 <- as_f2_matrix(data), "HUDSON_FST")
+    expect_message(f2 <- f2_input(data)$f2, "HUDSON_FST")
     expect_identical(f2, expected)
   }
   expect_true(is_f2_file(path))

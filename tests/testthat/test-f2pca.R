@@ -98,7 +98,7 @@ test_that("a faulty F2 matrix gets a message that names the cause", {
   refused(f2[1, 1, drop = FALSE], "at least two")
   refused(`dimnames<-`(f2, list(c("A", "A", "B", "C"), NULL)), "repeats")
   refused(data.frame(pop1 = "A", pop2 = "B", est = 1:2), "different values")
-  refused(data.frame(pop1 = "A", pop2 = "B", pop3 = "C", est = 1), "not F2")
+  refused(data.frame(pop1 = "A", pop2 = "B", pop3 = "C", pop4 = "D", est = 1), "neither F2")
   refused(data.frame(a = "A", b = "B"), "needs")
   refused(list(), "Can't find F2")
   refused(f2, "Available", pops = c("A", "Z"))

@@ -106,3 +106,18 @@ test_that("a fit's F2 is not kept for another map, or past a change of its file"
   cat("more", file = paste0(prefix, ".bed"), append = TRUE)
   expect_error(pc_f2(fit), "has changed", class = "popgeom_error_file")
 })
+
+test_that("a fit keeps its F2 for the next question, but not in a file or a comparison", {
+  withr::local_seed(11)
+  x <- sampled_genotypes(tree_frequencies(600), 3, missing = 0.1)
+  fits <- lapply(1:2, \(i) aspca(x, k = 2))
+  first <- pc_f3(fits[[1]])
+  expect_true(identical(fits[[1]], fits[[2]]))
+  saved <- serialize(fits[[1]], NULL)
+  expect_lt(length(saved) - length(serialize(fits[[2]], NULL)), 100)
+  expect_identical(pc_f3(unserialize(saved)), first)
+  gc()
+  memo <- memo_of(fits[[1]])
+  memo$value$f2 <- 2 * memo$value$f2
+  expect_equal(pc_f2(fits[[1]])$est, 2 * pc_f2(fits[[2]])$est)
+})

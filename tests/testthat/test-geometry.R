@@ -154,3 +154,13 @@ test_that("every result can be drawn, and planes have equal scales", {
   expect_error(autoplot(circle[0, ]), "no rows", class = "popgeom_error_argument")
   expect_error(autoplot(circle[1:4]), "needs the columns", class = "popgeom_error_argument")
 })
+
+test_that("a misspelt argument is refused", {
+  withr::local_seed(1)
+  pca <- f2_pca(squared_distances(random_points(5)))
+  for (ask in list(pc_f2, pc_f3, pc_f4, f4_angle, pc_spectrum, pcs_needed, best_pcs)) {
+    expect_error(
+      ask(pca, cbind("A", "B"), unique = FALSE), "unique", class = "popgeom_error_argument"
+    )
+  }
+})

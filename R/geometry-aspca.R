@@ -3,10 +3,11 @@
 # A population lies at the mean of its rows, each weighted by how much of it was observed.
 # `rotation` turns the fit's PCs, or is NULL.
 sample_space <- function(fit, rotation, statistics) {
-  if (statistics && !is.null(fit[["windows"]])) {
+  if (statistics && (fit$scale || !is.null(fit[["windows"]]))) {
     fail("argument", c(
-      "The fit has haplotypes as markers, so its distances are not F2.",
-      i = "Fit it again with {.code markers = \"snps\"}."
+      "The fit {if (fit$scale) 'scales each SNP' else 'has haplotypes as markers'}, so its distances
+       are not F2.",
+      i = "Fit it again with {.code scale = FALSE} and {.code markers = \"snps\"}."
     ))
   }
   pops <- unique(fit$rows$pop[!is.na(fit$rows$pop)])
@@ -39,6 +40,26 @@ sample_space <- function(fit, rotation, statistics) {
   centres <- centres_of(scores)
   space <- list(pops = pops, scores = centres, noise = noise, clipped = centres[, 0])
   c(space, list(samples = scores), exact)
+}
+
+# The exact `f2`, `blocks` and `plan` of a fit, on all of its SNPs, so that they have the scores'
+# unit. One fit is usually asked many questions in a row, so its memo keeps them.
+sample_statistics <- function(fit, pops) {
+  x <- fit$genotypes
+  lapply(plain_stores(x), readable_stores) # fails if a file has changed
+  memo <- memo_of(fit)
+  if (!identical(memo$key, list(x, pops))) {
+    blocks <- suppressMessages(f2_from_geno(
+      x,
+      pops = pops, maxmiss = 1, poly_only = FALSE, auto_only = FALSE, remove_na = FALSE
+    ))
+    memo$value <- list(
+      f2 = as_f2_matrix(block_means(blocks)), blocks = square_blocks(blocks, pops),
+      plan = if (any(fit$rows$fraction < 1)) space_plan(x, pops)
+    )
+    memo$key <- list(x, pops)
+  }
+  memo$value
 }
 
 # A PC is fitted to the samples' noise too, which adds the same variance to each. As in
