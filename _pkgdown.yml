@@ -53,6 +53,7 @@ reference:
       - f3
       - f4
       - qpf4ratio
+      - autoplot.popgeom_fstats
       - qpadm
       - qpadm_rotate
       - autoplot.popgeom_qpadm

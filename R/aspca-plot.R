@@ -1,24 +1,52 @@
 #' Plot an ancestry-specific PCA
 #'
+#' Draws the samples on two PCs, or one of the checks of a fit.
+#'
+#' @section The plot of scores:
+#' Both axes have the same scale. Masked and projected rows stand in front as filled symbols with a
+#' legend, and grow with the share of SNPs that they observe. References are small open symbols,
+#' named at their means. Groups differ in shape as well as colour, and the colours suit colour-blind
+#' readers.
+#'
+#' A legend lists up to 55 groups, and up to 150 other populations are named on the plot. In a small
+#' figure names shrink. A note counts whatever has no room. Of more than 10,000 small dots, those
+#' that others would cover are left out, unless `style = "points"`.
+#'
+#' To change the colours, add a fill scale for the rows in front and a colour scale for the others.
+#' Legends stand below the panel and fit a column of 89 mm. In a wide figure, you can add
+#' `theme(legend.position = "right")`.
+#'
 #' @param object A fit from [aspca()].
 #' @param type What to show:
-#' * `"scores"`: two PCs on equal scales (`"fraction"` if there is only one).
-#'   References are a pale background, named at their centres.
-#'   Masked and projected rows stand in front, sized by the fraction that they observe.
-#'   Only this type uses `ellipses`, `colour` and `labels`.
+#' * `"scores"`: two PCs (`"fraction"` if there is only one).
 #' * `"scree"`: the share of variance on each PC.
 #' * `"loadings"`: loadings along the genome. A peak means that one region, not the whole genome,
 #'   drives a PC. Of more than 20,000 SNPs, those that others would cover are left out.
 #' * `"fraction"`: scores against the observed fraction. Noise widens towards the left; a trend
-#'   suggests that the masks, or miscalled ancestry, drive a PC.
+#'   suggests that the masks, or miscalled ancestry, drive a PC. It uses `colour` and `projected`.
 #' * `"cost"`: the cost and learning rate of each iteration of `method = "pcamask"`.
 #' @param pcs The PCs to show: two for `"scores"`.
-#' @param ellipses Whether to draw 95% confidence ellipses around the rows in front. The fit needs
-#'   `se = TRUE`.
-#' @param colour A named vector that gives each reference population a group, such as its region.
-#'   Colour then shows the groups, and a colour scale that you add applies to them.
-#' @param labels `TRUE`, `FALSE`, or the populations to name, up to 100. `TRUE` names the
-#'   references, and the populations in front if they are too many for a legend.
+#' @param ellipses Whether to draw each row's 95% confidence ellipse. References get none if other
+#'   rows stand in front. The fit, or `projected`, needs `se = TRUE`.
+#' @param colour,color What colour shows in place of the population: the name of a column of
+#'   [as.data.frame()][popgeom_pca], a vector named by population or sample, or the number of a
+#'   third PC. Numbers get a colour bar, and rows without a value are grey. The references keep
+#'   their usual colours if none has a value, or all have the same number. So do the rows in front
+#'   if none has a value.
+#' @param labels `TRUE`, `FALSE`, or the populations and samples to name. By default, the
+#'   populations that no legend lists. `colour = "pop"` puts them all in a legend.
+#' @param projected Further rows to draw in front: a result of [predict()] on this fit.
+#' @param facet A column or a named vector, as for `colour`, with up to 64 values. Each gets a panel
+#'   of the rows in front, over all the references. If nothing stands in front, all rows are split,
+#'   over a grey copy of the whole. More than nine different numbers are cut at their quartiles.
+#' @param style How to draw the rows in front, or all rows if there are none:
+#' * `"points"`: a symbol for each. This is the default for up to 500 rows in a panel, and for rows
+#'   that are not in front.
+#' * `"density"`: contours that hold 50%, 80% and 95% of each group, with dots for the rows outside.
+#'   This is the default for more rows in up to three groups.
+#' * `"centres"`: each group's mean over faint dots, with the ellipse that would hold half of its
+#'   rows if they were normal. This is the default for more groups. A row counts by its observed
+#'   fraction, and a group needs five rows for an ellipse.
 #' @param ... Unused.
 #' @return A ggplot.
 #' @examples
@@ -28,181 +56,116 @@
 #'   panel = c("Flint", "Granite", "Marble"), k = 2
 #' )
 #' autoplot(fit)
+#' autoplot(fit, colour = "fraction", facet = "pop")
 #' autoplot(fit, "fraction")
 #' @exportS3Method ggplot2::autoplot popgeom_aspca
 autoplot.popgeom_aspca <- function(object, type = "scores", pcs = NULL, ellipses = FALSE,
-                                   colour = NULL, labels = TRUE, ...) {
+                                   colour = color, labels = NULL, projected = NULL, facet = NULL,
+                                   style = NULL, color = NULL, ...) {
   object <- up_to_date(object)
   check_no_dots(...)
   type <- check_choice(type, c("scores", "scree", "loadings", "fraction", "cost"))
-  check_flag(ellipses)
   k <- ncol(object$scores)
   pcs <- pcs %||% seq_len(min(2, k))
   if (!is.numeric(pcs) || length(pcs) == 0 || !all(pcs %in% seq_len(k))) {
     fail("argument", "{.arg pcs} must be whole numbers from 1 to {k}.")
   }
   if (k == 1 && type == "scores") type <- "fraction"
-  figure <- switch(type,
-    scores = score_plot(object, check_pcs(pcs, object), ellipses, colour, labels %||% TRUE),
-    scree = scree_plot(object),
-    loadings = loading_plot(object, pcs),
-    fraction = fraction_plot(object, pcs),
+  switch(type,
+    scores = score_plot(object, pcs, colour, labels, ellipses, projected, facet, style),
+    scree = scree_plot(object) + plot_caption(kind_caption(object, seq_len(k))),
+    loadings = loading_plot(object, pcs) + plot_caption(kind_caption(object, pcs)),
+    fraction = fraction_plot(object, pcs, colour, projected),
     cost = cost_plot(object)
   )
-  if (type == "cost") {
-    return(figure)
-  }
-  kinds <- kind_caption(object, if (type == "scree") seq_len(k) else pcs)
-  figure + plot_caption(c(kinds, figure$labels$caption))
 }
 
-in_front <- function(fit) fit$masked | is_projected(fit)
-
-# Relatives are projected too, but belong with the rest of their population.
-is_projected <- function(fit) {
-  fit$weights == 0 & !fit$rows$id %in% fit$relatives$ids & !(fit[["sparse"]] %||% FALSE)
+fraction_plot <- function(fit, pcs, colour, projected) {
+  points <- do.call(rbind, lapply(pcs, function(pc) {
+    points <- score_points(fit, projected, c(pc, pc), colour, NULL)
+    points[c("x", "score", "pc")] <- list(points$fraction, points$y, factor(pc_titles(fit, pc)))
+    points[!is.na(points$y), ]
+  }))
+  # The axis shows the fraction, so the points' sizes need not.
+  is_shown <- points$is_front | !any(points$is_front)
+  shown <- replace(points[is_shown, ], "fraction", 1)
+  set <- drawn_set(shown, "front", attr(points, "title"), NULL, Inf)
+  if (set$style != "points") set$style <- "dots"
+  ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey85", linewidth = 0.3) +
+    sample_layer(points[!is_shown, ]) +
+    set_layers(set) +
+    set_scales(set) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$pc), scales = "free_y") +
+    x_axis(labels = percent_ticks) +
+    ggplot2::labs(x = "SNPs observed", y = "Score") +
+    theme_popgeom() +
+    legends_below() +
+    plot_caption(c(kind_caption(fit, pcs), set_notes(set)))
 }
 
-# Populations in the order of the file, which is often that of geography.
-plot_frame <- function(fit) {
-  frame <- as.data.frame(fit)
-  pop <- ifelse(is.na(frame$pop), "unlabelled", frame$pop)
-  frame$pop <- in_order(pop)
-  frame
-}
-
-score_plot <- function(fit, pcs, ellipses, colour, labels) {
-  frame <- plot_frame(fit)
-  front <- in_front(fit)
-  columns <- colnames(fit$scores)[pcs]
-  frame$shade <- if (is.null(colour)) frame$pop else reference_groups(frame$pop, colour, !front)
-  # Populations that no legend lists are named on the plot.
-  named <- !is.na(fit$rows$pop) & (!front | nlevels(droplevels(frame$pop[front])) > 24)
-  if (is.character(labels)) labels <- as_text(labels)
-  if (is.character(labels)) match_known(labels, fit$rows$pop, "population") else check_flag(labels)
-  named <- if (is.character(labels)) fit$rows$pop %in% labels else named & labels
-  ggplot2::ggplot(frame, ggplot2::aes(.data[[columns[[1]]]], .data[[columns[[2]]]])) +
-    (if (ellipses) row_ellipses(fit, pcs, front | !any(front))) +
-    (if (!all(front)) reference_layers(frame[!front, ], columns[[1]], colour, any(front))) +
-    (if (any(front)) front_layers(frame[front, ])) +
-    reference_labels(frame[named, ], columns, frame[!named, ]) +
-    x_axis() +
-    ggplot2::labs(colour = NULL) +
-    pc_plane(fit, pcs)
-}
-
-# Dark enough for text, and too dull to be taken for a row in front.
-quiet_colours <- c("#44505C", "#8A6F4D", "#5C7A6B", "#86607A", "#54749B", "#7A7A3D")
-
-# The group of each row, in the order of a factor's levels or else of `colour`.
-reference_groups <- function(pop, colour, is_reference) {
-  groups <- colour[names(colour) %in% pop[is_reference] & !is.na(colour)]
-  if (!length(groups)) fail("argument", "{.arg colour} must be a vector named by population.")
-  known <- if (is.factor(groups)) droplevels(groups) else in_order(unlist(groups))
-  unname(known[match(pop, names(groups))])
-}
-
-reference_layers <- function(references, first_axis, groups, quiet) {
-  palette <- if (quiet) quiet_colours else plot_colours
-  mapping <- ggplot2::aes(colour = .data$shade, size = .data$fraction)
-  look <- list(shape = 16, alpha = if (quiet) 0.35 else 0.6)
-  is_sized <- !quiet && min(references$fraction) < 0.8
-  if (!is_sized) look$size <- if (nrow(references) > 1500) 0.9 else 1.4
-  list(
-    rlang::exec(ggplot2::geom_point, mapping, references, !!!look),
-    if (is.null(groups)) {
-      population_colours(references[[first_axis]], references$pop, palette)
-    } else {
-      group_colours(levels(references$shade), palette, chroma = if (quiet) 30 else 70)
-    },
-    if (is_sized) fraction_scale()
-  )
-}
-
-# Colours that must repeat cycle along the first axis, so that neighbours differ.
-population_colours <- function(scores, pop, palette) {
-  centre <- tapply(scores, droplevels(pop), stats::median)
-  pops <- names(if (length(centre) > length(palette)) sort(centre) else centre)
-  ggplot2::scale_colour_manual(values = cycled(palette, pops), guide = "none", na.value = "grey20")
-}
-
-# A legend can't repeat a colour, so more groups than the palette has get evenly spaced hues.
-group_colours <- function(groups, palette, chroma) {
-  n <- length(groups)
-  if (n > length(palette)) palette <- grDevices::hcl(360 * (1:n) / n, chroma, rep_len(c(38, 58), n))
-  ggplot2::scale_colour_manual(
-    values = cycled(palette, groups), breaks = groups, na.value = "grey60",
-    guide = ggplot2::guide_legend(order = 3, override.aes = list(alpha = 1, shape = 16, size = 2))
-  )
-}
-
-# A point's area is the fraction that it observes.
-fraction_scale <- function() {
-  scale <- ggplot2::scale_size_area(
-    max_size = 3, limits = c(0, 1), breaks = c(0.05, 0.25, 0.5, 1),
-    labels = c("5%", "25%", "50%", "100%"),
-    guide = ggplot2::guide_legend(order = 2, override.aes = list(shape = 1, alpha = 1))
-  )
-  list(scale, ggplot2::labs(size = "Observed"))
-}
-
-# A named ring at each population's median. Names keep clear of a sample of the other points.
-reference_labels <- function(references, columns, front, most = 100) {
-  pop <- droplevels(references$pop)
-  if (nlevels(pop) == 0 || nlevels(pop) > most) {
-    return(NULL)
-  }
-  others <- rbind(references, front)
-  others <- others[evenly_spaced(seq_len(nrow(others)), 400), ]
-  along <- function(column) c(tapply(references[[column]], pop, stats::median), others[[column]])
-  labels <- tibble::tibble(
-    x = along(columns[[1]]), y = along(columns[[2]]),
-    label = c(levels(pop), character(nrow(others))),
-    shade = rep_len(references$shade[match(levels(pop), pop)], length(.data$label))
-  )
-  list(
-    ggplot2::geom_point(
-      ggplot2::aes(.data$x, .data$y, colour = .data$shade), labels[nzchar(labels$label), ],
-      shape = 21, fill = "white", size = 1.6, stroke = 0.8
-    ),
-    repel_labels(labels, ggplot2::aes(colour = .data$shade))
-  )
-}
-
-# Outlined points by population, the largest at the back.
-front_layers <- function(front, sized = TRUE) {
-  groups <- levels(droplevels(front$pop))
-  legend <- function(...) {
-    is_useful <- length(groups) <= 24 && !identical(groups, "unlabelled")
-    if (is_useful) ggplot2::guide_legend(order = 1, ...) else "none"
-  }
-  mapping <- ggplot2::aes(fill = .data$pop, shape = .data$pop, size = .data$fraction)
-  look <- c(list(colour = "grey10", stroke = 0.25, alpha = 0.85), if (!sized) list(size = 1.6))
-  list(
-    rlang::exec(ggplot2::geom_point, mapping, front[order(-front$fraction), ], !!!look),
-    ggplot2::scale_fill_manual(
-      values = cycled(plot_colours[c(2, 1, 3:8)], groups), breaks = groups,
-      guide = legend(override.aes = list(size = 2.5))
-    ),
-    ggplot2::scale_shape_manual(values = cycled(21:25, groups), breaks = groups, guide = legend()),
-    ggplot2::labs(fill = NULL, shape = NULL),
-    if (sized) fraction_scale()
-  )
-}
-
-row_ellipses <- function(fit, pcs, shown) {
-  if (is.null(fit[["covariance"]])) {
-    fail("argument", "Ellipses need standard errors: call {.fn aspca} with {.code se = TRUE}.")
-  }
-  paths <- ellipse_paths(fit$scores, fit$covariance, pcs)
-  unknown <- length(setdiff(which(shown), paths$point))
-  list(
-    ggplot2::geom_path(
-      ggplot2::aes(.data$x, .data$y, group = .data$point), paths[shown[paths$point], ],
-      colour = "grey35", linewidth = 0.2, alpha = min(0.7, max(0.12, 2.5 / sqrt(sum(shown))))
-    ),
-    if (unknown > 0) {
-      plot_caption(sprintf("Too uncertain for an ellipse: %s.", count_of(unknown, "row")))
+loading_plot <- function(fit, pcs) {
+  axis <- genome_axis(fit_markers(fit))
+  frame <- do.call(rbind, lapply(pcs, function(pc) {
+    loading <- fit$loadings[pc + 1, ] * sqrt(fit$snp_weight)
+    shown <- seq_along(loading)
+    # Of points that would cover each other, one is enough.
+    if (length(loading) > 20000) {
+      cell <- 200L * cut(axis$position, 600, labels = FALSE) + cut(loading, 120, labels = FALSE)
+      shown <- which(!duplicated(cell))
     }
+    tibble::tibble(
+      position = axis$position[shown], is_odd = axis$chr[shown] %% 2 == 1,
+      pc = factor(pc_titles(fit, pc)), loading = loading[shown]
+    )
+  }))
+  ggplot2::ggplot(frame, ggplot2::aes(.data$position, .data$loading, colour = .data$is_odd)) +
+    ggplot2::geom_point(shape = 16, size = 0.5, alpha = 0.6, show.legend = FALSE) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$pc), ncol = 1) +
+    ggplot2::scale_colour_manual(values = c(`TRUE` = plot_colours[["blue"]], `FALSE` = "grey55")) +
+    axis$scale +
+    ggplot2::labs(x = axis$title, y = "Loading") +
+    theme_popgeom()
+}
+
+# Chromosomes end to end. SNPs without positions, or on many contigs, are counted instead.
+genome_axis <- function(snps) {
+  names <- unique(snps$chr)
+  chr <- match(snps$chr, names)
+  if (anyNA(snps$pos) || anyNA(names) || all(snps$pos == 0) || length(names) > 60) {
+    position <- seq_along(chr)
+    return(list(position = position, chr = rep(1, length(chr)), title = "SNP", scale = x_axis()))
+  }
+  first <- tapply(snps$pos, chr, min)
+  span <- tapply(snps$pos, chr, max) - first + 1
+  list(
+    position = unname(snps$pos + (cumsum(span) - span - first)[chr]), chr = chr,
+    title = "Chromosome",
+    scale = x_axis(
+      breaks = unname(cumsum(span) - span / 2), labels = names, expand = ggplot2::expansion(0.01)
+    )
   )
+}
+
+cost_plot <- function(fit) {
+  steps <- fit$iterations
+  if (is.null(steps)) fail("argument", 'Only {.code method = "pcamask"} records its iterations.')
+  steps <- steps[-1, ]
+  panels <- c("Cost minus final cost", "Learning rate")
+  frame <- tibble::tibble(
+    iteration = rep(steps$iteration, 2), panel = rep(panels, each = nrow(steps)),
+    value = c(steps$cost - min(steps$cost), steps$rate),
+    step = rep(ifelse(steps$accepted, "accepted", "rejected"), 2)
+  )
+  ggplot2::ggplot(frame[frame$value > 0, ], ggplot2::aes(.data$iteration, .data$value)) +
+    ggplot2::geom_line(colour = "grey60", linewidth = 0.3) +
+    ggplot2::geom_point(ggplot2::aes(colour = .data$step), size = 1.2) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$panel), ncol = 1, scales = "free_y") +
+    x_axis() +
+    ggplot2::scale_y_log10() +
+    ggplot2::scale_colour_manual(
+      values = c(accepted = plot_colours[["blue"]], rejected = plot_colours[["red"]])
+    ) +
+    ggplot2::labs(x = "Iteration", y = NULL, colour = "Step") +
+    theme_popgeom()
 }

@@ -60,9 +60,9 @@ f2 <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, sure = FALSE, uniqu
   rows <- route_combinations(input, list(pop1, pop2), unique_only, sure)
   rows <- sort_combinations(rows, input$known)
   if (takes_own_pairs(input)) {
-    return(genotype_pairs(input, rows, "f2", boot))
+    return(structure(genotype_pairs(input, rows, "f2", boot), statistic = "f2"))
   }
-  array_result(input, route_array(input, rows), rows, boot)
+  structure(array_result(input, route_array(input, rows), rows, boot), statistic = "f2")
 }
 
 #' @rdname f2
@@ -72,7 +72,7 @@ fst <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, verbose = FALSE, .
   input <- open_route(data, list(verbose = verbose, ...))
   rows <- sort_combinations(route_combinations(input, list(pop1, pop2), sure = TRUE), input$known)
   if (takes_own_pairs(input)) {
-    return(genotype_pairs(input, rows, "fst", boot))
+    return(structure(genotype_pairs(input, rows, "fst", boot), statistic = "FST"))
   }
   sides <- if (is.null(pop2)) list(1:2, 1:2) else list(1, 2)
   blocks <- route_array(input, rows, "fst", sides)
@@ -82,7 +82,7 @@ fst <- function(data, pop1 = NULL, pop2 = NULL, boot = FALSE, verbose = FALSE, .
       i = "Use the genotypes, or {.code f2_from_geno(fst = TRUE)}."
     ))
   }
-  array_result(input, blocks, rows, boot)
+  structure(array_result(input, blocks, rows, boot), statistic = "FST")
 }
 
 #' f3: admixture and shared drift

@@ -107,3 +107,14 @@ autoplot.popgeom_f3_projection <- function(object, labels = NULL, ...) {
     filled_points(figure$points, "Exact F3") +
     f3_figure_frame(figure, space, pcs, labels)
 }
+
+# Points whose fill shows the column `value`.
+filled_points <- function(points, name) {
+  list(
+    ggplot2::geom_point(
+      ggplot2::aes(.data$x, .data$y, fill = .data$value), points,
+      inherit.aes = FALSE, shape = 21, size = 2.1, stroke = 0.25, colour = "grey20"
+    ),
+    ggplot2::scale_fill_viridis_c(), ggplot2::labs(fill = name)
+  )
+}

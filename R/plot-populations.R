@@ -19,26 +19,38 @@ sample_layer <- function(samples) {
 # Names the `points` that `labels` asks for. Those with `bold` set are always named. The labels
 # keep off the segments in `avoid`.
 population_labels <- function(points, labels = NULL, known = points$pop, avoid = NULL) {
-  labels <- labels %||% (length(unique(points$pop)) <= 80)
+  n <- length(unique(points$pop))
+  note <- if (is.null(labels) && n > most_named) ggplot2::labs(subtitle = too_many_to_name(n))
+  labels <- labels %||% (n <= most_named)
   if (!is.character(labels)) check_flag(labels)
   if (is.character(labels)) labels <- known[match_known(labels, known, "population")]
   bold <- points[["bold"]] %||% logical(nrow(points))
   named <- bold | (if (is.character(labels)) points$pop %in% labels else labels)
   if (!any(named)) {
-    return(NULL)
+    return(note)
   }
   points$label <- ifelse(named, points$pop, "")
   points$face <- ifelse(bold, "bold", "plain")
   if (NROW(avoid)) {
-    dots <- avoid[rep(seq_len(nrow(avoid)), each = 100), ]
-    share <- seq(0, 1, length.out = 100)
-    dots <- tibble::tibble(
-      x = dots$x + share * (dots$xend - dots$x), y = dots$y + share * (dots$yend - dots$y),
-      label = "", face = "plain", panel = dots[["panel"]]
-    )
+    dots <- dots_along(avoid)
     points <- rbind(points[names(dots)], dots)
   }
-  repel_labels(points, ggplot2::aes(fontface = .data$face), colour = "grey15")
+  list(repel_labels(points, ggplot2::aes(fontface = .data$face), colour = "grey15"), note)
+}
+
+# About as many names as a figure of a page's width has room for.
+most_named <- 150
+
+too_many_to_name <- function(n) sprintf("Too many to name: %s.", count_of(n, "population"))
+
+# Points without names, which keep labels off `segments`.
+dots_along <- function(segments) {
+  dots <- segments[rep(seq_len(nrow(segments)), each = 100), ]
+  share <- seq(0, 1, length.out = 100)
+  tibble::tibble(
+    x = dots$x + share * (dots$xend - dots$x), y = dots$y + share * (dots$yend - dots$y),
+    label = "", face = "plain", panel = dots[["panel"]]
+  )
 }
 
 # The populations that define a figure.

@@ -23,7 +23,7 @@ theme_popgeom <- function(legend = "right") {
       legend.margin = ggplot2::margin(), legend.box.spacing = ggplot2::unit(6, "pt"),
       legend.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
       plot.title = ggplot2::element_text(size = ggplot2::rel(1)),
-      plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0),
+      plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0, size = ggplot2::rel(0.7)),
       plot.caption.position = "plot"
     )
 }
@@ -35,41 +35,86 @@ x_axis <- function(..., scale = ggplot2::scale_x_continuous) {
 
 # Each of `sentences` starts a line, and no line is wider than a narrow figure.
 plot_caption <- function(sentences) {
-  if (length(sentences)) ggplot2::labs(caption = paste(strwrap(sentences, 58), collapse = "\n"))
+  if (length(sentences)) ggplot2::labs(caption = paste(strwrap(sentences, 64), collapse = "\n"))
 }
 
 # Colour and shape scales, with one legend, for a plot that maps both to `groups`.
 group_scales <- function(groups, name = NULL) {
   groups <- if (is.factor(groups)) levels(droplevels(groups)) else unique(groups[!is.na(groups)])
-  legend <- function(...) {
-    if (length(groups) <= 22) {
-      return(ggplot2::guide_legend(ncol = if (length(groups) > 15) 1, ...))
-    }
-    key <- ggplot2::unit(0.6, "lines")
-    ggplot2::guide_legend(
-      ncol = ceiling(length(groups) / 31), label.theme = ggplot2::element_text(size = 6.5),
-      keywidth = key, keyheight = key, ...
-    )
-  }
   list(
     ggplot2::scale_colour_manual(
       values = cycled(plot_colours, groups), breaks = groups, na.value = "grey60",
-      guide = legend(override.aes = list(alpha = 1, size = 1.7))
+      guide = ggplot2::guide_legend(override.aes = list(alpha = 1, size = 1.7))
     ),
     ggplot2::scale_shape_manual(
-      values = cycled(plot_shapes, groups), breaks = groups, na.value = 16, guide = legend()
+      values = cycled(plot_shapes, groups), breaks = groups, na.value = 16
     ),
     ggplot2::labs(colour = name, shape = name)
   )
 }
 
+# A legend for below the panel, with as many columns as fit into a journal's 89 mm.
+key_legend <- function(keys, ...) {
+  n <- length(keys)
+  size <- if (n > 36) 5.5 else if (n > 12) 6 else 7.5
+  key <- 0.42 * size
+  # In millimetres. A letter is about half as wide as the font is high.
+  widths <- key + 2 + nchar(keys, "width") * 0.5 * size / ggplot2::.pt
+  fits <- vapply(seq_len(n), function(n_rows) {
+    sum(tapply(widths, (seq_len(n) - 1) %/% n_rows, max)) <= 80
+  }, NA)
+  n_rows <- min(which(fits), n)
+  ggplot2::guide_legend(
+    nrow = if (n_rows > 1 || n > 5) n_rows, label.theme = ggplot2::element_text(size = size),
+    keywidth = ggplot2::unit(key, "mm"), keyheight = ggplot2::unit(key, "mm"),
+    title.position = "top", ...
+  )
+}
+
+colour_bar <- function() {
+  ggplot2::guide_colourbar(
+    order = 1, barwidth = 7, barheight = 0.5, title.vjust = 1, direction = "horizontal"
+  )
+}
+
+# The margin balances the y axis, so that legends are centred on the figure and can fill its width.
+legends_below <- function() {
+  ggplot2::theme(
+    legend.box.margin = ggplot2::margin(r = 10, unit = "mm"),
+    legend.position = "bottom", legend.box = "vertical", legend.spacing = ggplot2::unit(3, "pt"),
+    legend.spacing.x = ggplot2::unit(3, "pt"), legend.title = ggplot2::element_text(size = 7.5),
+    legend.text = ggplot2::element_text(size = 7)
+  )
+}
+
+# A few ticks, away from the edges of a panel, where they would meet those of the next.
+inner_breaks <- function(limits) {
+  inner <- limits + c(0.12, -0.12) * diff(limits)
+  at <- pretty(inner, 3)
+  at[at >= inner[[1]] & at <= inner[[2]]]
+}
+
+small_panels <- function(n) {
+  size <- if (n > 16) 5.5 else if (n > 4) 7 else 8
+  ggplot2::theme(
+    panel.spacing = ggplot2::unit(3, "pt"),
+    axis.text = ggplot2::element_text(size = max(5, size - 1)),
+    strip.text = ggplot2::element_text(size = size, margin = ggplot2::margin(1, 0, 2, 0))
+  )
+}
+
 cycled <- function(values, names) stats::setNames(rep_len(values, length(names)), names)
+
+# 0.0002, and not 2e-04.
+plain_ticks <- function(at) format(at, scientific = FALSE, trim = TRUE, drop0trailing = TRUE)
 
 percent_ticks <- function(share) paste0(100 * share, "%")
 
-# "PC1 (41.3%)"
+# "PC1 (41.3%)", or "Europe PC1 (4.1%)" for a fit of one ancestry.
 pc_titles <- function(pca, pcs) {
-  sprintf("%s (%s)", axis_names(pca)[pcs], percent(pca$variance[pcs] / pca$total_variance))
+  ancestry <- paste((pca[["source"]] %||% pca)[["ancestry"]], collapse = " + ")
+  names <- trimws(paste(ancestry, axis_names(pca)[pcs]))
+  sprintf("%s (%s)", names, percent(pca$variance[pcs] / pca$total_variance))
 }
 
 # What a plot of two PCs adds: titles, the theme, and equal scales, so that distances are true.
@@ -124,8 +169,8 @@ pc_axis <- function(n_pcs, name = "PC") {
 
 #' Plot a result
 #'
-#' This is [ggplot2::autoplot()]. Fits, ancestry calls and the results of the geometry have methods,
-#' which are on their own help pages or on those of the functions that make them.
+#' This is [ggplot2::autoplot()]. Fits, ancestry calls, F-statistics and their geometry have
+#' methods, which are on their own help pages or on those of the functions that make them.
 #'
 #' Add themes, scales and [ggplot2::labs()] as to any ggplot. Where one legend shows both colour and
 #' shape, give both the same title, or it splits in two.
@@ -134,7 +179,8 @@ pc_axis <- function(n_pcs, name = "PC") {
 #' @param ... Passed to the method.
 #' @return A ggplot.
 #' @usage autoplot(object, ...)
-#' @seealso [autoplot.popgeom_aspca()], [autoplot.popgeom_f2_pca()], [autoplot.popgeom_ancestry()]
+#' @seealso [autoplot.popgeom_aspca()], [autoplot.popgeom_f2_pca()], [autoplot.popgeom_ancestry()],
+#'   [autoplot.popgeom_fstats()]
 #' @examples
 #' autoplot(f2_pca(popgeom_example("plink")))
 #' @name autoplot

@@ -15,8 +15,8 @@ autoplot(object, ...)
 A ggplot.
 }
 \description{
-This is \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}}. Fits, ancestry calls and the results of the geometry have methods,
-which are on their own help pages or on those of the functions that make them.
+This is \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}}. Fits, ancestry calls, F-statistics and their geometry have
+methods, which are on their own help pages or on those of the functions that make them.
 }
 \details{
 Add themes, scales and \code{\link[ggplot2:labs]{ggplot2::labs()}} as to any ggplot. Where one legend shows both colour and
@@ -26,5 +26,6 @@ shape, give both the same title, or it splits in two.
 autoplot(f2_pca(popgeom_example("plink")))
 }
 \seealso{
-\code{\link[=autoplot.popgeom_aspca]{autoplot.popgeom_aspca()}}, \code{\link[=autoplot.popgeom_f2_pca]{autoplot.popgeom_f2_pca()}}, \code{\link[=autoplot.popgeom_ancestry]{autoplot.popgeom_ancestry()}}
+\code{\link[=autoplot.popgeom_aspca]{autoplot.popgeom_aspca()}}, \code{\link[=autoplot.popgeom_f2_pca]{autoplot.popgeom_f2_pca()}}, \code{\link[=autoplot.popgeom_ancestry]{autoplot.popgeom_ancestry()}},
+\code{\link[=autoplot.popgeom_fstats]{autoplot.popgeom_fstats()}}
 }

@@ -3,20 +3,34 @@
 \name{autoplot.popgeom_ancestry}
 \alias{autoplot.popgeom_ancestry}
 \alias{plot.popgeom_ancestry}
-\title{Plot tracts along the chromosomes}
+\title{Plot local or global ancestry}
 \usage{
-\method{autoplot}{popgeom_ancestry}(object, samples = NULL, chromosomes = NULL, min_posterior = 0, ...)
+\method{autoplot}{popgeom_ancestry}(
+  object,
+  samples = NULL,
+  chromosomes = NULL,
+  min_posterior = 0,
+  type = c("tracts", "global"),
+  pops = NULL,
+  ...
+)
 
 \method{plot}{popgeom_ancestry}(x, ...)
 }
 \arguments{
 \item{object, x}{Calls from \code{\link[=read_ancestry]{read_ancestry()}} or \code{\link[=as_ancestry]{as_ancestry()}}.}
 
-\item{samples}{The samples to draw, in this order. By default, the first 30.}
+\item{samples}{The samples to draw, in this order. By default, the first 30 for \code{"tracts"} and
+all for \code{"global"}.}
 
-\item{chromosomes}{The chromosomes to draw. By default, all.}
+\item{chromosomes}{The chromosomes to use. By default, all.}
 
-\item{min_posterior}{Calls with a lower posterior are drawn as unknown, in grey.}
+\item{min_posterior}{Calls with a lower posterior are drawn as unknown, in grey. It is an error
+if the calls have no posteriors.}
+
+\item{type}{\code{"tracts"} or \code{"global"}.}
+
+\item{pops}{For \code{"global"}, labels for the samples, as in \code{\link[=read_genotypes]{read_genotypes()}}.}
 
 \item{...}{Passed from \code{plot()} to \code{autoplot()}.}
 }
@@ -24,12 +38,22 @@
 A ggplot.
 }
 \description{
-Draws each haplotype as a bar, coloured by ancestry, with haplotype 1 above haplotype 2. Places
-without a call are blank. One sample is drawn with a row for each chromosome; several are drawn
-with a row each and the chromosomes side by side.
+Shows where each ancestry lies along the chromosomes, or how much of it each person has.
+}
+\details{
+\itemize{
+\item \code{"tracts"} draws each haplotype as a bar, with haplotype 1 above haplotype 2. Places without a
+call are blank. One sample has a row for each chromosome; several have a row each, with the
+chromosomes side by side.
+\item \code{"global"} draws a stacked bar of each person's shares, as \link[=as_ancestry]{summary()} gives them.
+People are sorted by their largest ancestry and then by its share, within their population.
+Up to 60 are named. Of more than 1,000, each bar is the mean of some neighbours in that order.
+A population that is too small to hold its name is widened, and the caption says so.
+}
 }
 \examples{
 calls <- read_ancestry(popgeom_example("msp"))
 autoplot(calls)
 autoplot(calls, samples = as.data.frame(calls)$id[1])
+autoplot(calls, type = "global", pops = popgeom_example("samples"))
 }

@@ -9,8 +9,12 @@
   type = "scores",
   pcs = NULL,
   ellipses = FALSE,
-  colour = NULL,
-  labels = TRUE,
+  colour = color,
+  labels = NULL,
+  projected = NULL,
+  facet = NULL,
+  style = NULL,
+  color = NULL,
   ...
 )
 }
@@ -19,28 +23,45 @@
 
 \item{type}{What to show:
 \itemize{
-\item \code{"scores"}: two PCs on equal scales (\code{"fraction"} if there is only one).
-References are a pale background, named at their centres.
-Masked and projected rows stand in front, sized by the fraction that they observe.
-Only this type uses \code{ellipses}, \code{colour} and \code{labels}.
+\item \code{"scores"}: two PCs (\code{"fraction"} if there is only one).
 \item \code{"scree"}: the share of variance on each PC.
 \item \code{"loadings"}: loadings along the genome. A peak means that one region, not the whole genome,
 drives a PC. Of more than 20,000 SNPs, those that others would cover are left out.
 \item \code{"fraction"}: scores against the observed fraction. Noise widens towards the left; a trend
-suggests that the masks, or miscalled ancestry, drive a PC.
+suggests that the masks, or miscalled ancestry, drive a PC. It uses \code{colour} and \code{projected}.
 \item \code{"cost"}: the cost and learning rate of each iteration of \code{method = "pcamask"}.
 }}
 
 \item{pcs}{The PCs to show: two for \code{"scores"}.}
 
-\item{ellipses}{Whether to draw 95\% confidence ellipses around the rows in front. The fit needs
-\code{se = TRUE}.}
+\item{ellipses}{Whether to draw each row's 95\% confidence ellipse. References get none if other
+rows stand in front. The fit, or \code{projected}, needs \code{se = TRUE}.}
 
-\item{colour}{A named vector that gives each reference population a group, such as its region.
-Colour then shows the groups, and a colour scale that you add applies to them.}
+\item{colour, color}{What colour shows in place of the population: the name of a column of
+\link[=popgeom_pca]{as.data.frame()}, a vector named by population or sample, or the number of a
+third PC. Numbers get a colour bar, and rows without a value are grey. The references keep
+their usual colours if none has a value, or all have the same number. So do the rows in front
+if none has a value.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name, up to 100. \code{TRUE} names the
-references, and the populations in front if they are too many for a legend.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations and samples to name. By default, the
+populations that no legend lists. \code{colour = "pop"} puts them all in a legend.}
+
+\item{projected}{Further rows to draw in front: a result of \code{\link[=predict]{predict()}} on this fit.}
+
+\item{facet}{A column or a named vector, as for \code{colour}, with up to 64 values. Each gets a panel
+of the rows in front, over all the references. If nothing stands in front, all rows are split,
+over a grey copy of the whole. More than nine different numbers are cut at their quartiles.}
+
+\item{style}{How to draw the rows in front, or all rows if there are none:
+\itemize{
+\item \code{"points"}: a symbol for each. This is the default for up to 500 rows in a panel, and for rows
+that are not in front.
+\item \code{"density"}: contours that hold 50\%, 80\% and 95\% of each group, with dots for the rows outside.
+This is the default for more rows in up to three groups.
+\item \code{"centres"}: each group's mean over faint dots, with the ellipse that would hold half of its
+rows if they were normal. This is the default for more groups. A row counts by its observed
+fraction, and a group needs five rows for an ellipse.
+}}
 
 \item{...}{Unused.}
 }
@@ -48,8 +69,24 @@ references, and the populations in front if they are too many for a legend.}
 A ggplot.
 }
 \description{
-Plot an ancestry-specific PCA
+Draws the samples on two PCs, or one of the checks of a fit.
 }
+\section{The plot of scores}{
+
+Both axes have the same scale. Masked and projected rows stand in front as filled symbols with a
+legend, and grow with the share of SNPs that they observe. References are small open symbols,
+named at their means. Groups differ in shape as well as colour, and the colours suit colour-blind
+readers.
+
+A legend lists up to 55 groups, and up to 150 other populations are named on the plot. In a small
+figure names shrink. A note counts whatever has no room. Of more than 10,000 small dots, those
+that others would cover are left out, unless \code{style = "points"}.
+
+To change the colours, add a fill scale for the rows in front and a colour scale for the others.
+Legends stand below the panel and fit a column of 89 mm. In a wide figure, you can add
+\code{theme(legend.position = "right")}.
+}
+
 \examples{
 fit <- aspca(
   popgeom_example("vcf"), popgeom_example("msp"),
@@ -57,5 +94,6 @@ fit <- aspca(
   panel = c("Flint", "Granite", "Marble"), k = 2
 )
 autoplot(fit)
+autoplot(fit, colour = "fraction", facet = "pop")
 autoplot(fit, "fraction")
 }

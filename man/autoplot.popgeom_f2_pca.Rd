@@ -9,10 +9,13 @@
   object,
   type = c("scores", "scree"),
   pcs = 1:2,
-  colour = NULL,
+  colour = color,
   labels = NULL,
   ellipses = FALSE,
   projected = NULL,
+  facet = NULL,
+  style = NULL,
+  color = NULL,
   ...
 )
 }
@@ -23,16 +26,33 @@
 
 \item{pcs}{The two PCs to show.}
 
-\item{colour}{A named vector that gives each population a group, or the number of a third PC.
-By default, individuals take the colour of their population, and a rotated fit that of the next
-PC.}
+\item{colour, color}{What colour shows in place of the population: the name of a column of
+\link[=popgeom_pca]{as.data.frame()}, a vector named by population or sample, or the number of a
+third PC. Numbers get a colour bar, and rows without a value are grey. The references keep
+their usual colours if none has a value, or all have the same number. So do the rows in front
+if none has a value.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.
-In a small figure names shrink, and a note counts those that find no room.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default, those that no legend
+lists, up to 150. In a small figure names shrink, and a note counts those that find no room.}
 
 \item{ellipses}{\code{TRUE} draws 95\% confidence ellipses. They need a fit with blocks of SNPs.}
 
-\item{projected}{Further populations to draw: a result of \code{\link[=predict.popgeom_f2_pca]{predict.popgeom_f2_pca()}}.}
+\item{projected}{Further rows to draw in front: a result of \code{\link[=predict]{predict()}} on this fit.}
+
+\item{facet}{A column or a named vector, as for \code{colour}, with up to 64 values. Each gets a panel
+of the rows in front, over all the references. If nothing stands in front, all rows are split,
+over a grey copy of the whole. More than nine different numbers are cut at their quartiles.}
+
+\item{style}{How to draw the rows in front, or all rows if there are none:
+\itemize{
+\item \code{"points"}: a symbol for each. This is the default for up to 500 rows in a panel, and for rows
+that are not in front.
+\item \code{"density"}: contours that hold 50\%, 80\% and 95\% of each group, with dots for the rows outside.
+This is the default for more rows in up to three groups.
+\item \code{"centres"}: each group's mean over faint dots, with the ellipse that would hold half of its
+rows if they were normal. This is the default for more groups. A row counts by its observed
+fraction, and a group needs five rows for an ellipse.
+}}
 
 \item{...}{Unused.}
 }
@@ -41,8 +61,25 @@ A ggplot.
 }
 \description{
 Both axes have the same scale, so a squared distance on the page is the part of F2 that the two
-PCs hold.
+PCs hold. A rotated fit shows the lines of its first axes, and colours its populations by the
+next PC.
 }
+\section{The plot of scores}{
+
+Both axes have the same scale. Masked and projected rows stand in front as filled symbols with a
+legend, and grow with the share of SNPs that they observe. References are small open symbols,
+named at their means. Groups differ in shape as well as colour, and the colours suit colour-blind
+readers.
+
+A legend lists up to 55 groups, and up to 150 other populations are named on the plot. In a small
+figure names shrink. A note counts whatever has no room. Of more than 10,000 small dots, those
+that others would cover are left out, unless \code{style = "points"}.
+
+To change the colours, add a fill scale for the rows in front and a colour scale for the others.
+Legends stand below the panel and fit a column of 89 mm. In a wide figure, you can add
+\code{theme(legend.position = "right")}.
+}
+
 \examples{
 pca <- f2_pca(popgeom_example("plink"))
 autoplot(pca, ellipses = TRUE)

@@ -14,8 +14,8 @@ f3_circle(pca, pop2, pop3, pcs = 1:2, threads = NULL)
 
 \item{threshold}{The \code{abs(z)} above which F3 counts as significant.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.
-In a small figure names shrink, and a note counts those that find no room.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default, those that no legend
+lists, up to 150. In a small figure names shrink, and a note counts those that find no room.}
 
 \item{...}{Unused.}
 

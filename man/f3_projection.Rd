@@ -12,8 +12,8 @@ f3_projection(pca, outgroup, target, pcs = 1:2, threads = NULL)
 \arguments{
 \item{object}{A result of \code{f3_projection()}.}
 
-\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default all are named, up to 80.
-In a small figure names shrink, and a note counts those that find no room.}
+\item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default, those that no legend
+lists, up to 150. In a small figure names shrink, and a note counts those that find no room.}
 
 \item{...}{Unused.}
 

@@ -37,11 +37,12 @@ test_that("the geometry of masked haplotypes is drawn over them", {
   expect_equal(nearest$pop2[c(which.min(nearest$est), which.min(nearest$approx))], rep("Alder", 2))
   results <- list(
     f3_circle(fit, "Alder", "Fir"), f3_projection(fit, "Willow", "Harbor"),
-    rotate_pca(fit, "Alder", "Fir"), f4_ratio(fit, "Birch", "Elm", "Cedar", "Alder", "Fir")
+    f4_ratio(fit, "Birch", "Elm", "Cedar", "Alder", "Fir")
   )
   for (result in results) {
     expect_equal(nrow(layer_with(autoplot(result), "GeomPoint")), nrow(fit$scores))
   }
+  expect_equal(nrow(autoplot(rotate_pca(fit, "Alder", "Fir"))$data), nrow(fit$scores))
   angles <- f4_angle(fit, "Harbor", "Market", "Alder", "Fir", k = c(2, Inf))
   expect_lt(max(angles$angle), 45)
   expect_equal(is.na(angles$se), c(TRUE, FALSE))
