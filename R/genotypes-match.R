@@ -27,7 +27,7 @@ match_snps <- function(x, y, ambiguous = "auto", may_be_disjoint = FALSE) {
     candidate_pairs(match(x$id, x$id, incomparables = NA), match(y$id, x$id, incomparables = NA))
   }
   pairs <- c(pairs, compare_pairs(x, y, pairs))
-  y_case <- replace(rep(9L, nrow(y)), pairs$y, ifelse(pairs$case == 7L, 7L, 8L))
+  y_case <- replace(rep(9L, nrow(y)), pairs$y, 8L - (pairs$case == 7L))
   pairs <- best_pairs(pairs)
   case <- without_lone_guesses(pairs)
   n_flipped <- sum(tabulate(case, 4)[3:4])

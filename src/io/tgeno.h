@@ -11,8 +11,9 @@ typedef struct {
   int32_t *samples; /* the wanted samples, in the source's order */
   int32_t *slots;   /* for each slot of the source, its slot in the records served */
 
-  uint8_t *window; /* for each wanted sample, a stretch of its record */
-  int64_t window_bytes, window_start, window_end;
+  uint8_t *window;                     /* for each wanted sample, a stretch of its record */
+  int64_t shortest_read, longest_read; /* in bytes, of that stretch */
+  int64_t window_start, window_end;
   uint64_t *records; /* one tile of SNPs, transposed out of the window */
   int64_t tile_start;
 } pg_tgeno;
