@@ -70,7 +70,8 @@ complete_snps <- function(snps, other, matched) {
   if (!has_map(snps) && has_map(other)) {
     snps$cm <- replace(rep(NA_real_, nrow(snps)), matched$x, other$cm[matched$y])
   }
-  pairs <- which(is.na(allele_codes(snps))[matched$x])
+  codes <- allele_codes(snps)
+  pairs <- if (anyNA(codes)) which(is.na(codes[matched$x]))
   own <- select_snps(snps[c("a1", "a2", "pos")], matched$x[pairs])
   pairs <- pairs[is.na(own$a1) | is.na(own$a2)]
   if (!length(pairs)) {
@@ -151,10 +152,12 @@ report_matches <- function(matched, all) {
   fate <- c(rep("matched", 5), "dropped", "added", "dropped", "added")
   if (!all) fate[fate == "added"] <- "dropped"
   cases <- paste(formatC(counts, format = "d", big.mark = ","), wording)
-  cases <- split(cases[counts > 0], fate[counts > 0])
-  cli::cli_inform(c(
-    i = if (length(cases$matched)) "Matched {count_of(sum(counts[1:5]), 'SNP')}: {cases$matched}.",
-    i = if (length(cases$added)) "Added {cases$added}.",
-    i = if (length(cases$dropped)) "Dropped {cases$dropped}."
-  ))
+  listed <- function(kind) toString(cases[fate == kind & counts > 0])
+  lines <- c(
+    matched = sprintf("Matched %s: %s.", count_of(sum(counts[1:5]), "SNP"), listed("matched")),
+    added = sprintf("Added %s.", listed("added")),
+    dropped = sprintf("Dropped %s.", listed("dropped"))
+  )
+  # cli would take longer to format this than a small merge takes.
+  rlang::inform(rlang::set_names(lines[names(lines) %in% fate[counts > 0]], "i"))
 }

@@ -78,14 +78,11 @@ site_numbers <- function(tables) {
   }, tables, chromosomes)
 }
 
-# Every pair of rows at one site, with at most 16 for each row of `x`.
+# Every pair of rows at one site, as pg_pair_sites() lists them.
 candidate_pairs <- function(x_sites, y_sites) {
-  sorted <- order(y_sites, na.last = NA, method = "radix")
-  y_sites <- y_sites[sorted]
-  x <- which(!is.na(x_sites))
-  before <- findInterval(x_sites[x], y_sites, left.open = TRUE)
-  n <- pmin(findInterval(x_sites[x], y_sites) - before, 16L)
-  list(x = rep(x, n), y = sorted[sequence(n, before + 1L)])
+  y_order <- order(y_sites, na.last = NA, method = "radix")
+  args <- list(x = as.double(x_sites), y = as.double(y_sites[y_order]), y_rows = y_order)
+  .Call(C_pair_sites, core_job(NULL), args)
 }
 
 # For each SNP, a number from 0 to 15 if both alleles are single bases, and NA otherwise.

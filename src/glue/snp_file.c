@@ -4,6 +4,7 @@
 
 #include "glue/snp_file.h"
 #include "io/alleles.h"
+#include "io/site_pairs.h"
 #include "io/snp_file.h"
 
 #include <R_ext/Altrep.h>
@@ -231,6 +232,19 @@ PG_ROUTINE(same_labels) {
   for (int64_t i = 0; i < n && same; i++)
     same = x[i] == y[i] || strcmp(x[i], y[i]) == 0;
   return Rf_ScalarLogical(same);
+}
+
+/* The rows `x` and `y` of every pair of equal sites. `y` is sorted, and came from `y_rows`. */
+PG_ROUTINE(pair_sites) {
+  const int64_t n_x = Rf_xlength(pg_element(args, "x")), n_y = Rf_xlength(pg_element(args, "y"));
+  const pg_site_lists sites = {pg_doubles(args, "x", n_x), pg_doubles(args, "y", n_y),
+                               pg_integers(args, "y_rows", n_y), n_x, n_y};
+  SEXP pairs = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"x", "y", ""}));
+  const int64_t n = pg_pair_sites(&sites, NULL, NULL);
+  pg_pair_sites(&sites, pg_new_integers(pairs, "x", n), pg_new_integers(pairs, "y", n));
+  UNPROTECT(1);
+  (void)job;
+  return pairs;
 }
 
 /* For each SNP, 4 * a1 + a2 with A, C, G and T as 0 to 3; NA unless both are one of those. */

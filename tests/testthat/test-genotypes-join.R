@@ -64,7 +64,7 @@ test_that("a union tells variants apart, and loses only calls whose strand is in
   }
   x <- set("x", "2", 1:3, "A", c("G", "T", "G"))
   y <- set("y", paste0("chr", c(2, 2, 2, 2, 1)), c(1:4, 9), c("C", "A", "A", "A", "A"), "T")
-  expect_message(merged <- merge_genotypes(x, y, all = TRUE), "Added 1 with other alleles and 2 at")
+  expect_message(merged <- merge_genotypes(x, y, all = TRUE), "Added 1 with other alleles, 2 at")
   expect_equal(snp_table(merged)$chr, c("chr1", rep("2", 5)))
   expect_equal(snp_table(merged)$pos, c(9, 1, 2, 3, 3, 4))
   expect_equal(

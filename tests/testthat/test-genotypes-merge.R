@@ -30,6 +30,19 @@ test_that("variants at one site match by their alleles, once each", {
   expect_equal(matched$counts[["duplicate"]], 1)
 })
 
+test_that("the rows at each site are paired, in tables of any order", {
+  withr::local_seed(5)
+  for (n in c(0, 1, 2, 7, 300)) {
+    for (arrange in c(identity, sort)) {
+      x <- arrange(sample(c(NA, 1:200), 100, TRUE))
+      y <- sample(c(NA, 1:200), n, TRUE)
+      equal <- unname(which(outer(y, x, "=="), arr.ind = TRUE))
+      expect_identical(candidate_pairs(x, y), list(x = equal[, 2], y = equal[, 1]))
+    }
+  }
+  expect_length(candidate_pairs(rep(1, 50), rep(1, 50))$x, 50 * 16)
+})
+
 test_that("another genome build is an error", {
   x <- allele_table(rep("AG", 300), pos = 1:300 * 10)
   moved <- transform(x, pos = pos + (pos > 300))

@@ -56,6 +56,15 @@ test_that("every codec gives every selection, with each instruction set", {
   }
 })
 
+test_that("a TGENO file is read through windows that grow, and shrink after a jump", {
+  withr::local_seed(5)
+  counts <- random_counts(rep("A", 3), 140001, missing = 0.1)
+  x <- read_genotypes(write_file_set(counts, "tgeno"))
+  for (snps in list(seq_len(ncol(x)), c(9000:40000, 4090:4100, 139000:140001), 140001:130000)) {
+    expect_identical(unname(as.matrix(x[c(3, 1), snps])), unname(counts[c(3, 1), snps]))
+  }
+})
+
 test_that("a few samples are picked out of wide records", {
   withr::local_seed(4)
   counts <- random_counts(rep("A", 20001), 5, missing = 0.1)
