@@ -96,9 +96,19 @@ genotype_input <- function(labelled, given) {
     scaling_pop = plan$outgroup * options$outpop_scale,
     is_complete = !has_gaps(plan, "f2")
   )
-  labelled$genotypes <- plan$panel$genotypes
+  labelled$genotypes <- with_declared_ploidy(plan$panel)
   labelled$pops <- rownames(blocks)
   c(labelled, list(f2 = as_f2_matrix(block_means(blocks)), blocks = blocks, estimator = estimator))
+}
+
+# The panel's genotypes, so that projections and loadings need not judge their ploidy again.
+with_declared_ploidy <- function(panel) {
+  x <- panel$genotypes
+  if (is.null(panel[["parts"]])) {
+    joined <- panel[["joined"]][first_slots(x$rows)] %||% FALSE
+    x$rows$ploidy <- ifelse(x$rows$pop %in% panel$pops, 2L - joined, NA_integer_)
+  }
+  x
 }
 
 # `input` for the points that can be placed, with its `exclusions()`. It gains `is_outside` and

@@ -54,7 +54,7 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ...,
                                    threads = NULL) {
   object <- up_to_date(object)
   check_no_dots(...)
-  individuals <- wants_individuals(rows, individuals)
+  individuals <- choose_rows(rows, individuals) == "individual"
   local_threads(threads)
   if (is.null(newdata)) {
     return(as.data.frame(object))

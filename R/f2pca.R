@@ -95,11 +95,11 @@ f2_pca <- function(data, pops = NULL, ..., rows = c("population", "individual"),
                    individuals = FALSE, exclude = NULL, axes = NULL, robust = TRUE,
                    threads = NULL) {
   local_threads(threads)
-  individuals <- wants_individuals(rows, individuals)
+  rows <- choose_rows(rows, individuals)
   check_flag(robust)
   given <- list(...)
   if (missing(robust)) robust <- !identical(given[["estimator"]], "admixtools")
-  input <- f2_input(data, pops, given, individuals, exclude, robust)
+  input <- f2_input(data, pops, given, rows == "individual", exclude, robust)
   fit <- new_f2_pca(choose_points(input, axes, robust), robust)
   # With every tip fitted, structure too makes negative eigenvalues.
   if (!is.null(fit[["outgroup"]]) && any(fit$longest_tips > 0)) fit$kind[fit$variance > 0] <- NA
@@ -112,9 +112,9 @@ f2_pca <- function(data, pops = NULL, ..., rows = c("population", "individual"),
   with_origin(place_duplicates(fit, input[["duplicates"]]), "f2_pca")
 }
 
-wants_individuals <- function(rows, individuals) {
+choose_rows <- function(rows, individuals) {
   check_flag(individuals)
-  check_choice(rows, c("population", "individual")) == "individual" || individuals
+  if (individuals) "individual" else check_choice(rows, c("population", "individual"))
 }
 
 #' The fit, without its errors

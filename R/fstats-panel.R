@@ -77,7 +77,11 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
   parts <- ploidy_parts(map)
   if (!auto_only && any(parts > 1)) panel$parts <- parts[map$chromosomes]
   ploidy <- lapply(seq_len(if (auto_only) 1 else max(parts, 1)), function(part) {
-    judge_ploidy(panel, samples, snps_of_part(map, parts, part), part == min(parts, Inf))$ploidy
+    is_main <- part == min(parts, Inf)
+    if (is_main && !anyNA(samples$declared)) {
+      return(samples$declared)
+    }
+    judge_ploidy(panel, samples, snps_of_part(map, parts, part), is_main)$ploidy
   })
   join_samples(panel, samples, do.call(cbind, ploidy))
 }

@@ -179,3 +179,15 @@ test_that("`axes` projects the other points, and `exclude` drops them", {
   expect_error(f2_pca(x, axes = "A"), "two unrelated", class = "popgeom_error_argument")
   expect_error(f2_pca(x, axes = c("A", "Z")), "Z", class = "popgeom_error_argument")
 })
+
+test_that("a fit keeps the ploidy that it gave its samples", {
+  withr::local_seed(12)
+  x <- sampled_genotypes(tree_frequencies(2000), 3)
+  counts <- as.matrix(x)
+  counts[2:3, ] <- one_allele(counts[2:3, ])
+  pca <- f2_pca(mapped_genotypes(counts, x$rows$pop))
+  expect_equal(pca$genotypes$rows$ploidy, 2 - 1:21 %in% 2:3)
+  judged <- pca
+  judged$genotypes$rows$ploidy <- NULL
+  expect_equal(predict(pca, x, "M"), predict(judged, x, "M"))
+})

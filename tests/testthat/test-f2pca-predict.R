@@ -356,3 +356,20 @@ test_that("a few calls give no place, or one that a genotype can have, within er
     expect_equal(sqrt(mean((placed$PC1 / placed$se_PC1)^2)), 1, tolerance = 0.3)
   }
 })
+
+test_that("the stretch of a new point is its eigenvalue over the true one", {
+  withr::local_seed(21)
+  noise <- matrix(rnorm(400^2, sd = 1 / sqrt(800)), 400)
+  values <- eigen(1.8 / 400 + noise + t(noise), only.values = TRUE)$values
+  expect_equal(out_of_sample_stretch(values)[1:2], c(values[[1]] / 1.8, 1), tolerance = 0.03)
+})
+
+test_that("on a fit of individuals, only unrelated samples are stretched, with their errors", {
+  withr::local_seed(22)
+  x <- sampled_genotypes(close_frequencies(3000, 0.022), 9)
+  pca <- f2_pca(x[-1, ], rows = "individual")
+  stretch <- out_of_sample_stretch(pca$eigenvalues)[[1]]
+  expect_gt(stretch, 1.05)
+  place <- function(fit) predict(fit, x[1:2, ], rows = "individual")[c("PC1", "se_PC1")]
+  expect_equal(place(pca), place(replace(pca, "groups", NULL)) * c(stretch, 1))
+})

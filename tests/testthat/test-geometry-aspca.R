@@ -122,3 +122,10 @@ test_that("a fit keeps its F2 for the next question, but not in a file or a comp
   memo$value$f2 <- 2 * memo$value$f2
   expect_equal(pc_f2(fits[[1]])$est, 2 * pc_f2(fits[[2]])$est)
 })
+
+test_that("PCs that missing calls sank into the noise get their part of F2 back", {
+  withr::local_seed(4)
+  fit <- aspca(sampled_genotypes(tree_frequencies(5000), 8, missing = 0.85), k = 6)
+  frame <- pc_f2(fit, k = 6)
+  expect_equal(mean(frame$approx), mean(frame$est), tolerance = 0.01)
+})
