@@ -5,7 +5,7 @@
 # * `rows`, one for each of its slots, and `stores` and `mask`, as in a genotypes object;
 # * `records`, with `absent_record` at the SNPs that it lacks;
 # * `swapped`, raw, and 1 at the SNPs where the join counts the other allele; or NULL for none.
-# A part may itself be a join.
+# A part is itself a join only if that was masked.
 
 # PG_ABSENT of the core.
 absent_record <- -1L
@@ -18,23 +18,55 @@ absent_record <- -1L
 #' @param snps The SNP table of the result.
 #' @noRd
 join_rows <- function(sets, swapped = list(FALSE), at = list(TRUE), snps = sets[[1]]$snps) {
-  parts <- Map(new_part, sets, at, swapped)
+  pieces <- Map(as_parts, sets, at, swapped)
+  parts <- do.call(c, lapply(pieces, `[[`, "parts"))
+  slots <- lapply(pieces, `[[`, "slots")
+  slots <- unlist(slots) + rep(cumsum(lengths(slots)) - lengths(slots), lengths(slots))
   rows <- stack_rows(lapply(sets, `[[`, "rows"))
   ploidy <- row_ploidy(rows)
-  rows$slot <- cumsum(ploidy) - ploidy
+  rows$slot <- slots[cumsum(ploidy) - ploidy + 1L]
   store <- list(codec = "joined", n_slots = sum(ploidy), n_records = nrow(snps), parts = parts)
   add_inputs(new_genotypes(rows, snps, list(store), reference = sets[[1]]$reference), from = sets)
 }
 
-new_part <- function(x, at, swapped) {
+# The `parts` that `x` brings to a join, and where its `slots` are among theirs. A join brings its
+# own parts, so that a long series of merges does not nest past what R's stack allows.
+as_parts <- function(x, at, swapped) {
   ploidy <- row_ploidy(x$rows)
   slots <- sequence(ploidy, x$rows$slot)
-  records <- x$records[at]
-  if (anyNA(records)) records[is.na(records)] <- absent_record
-  list(
+  whole <- part_at(list(
     rows = tibble::new_tibble(list(haplotype = rep(1L, length(slots)), slot = slots)),
     stores = x$stores, mask = select_genotypes(x, rep(seq_along(ploidy), ploidy))$mask,
-    records = records, swapped = if (any(swapped)) as.raw(rep_len(swapped, length(records)))
+    records = x$records
+  ), at, swapped)
+  if (!is_joined(x) || length(x$mask$row)) {
+    return(list(parts = list(whole), slots = seq_along(slots) - 1L))
+  }
+  own <- parts_with_slots(x$stores[[1]], slots)
+  if (!identical(whole$records, seq_len(x$stores[[1]]$n_records) - 1L) || any(swapped)) {
+    at <- replace(whole$records + 1L, whole$records == absent_record, NA)
+    own$parts <- lapply(own$parts, part_at, at, swapped)
+  }
+  own
+}
+
+# The part at some of its SNPs, or NA for an absent one, counting the other allele where `swapped`.
+part_at <- function(part, at, swapped) {
+  records <- part$records[at]
+  if (anyNA(records)) records[is.na(records)] <- absent_record
+  if (!is.null(part$swapped)) swapped <- xor(swapped, as.logical(part$swapped[at]))
+  swapped <- if (any(swapped)) as.raw(rep_len(swapped, length(records)))
+  replace(part, c("records", "swapped"), list(records, swapped))
+}
+
+# The `parts` of a joined store that have any of the `slots`, cut to those, and where the `slots`
+# then are among theirs.
+parts_with_slots <- function(store, slots) {
+  places <- places_in_parts(store, slots)
+  rows <- unname(split(places$row, places$part))
+  list(
+    parts = Map(select_genotypes, store$parts[sort(unique(places$part))], rows),
+    slots = order(order(places$part)) - 1L
   )
 }
 

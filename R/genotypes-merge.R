@@ -93,11 +93,8 @@ with_set_column <- function(sets) {
 hold_small_parts <- function(parts, maxmem) {
   files_of <- function(part) unlist(lapply(plain_stores(part), `[[`, "path"))
   sizes <- vapply(parts, copied_bytes, 0)
-  gains <- vapply(parts, function(part) {
-    in_stores <- sum(lengths(lapply(part$stores, `[[`, "bytes")))
-    length(files_of(part)) > 0 || in_stores > 2 * copied_bytes(part)
-  }, NA)
-  chosen <- intersect(order(sizes), which(gains))
+  held <- vapply(parts, function(part) sum(lengths(lapply(part$stores, `[[`, "bytes"))), 0)
+  chosen <- intersect(order(sizes), which(lengths(lapply(parts, files_of)) > 0 | held > 2 * sizes))
   chosen <- chosen[cumsum(sizes[chosen]) <= 1e6 * maxmem]
   parts[chosen] <- lapply(parts[chosen], with_own_records)
   files <- unique(unlist(lapply(parts, files_of)))

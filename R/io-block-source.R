@@ -37,13 +37,13 @@ block_source <- function(x) {
   c(source, list(stores = stores))
 }
 
-# A pg_join of these `slots` of a joined store. It leaves out the parts that have none of them.
+# A pg_join of these `slots` of a joined store.
 join_source <- function(store, slots) {
-  places <- places_in_parts(store, slots)
-  parts <- Map(function(part, rows) {
-    c(block_source(select_genotypes(part, rows)), list(swapped = part$swapped))
-  }, store$parts[unique(sort(places$part))], unname(split(places$row, places$part)))
-  list(parts = parts, n_records = store$n_records, slots = order(order(places$part)) - 1L)
+  join <- c(parts_with_slots(store, slots), store["n_records"])
+  join$parts <- lapply(join$parts, function(part) {
+    c(block_source(part), list(swapped = part$swapped))
+  })
+  join
 }
 
 # What a block_source() keeps in memory: its masks, and records that are in no file.

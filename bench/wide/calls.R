@@ -73,6 +73,7 @@ groups <- list(
       f4(., a, b, c, rest), qpf4ratio(., pops[1:5]), predict(pca, .)
     ),
     through(c(labelled[2:4], unlabelled), read_genotypes(.)),
+    through("bed", merge_genotypes(part[, seq(1, ncol(part), 2)], ., all = TRUE)),
     through(unlabelled, mask_ancestry(., msp, "EUR"), aspca(., msp, "EUR", labels, k = 2)),
     through(
       c("array", "directory"),

@@ -57,6 +57,27 @@ test_that("unions, and unions of unions, show each set's calls through any subse
   }
 })
 
+test_that("a long series of merges, of shuffled and masked merges, keeps every call", {
+  withr::local_seed(4)
+  counts <- random_counts(rep("A", 41), 200)
+  colnames(counts) <- site_table(200)$id
+  first <- random_set(counts, 1, 1:200)
+  merged <- first$x
+  seen <- first$seen
+  for (row in seq(2, 40, 2)) {
+    set <- random_set(counts, row + 0:1, sample(200, 150))
+    sets <- sample(list(merged[sample(nrow(merged)), sample(200)], set$x))
+    merged <- quietly(merge_genotypes(sets[[1]], sets[[2]], all = TRUE))
+    seen <- rbind(seen, set$seen)
+    if (row == 10) {
+      merged$mask <- list(row = 2L, from = 100L, to = 120L)
+      seen[rownames(merged)[[2]], 101:120] <- NA
+    }
+  }
+  expect_identical(counts_of_a(merged)[rownames(seen), ], seen)
+  expect_equal(sum(vapply(merged$stores[[1]]$parts, is_joined, NA)), 1)
+})
+
 test_that("a union tells variants apart, and loses only calls whose strand is in doubt", {
   set <- function(id, chr, pos, a1, a2) {
     snps <- tibble::tibble(chr, pos, a1, a2)
@@ -141,7 +162,9 @@ test_that("workers get the same answers from a merge of a merge", {
     random_set(counts, 17:21, sample(3000, 2000), ".vcf"), random_set(counts, 22:24, 1:3000)
   )
   union <- function(x, y) quietly(merge_genotypes(x, y, all = TRUE, maxmem = 0))
-  merged <- Reduce(union, lapply(sets, `[[`, "x"))[sample(21), -(1:30)]
+  sets <- lapply(sets, `[[`, "x")
+  masked <- replace(union(sets[[2]], sets[[3]]), "mask", list(list(row = 3L, from = 9L, to = 999L)))
+  merged <- union(union(sets[[1]], masked), sets[[4]])[sample(21), -(1:30)]
   cluster <- parallel::makePSOCKcluster(2)
   withr::defer(parallel::stopCluster(cluster))
   expect_identical(quietly(f2(merged, cluster = cluster)), quietly(f2(merged)))
