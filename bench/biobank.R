@@ -1,12 +1,14 @@
 # A masked PCA of 100,000 simulated haplotypes by 200,000 SNPs, every one of them masked by tracts:
-# from a VCF and an msp file to scores, once in memory and once under a cap of 1.5 GB.
+# from files to the default ten PCs, once in memory, and under a cap of 1.5 GB from a VCF and from
+# a pgen, which plink2 makes.
 #
-#   R_LIBS=build/lib Rscript bench/biobank.R DIR [PEOPLE] [SNPS]
+#   R_LIBS=build/lib Rscript bench/biobank.R DIR [PEOPLE] [SNPS] [RUNS]
 #
-# The files are simulated into DIR on first use. At full size they take 5 GB.
+# The files are simulated into DIR on first use. At full size they take 8 GB. RUNS is a regular
+# expression for the input and `maxmem`, such as "pgen".
 
 for (file in c("simulate.R", "measure.R")) source(file.path("bench", file))
-arguments <- replace(c("", "50000", "200000"), seq_along(commandArgs(TRUE)), commandArgs(TRUE))
+arguments <- replace(c("", "50000", "200000", ""), seq_along(commandArgs(TRUE)), commandArgs(TRUE))
 settings <- list(threads = 2, repeats = 1)
 
 # As write_admixed(), but with no references, and one window of 1 cM in memory at a time.
@@ -46,25 +48,39 @@ workloads$biobank <- function(dir, scale) {
 
 dir <- arguments[[1]]
 if (!dir.exists(dir)) simulate_workload("biobank", dir)
-files <- normalizePath(file.path(dir, c("biobank.vcf.gz", "biobank.msp.tsv")))
-budgets <- c(20000, 750)
-outputs <- replicate(2, tempfile())
+path <- \(extension) file.path(normalizePath(dir), paste0("biobank.", extension))
+if (!file.exists(path("pgen")) && nzchar(find_program("PLINK2", "plink2"))) {
+  converting <- c("--vcf", path("vcf.gz"), "--make-pgen", "--memory", 2000, "--out")
+  execute(command(find_program("PLINK2", "plink2"), c(converting, sub(".$", "", path("")))))
+}
 
-cat("| `maxmem` | Files to scores (s) | Of which the fit (s) | Peak memory (MB) |\n")
-cat("| --- | --- | --- | --- |\n")
-for (run in 1:2) {
+# R with the package takes 150 MB, and the rest of the cap goes with the number of people.
+share <- as.numeric(arguments[[2]]) / 50000
+cap <- sprintf("--data=%.0f", 1e6 * (150 + 1350 * share))
+runs <- data.frame(input = c("vcf.gz", "vcf.gz", "pgen"), maxmem = c(20000, rep(750 * share, 2)))
+runs <- runs[file.exists(path(runs$input)) & grepl(arguments[[4]], do.call(paste, runs)), ]
+outputs <- replicate(nrow(runs), tempfile())
+
+cat("| Input | `maxmem` | Files to scores (s) | Of which the fit (s) | Peak memory (MB) |\n")
+cat("| --- | --- | --- | --- | --- |\n")
+for (run in seq_len(nrow(runs))) {
+  input <- runs$input[[run]]
+  maxmem <- runs$maxmem[[run]]
   analysis <- popgeom({
-    x <- mask_ancestry(.(files[[1]]), .(files[[2]]), "EUR", maxmem = .(budgets[[run]] / 8))
-    seconds <- system.time(fit <- aspca(x, k = 2, maxmem = .(budgets[[run]])))[["elapsed"]]
+    x <- mask_ancestry(.(path(input)), .(path("msp.tsv")), "EUR", maxmem = .(maxmem / 8))
+    seconds <- system.time(fit <- aspca(x, maxmem = .(maxmem)))[["elapsed"]]
     saveRDS(list(scores = fit$scores, seconds = seconds), .(outputs[[run]]))
   })
   # The cap counts memory that is reserved but unused, of which OpenBLAS takes much for each thread.
-  cap <- c(if (run == 2) "--data=1500000000", analysis$program, analysis$arguments)
-  figures <- measure(command("prlimit", cap, c(OPENBLAS_NUM_THREADS = 1)))
-  seconds <- readRDS(outputs[[run]])$seconds
-  cat(sprintf("| %d | %.0f | %.0f | %.0f |\n", budgets[[run]], figures[[1]], seconds, figures[[2]]))
+  capped <- c(if (maxmem < 20000) cap, analysis$program, analysis$arguments)
+  figures <- measure(command("prlimit", capped, c(OPENBLAS_NUM_THREADS = 1)))
+  cat(sprintf(
+    "| %s | %.0f | %.0f | %.0f | %.0f |\n", input, maxmem, figures[[1]],
+    readRDS(outputs[[run]])$seconds, figures[[2]]
+  ))
 }
 scores <- lapply(outputs, function(output) readRDS(output)$scores)
 truth <- read.delim(file.path(dir, "truth.tsv"))
-cat("\nIdentical scores:", identical(scores[[1]], scores[[2]]), "\n")
-cat("Correlation with the true coordinates:", round(abs(diag(cor(scores[[1]], truth))), 3), "\n")
+cat("\nIdentical scores:", length(unique(scores)) == 1, "\n")
+agreement <- abs(diag(cor(scores[[1]][, 1:2], truth)))
+cat("Correlation with the true coordinates:", round(agreement, 3), "\n")
