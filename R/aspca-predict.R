@@ -180,7 +180,7 @@ project_points <- function(fit, survey, threads, blocks = NULL, shared = NULL,
   k <- ncol(fit$scores)
   leaders <- match(seq_len(max(group)), group[survey$order])
   core <- .Call(C_project, core_job("Projecting", threads), list(
-    source = source, breaks = as.integer(breaks), cache_bytes = 0, k = k, loadings = loadings,
+    source = source, breaks = as.integer(breaks), bytes = 0, k = k, loadings = loadings,
     snp_mean = loadings[1, ], snp_weight = fit$snp_weight[shared$x],
     leaders = leaders[group[survey$order]] - 1L, se = !is.null(blocks)
   ))

@@ -33,23 +33,17 @@ open_pca_shards <- function(survey, snps, args, loadings, settings, ends = ncol(
 open_pca_shard <- function(part, layout, shared, maxmem, threads) {
   close_pca_shard()
   source <- pca_source(part$x, layout)
-  buffers <- pca_buffer_bytes(source, shared$k, thread_count(threads))
-  args <- c(part, shared, list(source = source, cache_bytes = max(0, 1e6 * maxmem - buffers)))
+  args <- c(part, shared, list(source = source, bytes = 1e6 * maxmem - held_bytes(source)))
+  # R frees its garbage when it runs out of memory, but not when the core does.
+  if (source$n_slots > 2^14) gc()
   process$shard <- .Call(C_open_shard, core_job("Fitting the PCA", threads), args)
   NULL
 }
 
-# What a fit needs beside the genotypes that it keeps: tiles and sums for each thread, the solvers'
-# histories, the loadings, the mask, and records that are in memory already.
-pca_buffer_bytes <- function(source, k, threads) {
-  pairs <- (k + 1) * (k + 2) / 2
-  per_slot <- threads * (1500 + 8 * (pairs + k)) + 8 * (5 * pairs + 45 * k)
-  source$n_slots * per_slot + 32 * (k + 1) * length(source$records) + held_bytes(source)
-}
-
 # The arguments of a routine that sweeps the shards.
 with_asker <- function(args, shards) {
-  c(args, ask = function(request) list(answer = ask_pca_shards(shards, request)))
+  ask_cluster <- function(request) list(answer = ask_pca_shards(shards, request))
+  c(args, ask = if (is.null(shards$lease)) process$shard else ask_cluster)
 }
 
 ask_pca_shards <- function(shards, request) {

@@ -25,7 +25,7 @@ block_source <- function(x) {
   if (jumps_about_tgeno(x)) x <- with_own_records(x)
   ploidy <- row_ploidy(x$rows)
   slots <- sequence(ploidy, x$rows$slot)
-  source <- c(list(records = x$records, n_slots = length(slots)), mask_toggles(x$mask, ploidy))
+  source <- list(records = x$records, n_slots = length(slots), mask = x$mask, slots_by_row = ploidy)
   if (is_joined(x)) {
     return(c(source, list(stores = list(), join = join_source(x$stores[[1]], slots))))
   }
@@ -48,7 +48,7 @@ join_source <- function(store, slots) {
 
 # What a block_source() keeps in memory: its masks, and records that are in no file.
 held_bytes <- function(source) {
-  20 * length(source$toggle_records) + sum(lengths(lapply(source$stores, `[[`, "bytes"))) +
+  40 * length(source$mask$row) + sum(lengths(lapply(source$stores, `[[`, "bytes"))) +
     sum(vapply(source$join$parts, held_bytes, 0))
 }
 
@@ -103,12 +103,4 @@ with_own_records <- function(x) {
   copy$records <- replace(x$records, is_present, renumbered(x$records[is_present]))
   copy$mask <- list(row = x$mask$row, from = renumbered(x$mask$from), to = renumbered(x$mask$to))
   copy
-}
-
-mask_toggles <- function(mask, ploidy) {
-  copies <- ploidy[mask$row]
-  slots <- sequence(copies, (cumsum(ploidy) - ploidy)[mask$row])
-  records <- c(rep(mask$from, copies), rep(mask$to, copies))
-  by_record <- order(records)
-  list(toggle_records = records[by_record], toggle_slots = c(slots, slots)[by_record])
 }

@@ -32,8 +32,11 @@ typedef struct {
  * in all of `fit` past its `tolerance`. */
 bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const pg_start *aims);
 
-/* The same with calls missing, from the `scores` and `noise` of `fit`. Those scores are in the unit
- * that gives a loading its SNP's variance. */
+/* About the most memory that a fit takes beside its sweeps, in bytes. */
+double pg_fit_bytes(int64_t n_rows, int64_t n_snps, int64_t k);
+
+/* pg_fit_regularized() with calls missing, from the `scores` and `noise` of `fit`. Those scores are
+ * in the unit that gives a loading its SNP's variance. */
 bool pg_refit_regularized(const pg_data *data, pg_fit *fit);
 
 /* Text S1 of Moreno-Estrada et al. (2013), from the scores of `fit` and the loadings held. Records

@@ -26,7 +26,7 @@ bool pg_model_init(pg_model *model, const pg_data *data, int32_t k, pg_rule rule
 
 bool pg_model_ask(const pg_model *model) {
   pg_progress(model->data->job, model->progress);
-  return model->data->ask(model->data->shards, model->request, model->gradient);
+  return model->data->ask(model->data->shards, model->request, model->progress, model->gradient);
 }
 
 void pg_row_gradient(int64_t k, const double *scores, const double *curvature, double *sums) {

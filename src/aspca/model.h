@@ -14,8 +14,8 @@ typedef struct {
   double total_variance, total_squares;
   double aspect;        /* rows per SNP, where SNPs of unequal variance count as fewer */
   double noise_ceiling; /* the strength below which a PC cannot be told from noise */
-  /* The sum of all shards' answers. */
-  bool (*ask)(void *shards, const double *request, double *answer);
+  /* The sum of all shards' answers. `progress` is that of the fit. */
+  bool (*ask)(void *shards, const double *request, double progress, double *answer);
   void *shards;
 } pg_data;
 

@@ -97,7 +97,8 @@ static bool find_covariance(const pg_model *whole, const pg_projection *projecti
   return pg_model_solve(whole, k, projection->covariance);
 }
 
-static bool ask_shard(void *shard, const double *request, double *answer) {
+static bool ask_shard(void *shard, const double *request, double progress, double *answer) {
+  (void)progress; /* the sweeps report their own */
   return pg_shard_answer(shard, request, answer);
 }
 

@@ -162,6 +162,13 @@ static void scale_start(const pg_data *data, const pg_krylov *start, double nois
   }
 }
 
+/* By row: the iterates, the answer, and the shard's copy of the request. The start takes less. By
+ * SNP: the loadings of the shard, of the PCs, and of the parts. */
+double pg_fit_bytes(int64_t n_rows, int64_t n_snps, int64_t k) {
+  const int64_t by_row = (3 * (PG_LBFGS_MEMORY + 2) + 8) * k + 2 * pg_pairs(k + 1);
+  return (double)(n_rows * by_row + 4 * n_snps * (k + 1)) * sizeof(double);
+}
+
 bool pg_refit_regularized(const pg_data *data, pg_fit *fit) {
   pg_job *job = data->job;
   const int64_t k = fit->k, n_scores = data->n_rows * k;

@@ -92,6 +92,12 @@ static void reserve(pg_job *job, double **buffer, int64_t count) {
   *buffer = pg_reserve(job, *buffer, count, sizeof(double));
 }
 
+double pg_sweep_bytes(const pg_job *job, const pg_source *source, int64_t allele_width,
+                      int64_t call_width) {
+  const int64_t sums = ((int64_t)source->n_slots + PG_TILE_SNPS) * (allele_width + call_width);
+  return job->threads * (pg_tiler_bytes(source) + (double)sums * sizeof(double));
+}
+
 static bool prepare(pg_tiling *tiling, const pg_sweep *sweep) {
   pg_job *job = tiling->job;
   const int64_t alleles = sweep->allele_width, calls = sweep->call_width, lanes = tiling->n_lanes;

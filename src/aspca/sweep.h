@@ -35,6 +35,10 @@ typedef struct {
 pg_tiling *pg_tiling_open(pg_job *job, const pg_source *source, const pg_rows *rows,
                           const int32_t *breaks, int32_t n_breaks, double budget);
 
+/* About the memory that sweeps of these widths take beside the tiles that are kept, in bytes. */
+double pg_sweep_bytes(const pg_job *job, const pg_source *source, int64_t allele_width,
+                      int64_t call_width);
+
 /* Tiles are added in a fixed order, so the number of threads cannot change the result. */
 bool pg_run_sweep(pg_tiling *tiling, const pg_sweep *sweep);
 

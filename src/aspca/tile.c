@@ -20,7 +20,9 @@ struct pg_tiler {
   const pg_rows *rows;
   int32_t n_slots, n_lanes;
   int32_t *allele_slots, *hidden_slots; /* the slot behind each lane */
-  uint32_t *calls, *allele_room, *hidden_room, *any_hidden, *differs;
+  uint32_t *allele_room, *hidden_room, *turned_hidden, *any_hidden, *differs;
+  uint32_t *calls; /* the second half of allele_room, until the alleles need that */
+  int64_t gap_capacity;
   uint16_t *gap_starts, run_of[PG_TILE_SNPS + 1];
   pg_tile tile;
 };
@@ -30,6 +32,10 @@ int32_t pg_allele_lanes(const pg_rows *rows) {
   for (int32_t row = 0; row < rows->n_rows; row++)
     lanes += rows->ploidy[row];
   return lanes;
+}
+
+double pg_tiler_bytes(const pg_source *source) {
+  return 4 * (double)pg_bits_words(PG_TILE_SNPS, source->n_slots) * sizeof(uint32_t);
 }
 
 pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *rows) {
@@ -45,17 +51,16 @@ pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *row
       .n_lanes = n_lanes,
       .allele_slots = PG_NEW(job, int32_t, n_lanes),
       .hidden_slots = PG_NEW(job, int32_t, n_lanes),
-      .calls = PG_NEW(job, uint32_t, words),
       .allele_room = PG_NEW(job, uint32_t, 2 * words),
-      .hidden_room = PG_NEW(job, uint32_t, 2 * words),
+      .hidden_room = PG_NEW(job, uint32_t, words),
       .any_hidden = PG_NEW(job, uint32_t, n_slots),
       .differs = PG_NEW(job, uint32_t, n_slots),
       .gap_starts = PG_NEW(job, uint16_t, n_lanes),
       .tile = {.run_starts = PG_NEW(job, uint16_t, PG_TILE_SNPS + 1),
-               .hidden_lanes = PG_NEW(job, pg_hidden_lane, n_lanes),
-               .gaps = PG_NEW(job, pg_gap, (int64_t)n_lanes * (PG_TILE_SNPS / BITS_PER_GAP + 1))},
+               .hidden_lanes = PG_NEW(job, pg_hidden_lane, n_lanes)},
   };
   if (pg_failed(job)) return NULL;
+  tiler->calls = tiler->allele_room + words;
   for (int32_t row = 0, second = rows->n_rows; row < rows->n_rows; row++) {
     tiler->allele_slots[row] = pg_first_slot(rows, row) ^ PG_HALF_SWAP;
     if (rows->ploidy[row] == 2) tiler->allele_slots[second++] = tiler->allele_slots[row] + 1;
@@ -139,6 +144,16 @@ static void choose_hidden_lanes(pg_tiler *tiler) {
   }
 }
 
+/* Whether there is room for one more gap, of at most `limit`. */
+static bool has_room(pg_tiler *tiler, int64_t limit) {
+  pg_tile *tile = &tiler->tile;
+  if (tile->n_gaps == tiler->gap_capacity && tile->n_gaps < limit) {
+    tiler->gap_capacity = PG_MIN(limit, 2 * tile->n_gaps + tiler->n_lanes);
+    tile->gaps = pg_grow(tiler->job, tile->gaps, tiler->gap_capacity, sizeof *tile->gaps);
+  }
+  return tile->n_gaps < limit && tile->gaps != NULL;
+}
+
 /* Lists the gaps by SNP, and marks their ends in run_of. False as soon as they are too many. */
 static bool find_gaps(pg_tiler *tiler) {
   pg_tile *tile = &tiler->tile;
@@ -157,7 +172,7 @@ static bool find_gaps(pg_tiler *tiler) {
         tiler->run_of[snp] = 1;
         if (hidden >> bit & 1U) {
           tiler->gap_starts[lane] = snp;
-        } else if (tile->n_gaps < limit) {
+        } else if (has_room(tiler, limit)) {
           tile->gaps[tile->n_gaps++] = (pg_gap){lane, tiler->gap_starts[lane], snp};
         } else {
           return false;
@@ -188,16 +203,21 @@ const pg_tile *pg_tiler_load(pg_tiler *tiler, int32_t first_snp, int32_t n_snps,
   tile->n_snps = n_snps;
   tile->alleles = plane_in(room == NULL ? tiler->allele_room : room, tiler->n_lanes, n_snps);
   if (!read_tile(tiler)) return NULL;
-  complete_plane(tiler, &tile->alleles);
-
   survey(tiler->job->simd, tiler);
   choose_hidden_lanes(tiler);
-  tile->hidden = plane_in(tiler->hidden_room, tile->n_hidden, n_snps);
+  tile->hidden =
+      (pg_plane){{NULL, tile->n_hidden, n_snps}, {tiler->hidden_room, n_snps, tile->n_hidden}};
   gather_lanes(&(pg_bits){tiler->calls, n_snps, tiler->n_slots}, tiler->hidden_slots, &tile->hidden,
                0);
+  complete_plane(tiler, &tile->alleles);
   tile->is_dense = !find_gaps(tiler);
   if (tile->is_dense) {
     tile->n_gaps = 0;
+    tiler->turned_hidden =
+        pg_reserve(tiler->job, tiler->turned_hidden, pg_bits_words(PG_TILE_SNPS, tiler->n_slots),
+                   sizeof(uint32_t));
+    tile->hidden.to_snps.words = tiler->turned_hidden;
+    if (pg_failed(tiler->job)) return NULL;
     complete_plane(tiler, &tile->hidden);
   }
   number_runs(tiler);
@@ -215,7 +235,7 @@ int64_t pg_tile_mask_bytes(const pg_tile *tile) {
 
 static void *copy_of(pg_job *job, const void *items, int64_t count, size_t size) {
   void *copy = pg_alloc(job, count, size);
-  return copy == NULL ? NULL : memcpy(copy, items, (size_t)count * size);
+  return copy == NULL || count == 0 ? copy : memcpy(copy, items, (size_t)count * size);
 }
 
 const pg_tile *pg_tile_keep(pg_job *job, const pg_tile *tile) {
@@ -225,8 +245,8 @@ const pg_tile *pg_tile_keep(pg_job *job, const pg_tile *tile) {
   kept->hidden_lanes = copy_of(job, tile->hidden_lanes, tile->n_hidden, sizeof *tile->hidden_lanes);
   kept->gaps = copy_of(job, tile->gaps, tile->n_gaps, sizeof *tile->gaps);
   kept->hidden.to_lanes.words =
-      copy_of(job, tile->hidden.to_lanes.words, 2 * dense_words(tile), sizeof(uint32_t));
-  if (pg_failed(job)) return NULL;
-  kept->hidden.to_snps.words = kept->hidden.to_lanes.words + dense_words(tile);
-  return kept;
+      copy_of(job, tile->hidden.to_lanes.words, dense_words(tile), sizeof(uint32_t));
+  kept->hidden.to_snps.words =
+      copy_of(job, tile->hidden.to_snps.words, dense_words(tile), sizeof(uint32_t));
+  return pg_failed(job) ? NULL : kept;
 }

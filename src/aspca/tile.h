@@ -55,6 +55,10 @@ typedef struct pg_tiler pg_tiler;
 
 int32_t pg_allele_lanes(const pg_rows *rows);
 
+/* The most memory that a tiler takes, in bytes. */
+double pg_tiler_bytes(const pg_source *source);
+
+/* NULL with the job failed. */
 pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *rows);
 
 /* A tile that lasts until the tiler's next, or NULL with the job failed. Its alleles go to `room`,

@@ -2,7 +2,7 @@
 #include "aspca/fit.h"
 #include "aspca/krylov.h"
 #include "base/random.h"
-#include "glue/glue.h"
+#include "glue/shard.h"
 
 PG_ROUTINE(random_start) {
   (void)job;
@@ -44,18 +44,20 @@ PG_ROUTINE(score_limits) {
 }
 
 typedef struct {
-  SEXP function;
+  pg_job *job;
+  SEXP ask; /* the handle of the only shard, or a function that asks a cluster */
   int64_t n_rows;
 } asker;
 
-/* R knows where the shards are. */
-static bool ask_through_r(void *shards, const double *request, double *answer) {
+static bool ask_shards(void *shards, const double *request, double progress, double *answer) {
   const asker *self = shards;
+  if (TYPEOF(self->ask) == EXTPTRSXP)
+    return pg_ask_handle(self->job, self->ask, request, progress, answer);
   const int64_t k = (int64_t)request[PG_ASK_K], length = PG_ASK_SCORES + self->n_rows * k;
   const int64_t answer_length = pg_answer_length((pg_rule)request[PG_ASK_RULE], self->n_rows, k);
   SEXP values = PROTECT(Rf_allocVector(REALSXP, length));
   pg_copy(REAL(values), request, length);
-  SEXP call = PROTECT(Rf_lang2(self->function, values));
+  SEXP call = PROTECT(Rf_lang2(self->ask, values));
   pg_copy(answer, pg_doubles(PROTECT(Rf_eval(call, R_BaseEnv)), "answer", answer_length),
           answer_length);
   UNPROTECT(3);
@@ -64,7 +66,7 @@ static bool ask_through_r(void *shards, const double *request, double *answer) {
 
 static pg_data data_from(pg_job *job, SEXP args, asker *shards) {
   const int32_t n_rows = pg_integer(args, "n_rows");
-  *shards = (asker){pg_vector(args, "ask", CLOSXP, PG_ANY_LENGTH), n_rows};
+  *shards = (asker){job, pg_element(args, "ask"), n_rows};
   return (pg_data){
       .job = job,
       .n_rows = n_rows,
@@ -75,7 +77,7 @@ static pg_data data_from(pg_job *job, SEXP args, asker *shards) {
       .total_squares = pg_double(args, "total_squares"),
       .aspect = pg_double(args, "aspect"),
       .noise_ceiling = pg_double(args, "ceiling"),
-      .ask = ask_through_r,
+      .ask = ask_shards,
       .shards = shards,
   };
 }

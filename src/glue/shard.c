@@ -2,10 +2,11 @@
  * of its own, which R ends. */
 #include <stdlib.h>
 
-#include "aspca/axes.h"
+#include "aspca/fit.h"
 #include "aspca/parts.h"
 #include "aspca/project.h"
 #include "glue/pca_source.h"
+#include "glue/shard.h"
 
 typedef struct {
   pg_job job;
@@ -17,17 +18,20 @@ static bool shard_from(pg_job *job, SEXP args, pg_rows *rows, pg_shard *shard) {
   const pg_source *source = pg_pca_source_from(job, args, rows);
   if (source == NULL) return false;
   SEXP breaks = pg_vector(args, "breaks", INTSXP, PG_ANY_LENGTH);
+  const int64_t k = pg_integer(args, "k");
+  const double buffers = pg_fit_bytes(rows->n_rows, source->n_snps, k) +
+                         pg_sweep_bytes(job, source, k, pg_pairs(k + 1));
   *shard = (pg_shard){
       .job = job,
       .tiling = pg_tiling_open(job, source, rows, INTEGER(breaks), Rf_length(breaks),
-                               pg_double(args, "cache_bytes")),
+                               fmax(0, pg_double(args, "bytes") - buffers)),
       .n_rows = rows->n_rows,
       .n_snps = source->n_snps,
       .snp_mean = pg_doubles(args, "snp_mean", source->n_snps),
       .snp_weight = pg_doubles(args, "snp_weight", source->n_snps),
   };
   if (!Rf_isNull(pg_element(args, "loadings"))) {
-    const int64_t length = (int64_t)source->n_snps * (pg_integer(args, "k") + 1);
+    const int64_t length = source->n_snps * (k + 1);
     shard->held = PG_NEW(job, double, length);
     if (shard->held != NULL) pg_copy(shard->held, pg_doubles(args, "loadings", length), length);
   }
@@ -46,10 +50,25 @@ static void pass_failure(pg_job *job, const lasting_shard *self) {
   if (pg_failed(&self->job)) pg_fail(job, self->job.status, "%s", self->job.message);
 }
 
-static lasting_shard *shard_of(SEXP args) {
-  lasting_shard *self = R_ExternalPtrAddr(pg_vector(args, "shard", EXTPTRSXP, PG_ANY_LENGTH));
+static lasting_shard *shard_behind(pg_job *job, SEXP handle) {
+  lasting_shard *self = R_ExternalPtrAddr(handle);
   if (self == NULL) Rf_error("The shard is closed.");
+  self->job.on_progress = job->on_progress;
+  self->job.context = job->context;
   return self;
+}
+
+static lasting_shard *shard_of(pg_job *job, SEXP args) {
+  return shard_behind(job, pg_vector(args, "shard", EXTPTRSXP, PG_ANY_LENGTH));
+}
+
+bool pg_ask_handle(pg_job *job, SEXP handle, const double *request, double progress,
+                   double *answer) {
+  lasting_shard *self = shard_behind(job, handle);
+  self->shard.sweep.progress_from = self->shard.sweep.progress_to = progress;
+  pg_shard_answer(&self->shard, request, answer);
+  pass_failure(job, self);
+  return !pg_failed(job);
 }
 
 PG_ROUTINE(open_shard) {
@@ -72,23 +91,20 @@ PG_ROUTINE(open_shard) {
 }
 
 PG_ROUTINE(ask_shard) {
-  lasting_shard *self = shard_of(args);
+  lasting_shard *self = shard_of(job, args);
   const double *request = pg_doubles(args, "request", PG_ANY_LENGTH);
   const int64_t length = pg_answer_length((pg_rule)request[PG_ASK_RULE], self->shard.n_rows,
                                           (int64_t)request[PG_ASK_K]);
   SEXP answer = PROTECT(Rf_allocVector(REALSXP, length));
   pg_prefer_huge_pages(REAL(answer), (size_t)length * sizeof(double));
-  self->job.on_progress = job->on_progress;
-  self->job.context = job->context;
-  pg_shard_answer(&self->shard, request, REAL(answer));
-  pass_failure(job, self);
+  pg_ask_handle(job, pg_element(args, "shard"), request, 0, REAL(answer));
   UNPROTECT(1);
   return answer;
 }
 
 /* The loadings of the last request, of k PCs, under a linear map that is (k + 1) x n_columns. */
 PG_ROUTINE(shard_loadings) {
-  const lasting_shard *self = shard_of(args);
+  const lasting_shard *self = shard_of(job, args);
   SEXP map = pg_vector(args, "map", REALSXP, PG_ANY_LENGTH);
   const double *from = pg_flag(args, "held") ? self->shard.held : self->shard.latest;
   SEXP loadings = Rf_allocMatrix(REALSXP, Rf_ncols(map), self->shard.n_snps);
@@ -99,7 +115,7 @@ PG_ROUTINE(shard_loadings) {
 }
 
 PG_ROUTINE(shard_parts) {
-  lasting_shard *self = shard_of(args);
+  lasting_shard *self = shard_of(job, args);
   SEXP ends = pg_vector(args, "ends", INTSXP, PG_ANY_LENGTH);
   SEXP rows = pg_vector(args, "rows", INTSXP, PG_ANY_LENGTH);
   const int64_t k = pg_integer(args, "k");
@@ -118,8 +134,6 @@ PG_ROUTINE(shard_parts) {
       .information = pg_new_doubles(result, "information", n_cells * k),
       .squares = pg_new_doubles(result, "squares", n_cells),
   };
-  self->job.on_progress = job->on_progress;
-  self->job.context = job->context;
   pg_sum_parts(job, &self->shard, &parts);
   pass_failure(job, self);
   UNPROTECT(1);

@@ -1,4 +1,5 @@
 #include "glue/glue.h"
+#include "io/toggles.h"
 
 static pg_store store_from(SEXP description, int32_t n_slots) {
   pg_store store = {
@@ -18,6 +19,16 @@ static pg_store store_from(SEXP description, int32_t n_slots) {
     store.size = (int64_t)pg_double(description, "size");
   }
   return store;
+}
+
+static bool add_mask(pg_job *job, SEXP description, pg_source *source) {
+  SEXP mask = pg_element(description, "mask");
+  const int64_t n = Rf_xlength(pg_element(mask, "row"));
+  if (n == 0) return true;
+  SEXP slots = pg_vector(description, "slots_by_row", INTSXP, PG_ANY_LENGTH);
+  const pg_hidden_tracts tracts = {n, pg_integers(mask, "row", n), pg_integers(mask, "from", n),
+                                   pg_integers(mask, "to", n)};
+  return pg_source_hide(job, source, &tracts, INTEGER(slots), Rf_length(slots));
 }
 
 static bool fill_source(pg_job *job, SEXP description, pg_source *source);
@@ -43,7 +54,6 @@ static const pg_join *join_from(pg_job *job, SEXP description, int32_t n_slots) 
 static bool fill_source(pg_job *job, SEXP description, pg_source *source) {
   SEXP store_list = pg_vector(description, "stores", VECSXP, PG_ANY_LENGTH);
   SEXP records = pg_vector(description, "records", INTSXP, PG_ANY_LENGTH);
-  SEXP toggles = pg_vector(description, "toggle_records", INTSXP, PG_ANY_LENGTH);
   pg_store *stores = PG_NEW(job, pg_store, Rf_length(store_list));
   if (stores == NULL) return false;
   *source = (pg_source){
@@ -52,14 +62,12 @@ static bool fill_source(pg_job *job, SEXP description, pg_source *source) {
       .n_snps = Rf_length(records),
       .stores = stores,
       .records = INTEGER(records),
-      .mask = {Rf_xlength(toggles), INTEGER(toggles),
-               pg_integers(description, "toggle_slots", Rf_xlength(toggles))},
   };
   for (int32_t i = 0; i < source->n_stores; i++)
     stores[i] = store_from(VECTOR_ELT(store_list, i), source->n_slots);
   SEXP join = pg_element(description, "join");
   if (!Rf_isNull(join)) source->join = join_from(job, join, source->n_slots);
-  return !pg_failed(job);
+  return !pg_failed(job) && add_mask(job, description, source);
 }
 
 const pg_source *pg_source_from(pg_job *job, SEXP description) {
