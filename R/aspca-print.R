@@ -75,13 +75,14 @@ continental_fst <- 0.07
 # A line if most of PC1 comes from references that lie a continent away from the masked rows; or
 # NULL. A squared distance over the heterozygosity is the part of FST that lies along the PC.
 continent_hint <- function(fit) {
-  if (all(fit$masked) || !any(fit$masked)) {
+  if (all(fit$masked) || !any(fit$masked) || fit$kind[[1]] %in% c("noise", "masked only")) {
     return(NULL)
   }
   frequency <- fit$loadings[1, ]
   heterozygosity <- 2 * sum(frequency * (1 - frequency) * fit$snp_weight) / fit$n_snps
   centre <- stats::weighted.mean(fit$scores[fit$masked, 1], fit$rows$fraction[fit$masked])
-  squares <- (fit$scores[, 1] - centre)^2
+  # Fitted scores hold noise too, and a weak PC would pass for a wide one.
+  squares <- (fit$scores[, 1] - centre)^2 * fit$shrinkage[[1]]
   is_far <- !fit$masked & fit$weights > 0 & squares > continental_fst * heterozygosity
   mass <- fit$weights * fit$ploidy * fit$rows$fraction
   if (isTRUE(sum((mass * squares)[is_far]) > sum(mass * squares) / 2)) {

@@ -24,6 +24,7 @@ test_that("references of another continent get a hint, on any scale", {
     expect_null(continent_hint(fit(panel = forest)))
   }
   expect_null(continent_hint(aspca(genotypes, k = 2)))
+  expect_null(continent_hint(aspca(genotypes, calls, "Stone", k = 2, panel = "Flint")))
 })
 
 test_that("`axes` takes ids, and refuses to project nothing", {
