@@ -18,9 +18,12 @@
 #' Fractions sum to 1, which a regression with an intercept cannot take. So that of the commonest
 #' ancestry is left out, as is any column that does not vary.
 #'
+#' PLINK knows a person by their family id too, so give the cohort's `.fam` or `.psam` as `fam`:
+#'
 #' ```
+#' table <- ancestry_table(calls, fits, fam = "cohort.fam")
 #' write.table(table, "covariates.tsv", sep = "\t", quote = FALSE, row.names = FALSE)
-#' plink2 --pfile cohort --pheno traits.tsv --covar iid-only covariates.tsv --glm hide-covar
+#' plink2 --bfile cohort --pheno traits.tsv --covar covariates.tsv --glm hide-covar
 #' ```
 #'
 #' @param ancestry The calls: what [read_ancestry()] or [as_ancestry()] takes or returns.
@@ -29,9 +32,11 @@
 #' @param k The number of PCs from each fit: one number, or one for each.
 #' @param covariates Whether to shape the table for a regression. If `FALSE`, it has every fraction,
 #'   the scores as the fits have them, and `NA` for a person who is not in a fit.
-#' @return A tibble with a row for each person in the calls: `IID`, which is PLINK's name for the
-#'   id; a fraction for each ancestry, such as `AFR`; and PCs such as `AFR_PC1`. Blanks in these
-#'   names become `_`.
+#' @param fam The `.fam` or `.psam` of the association test. It can be left out if that has no
+#'   family ids, or only `0`. A message names its samples that have no calls.
+#' @return A tibble with a row for each person in the calls: `FID`, if `fam` is given; `IID`, which
+#'   is PLINK's name for the id; a fraction for each ancestry, such as `AFR`; and PCs such as
+#'   `AFR_PC1`. Blanks in these names become `_`.
 #' @seealso [summary()][as_ancestry] of the calls, for shares by chromosome.
 #' @examples
 #' genotypes <- read_genotypes(popgeom_example("vcf"), popgeom_example("samples"))
@@ -40,7 +45,7 @@
 #' stone <- aspca(genotypes, calls, "Stone", panel = c("Flint", "Granite", "Marble"), k = 2)
 #' ancestry_table(calls, list(forest, stone))
 #' @export
-ancestry_table <- function(ancestry, fits = list(), k = 2, covariates = TRUE) {
+ancestry_table <- function(ancestry, fits = list(), k = 2, covariates = TRUE, fam = NULL) {
   check_flag(covariates)
   fits <- checked_fits(fits)
   if (!length(k) %in% c(1, length(fits))) {
@@ -62,9 +67,33 @@ ancestry_table <- function(ancestry, fits = list(), k = 2, covariates = TRUE) {
   if (covariates) fractions <- regression_fractions(fractions)
   values <- do.call(cbind, c(list(fractions), unname(pcs)))
   if (covariates) values <- values[, apply(values, 2, function(x) any(x != x[[1]])), drop = FALSE]
-  columns <- c(list(ids), lapply(seq_len(ncol(values)), function(column) unname(values[, column])))
-  names(columns) <- make.unique(c("IID", gsub("\\s+", "_", colnames(values))), sep = "_")
+  columns <- lapply(seq_len(ncol(values)), function(column) unname(values[, column]))
+  names(columns) <- gsub("\\s+", "_", colnames(values))
+  columns <- c(if (!is.null(fam)) family_ids(ids, fam), list(IID = ids), columns)
+  names(columns) <- make.unique(names(columns), sep = "_")
   tibble::new_tibble(columns, nrow = length(ids))
+}
+
+# A list of the `FID` of each of `ids`; 0, as PLINK has it, where the file gives none.
+family_ids <- function(ids, fam) {
+  check_string(fam)
+  check_file(fam)
+  cells <- sample_file_cells(fam, if (grepl("[.]psam([.]gz)?$", fam)) "psam" else "fam")
+  listed <- cells[, "iid"]
+  twice <- intersect(ids, listed[duplicated(listed)])
+  if (length(twice) || !any(ids %in% listed)) {
+    fail("data", c(
+      "{.file {fam}} must list the people of the calls, each once.",
+      x = if (length(twice)) "It repeats {.val {twice}}." else "It has none of them."
+    ))
+  }
+  uncalled <- setdiff(listed, ids)
+  if (length(uncalled)) {
+    cli::cli_inform(c("!" = "{count_of(length(uncalled), 'sample')} of {.file {fam}} without calls
+      will be left out of a regression: {first_few(uncalled)}."))
+  }
+  families <- if ("fid" %in% colnames(cells)) unname(cells[match(ids, listed), "fid"])
+  list(FID = replace(families %||% rep("0", length(ids)), is.na(families), "0"))
 }
 
 # A list of masked fits, up to date, whose names are "" where the user gave none.

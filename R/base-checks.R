@@ -41,10 +41,12 @@ match_known <- function(x, known, noun) {
   positions <- match(x, known)
   if (anyNA(positions)) {
     unknown <- unique(x[is.na(positions)])
-    known <- cli::cli_vec(unique(known[!is.na(known)]), list("vec-trunc" = 100))
+    guess <- did_you_mean(unknown, known)
+    most <- if (is.null(guess)) 100 else 20
+    known <- cli::cli_vec(unique(known[!is.na(known)]), list("vec-trunc" = most))
     fail("argument", c(
       "Can't find the {noun} {.or {.val {unknown}}}.",
-      i = did_you_mean(unknown, known),
+      i = guess,
       i = if (length(known)) "Available: {.val {known}}." else "The data have no such labels."
     ))
   }
@@ -54,12 +56,19 @@ match_known <- function(x, known, noun) {
 # A line for fail(), with the `known` names that are nearest to the first few `unknown`; or NULL.
 # A name is near if, letter case aside, it takes at most one edit for every three characters, and
 # three in all. So is a name that starts with the unknown one, as an id with its suffix does.
+# Two swapped neighbours are the likeliest slip.
 did_you_mean <- function(unknown, known) {
   known <- unique(as_text(known[!is.na(known)]))
   spellings <- tolower(known)
   nearest <- function(name) {
     edits <- c(utils::adist(name, substr(spellings, 1, nchar(name) + 4)))
     if (nchar(name) > 2) edits <- pmin(edits, ifelse(startsWith(spellings, name), 1, Inf))
+    at <- seq_len(max(nchar(name) - 1, 0))
+    letter <- function(at) substring(name, at, at)
+    swapped <- if (length(at)) {
+      paste0(substring(name, 1, at - 1), letter(at + 1), letter(at), substring(name, at + 2))
+    }
+    edits[spellings %in% swapped & edits > 0] <- 1 / 2
     utils::head(known[edits == min(edits, Inf) & edits <= min(ceiling(nchar(name) / 3), 3)], 3)
   }
   unknown <- substr(tolower(utils::head(as_text(unknown[!is.na(unknown)]), 3)), 1, 100)

@@ -6,13 +6,14 @@ max_samples <- 5e6
 pedigree_columns <- c("fid", "iid", "pat", "mat", "sex", "phenotype")
 
 # The `rows` of a genotypes object. `layout` is "fam", "pedind", "psam" or "ind".
-read_sample_file <- function(path, layout) {
+read_sample_file <- function(path, layout) rows_of_samples(sample_file_cells(path, layout), layout)
+
+sample_file_cells <- function(path, layout) {
   check_table_size(path)
   lines <- text_lines(path)
   if (length(lines) > max_samples) fail("limit", "{.file {path}} has over 5 million samples.")
   columns <- if (layout == "ind") c("iid", "sex", "pop") else pedigree_columns
-  cells <- plain_samples(lines, columns) %||% edited_samples(lines, columns, layout, path)
-  rows_of_samples(cells, layout)
+  plain_samples(lines, columns) %||% edited_samples(lines, columns, layout, path)
 }
 
 # A matrix of text, whose columns are named by their roles; the file's own names for them are the

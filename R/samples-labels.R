@@ -19,7 +19,12 @@ relabel <- function(x, pops, id_col, pop_col) {
 relabel_by_column <- function(x, column) {
   check_string(column, "pop_col")
   rows <- x$rows
-  column <- match_column(column, names(rows[["metadata"]]) %||% character())
+  columns <- names(rows[["metadata"]]) %||% character()
+  # The column that gave the labels is not among the metadata.
+  if (column_key(column) %in% pop_headers && !length(find_column(column, columns))) {
+    return(x)
+  }
+  column <- match_column(column, columns)
   labels <- label_text(rows$metadata[[column]])
   labels[rows$pop %in% "Ignore"] <- "Ignore"
   x$rows$pop <- completed_labels(labels, rows, paste0("The column '", column, "'"))

@@ -22,27 +22,35 @@ missing_words <- c("", ".", "..", "na", "n/a", "#n/a", "nan")
 # Numbers or logicals, if every known value of the text is one.
 typed_column <- function(text) {
   values <- unique(text)
-  known <- values[!is.na(values) & !tolower(values) %in% missing_words]
+  is_short <- which(nchar(values, "bytes") <= max(nchar(missing_words)))
+  values[is_short[tolower(values[is_short]) %in% missing_words]] <- NA
+  known <- values[!is.na(values)]
+  # The first value spares most columns a look at the rest.
+  all_match <- function(pattern) {
+    matches <- function(text) all(grepl(pattern, text, perl = TRUE))
+    matches(utils::head(known, 1)) && matches(known)
+  }
   # Among codes such as EU and AF, NA is North America or Namibia.
-  if (length(known) > 1 && all(grepl("^[A-Z]{2}$", known))) known <- c(known, "NA")
-  typed <- if (all(toupper(known) %in% c("TRUE", "FALSE"))) {
+  if (length(known) > 1 && all_match("^[A-Z]{2}$")) known <- c(known, "NA")
+  typed <- if (all_match("(?i)^(true|false)$")) {
     toupper(known) == "TRUE"
-  } else if (are_numbers(known)) {
+  } else if (all_match(number_pattern) && !has_unclear_commas(known)) {
     numbers <- as_numbers(known)
-    if (all(grepl("^-?[0-9]{1,9}$", known))) as.integer(numbers) else numbers
+    if (all_match("^-?[0-9]{1,9}$")) as.integer(numbers) else numbers
   } else {
     known
   }
   typed[match(text, known)]
 }
 
-# Codes such as 007 or a long barcode would lose digits, and 1,234 may be either of two numbers.
-are_numbers <- function(text) {
-  number <- "^[-+\u2212]?((0|[1-9][0-9]{0,14})([.,][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+# Codes such as 007 or a long barcode would lose digits, and are no numbers.
+number_pattern <- "^[-+\u2212]?((0|[1-9][0-9]{0,14})([.,][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+
+# 1,234 may be either of two numbers, unless others of its column have a decimal comma.
+has_unclear_commas <- function(text) {
   with_comma <- text[grepl(",", text, fixed = TRUE)]
-  all(grepl(number, text)) && !(length(with_comma) && (
-    any(grepl(".", text, fixed = TRUE)) || all(grepl("^-?[1-9][0-9]{0,2},[0-9]{3}$", with_comma))
-  ))
+  length(with_comma) > 0 &&
+    (any(grepl(".", text, fixed = TRUE)) || all(grepl("^-?[1-9][0-9]{0,2},[0-9]{3}$", with_comma)))
 }
 
 # A data frame's column keeps its type, unless the AADR's or Poseidon's missing values made it text.

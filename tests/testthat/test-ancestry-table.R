@@ -40,6 +40,16 @@ test_that("someone who has an ancestry but no score is named", {
   expect_identical(got$Stone_PC1[got$IID == most], 0)
 })
 
+test_that("family ids come from PLINK's own file", {
+  fam <- withr::local_tempfile(lines = paste0("f", 2:0, " ", c(ids[2:1], "other"), " 0 0 1 -9"))
+  expect_message(got <- ancestry_table(tracts, fam = fam), "without calls.*other")
+  expect_identical(as.list(got[1:3, 1:2]), list(FID = c("f1", "f2", "0"), IID = ids[1:3]))
+  psam <- withr::local_tempfile(lines = c("#IID\tSEX", paste0(ids, "\t1")), fileext = ".psam")
+  expect_identical(unique(ancestry_table(tracts, fam = psam)$FID), "0")
+  writeLines(paste0("f", 1:2, " ", ids[[1]], " 0 0 1 -9"), fam)
+  expect_error(ancestry_table(tracts, fam = fam), "It repeats")
+})
+
 test_that("fits must be masked, distinct, and know their ancestry", {
   expect_error(ancestry_table(tracts, aspca(genotypes, k = 2)), "no masked rows")
   expect_error(ancestry_table(tracts, fits[c(1, 1)]), "more than one fit")

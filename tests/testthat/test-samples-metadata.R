@@ -80,6 +80,7 @@ test_that("samples are selected and relabelled by a column", {
   expect_identical(sample_table(label_samples(by_region, "former_pop"))$pop, table$pop)
   expect_identical(label_samples(x, pop_col = "reg"), by_region)
   expect_identical(unique(sample_table(label_samples(x, "Stone", pop_col = "region"))$pop), "Stone")
+  expect_identical(label_samples(x, pop_col = "pop"), x)
   expect_setequal(f2_pca(x, "region")$rows$pop, table$region)
 })
 
@@ -124,5 +125,6 @@ test_that("a misspelt name gets the nearest known one", {
   expect_error(match_known("frnech", known, "population"), "Did you mean \"French\"[?]")
   expect_error(match_known("I0001", known, "sample"), "Did you mean \"I0001.SG\"[?]")
   expect_error(match_known("{od}", known, "sample"), "Did you mean \"{odd}\"", fixed = TRUE)
+  expect_error(match_known("CUE", c("CEU", "CHB"), "population"), "Did you mean \"CEU\"[?]")
   expect_null(did_you_mean("Yoruba", known))
 })
