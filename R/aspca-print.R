@@ -72,26 +72,44 @@ describe_losses <- function(dropped, kept_ids) {
 # Human populations of one continent mostly have an FST below this, and those of two over 0.1.
 continental_fst <- 0.07
 
-# A line if most of PC1 comes from references that lie a continent away from the masked rows; or
-# NULL. A squared distance over the heterozygosity is the part of FST that lies along the PC.
+# A line if most of PC1 comes from references that lie a continent away from the masked rows and
+# those near them; or NULL.
 continent_hint <- function(fit) {
   if (all(fit$masked) || !any(fit$masked) || fit$kind[[1]] %in% c("noise", "masked only")) {
     return(NULL)
   }
-  frequency <- fit$loadings[1, ]
-  heterozygosity <- 2 * sum(frequency * (1 - frequency) * fit$snp_weight) / fit$n_snps
   centre <- stats::weighted.mean(fit$scores[fit$masked, 1], fit$rows$fraction[fit$masked])
-  # Fitted scores hold noise too, and a weak PC would pass for a wide one.
-  squares <- (fit$scores[, 1] - centre)^2 * fit$shrinkage[[1]]
-  is_far <- !fit$masked & fit$weights > 0 & squares > continental_fst * heterozygosity
-  mass <- fit$weights * fit$ploidy * fit$rows$fraction
-  if (isTRUE(sum((mass * squares)[is_far]) > sum(mass * squares) / 2)) {
+  squares <- (fit$scores[, 1] - centre)^2
+  part <- fit$weights * fit$ploidy * fit$rows$fraction * squares
+  is_far <- !fit$masked & fit$weights > 0 & squares > sum(part * squares) / sum(part) / 2
+  if (isTRUE(sum(part[is_far]) > sum(part) / 2 && rough_fst(fit, is_far) > continental_fst)) {
     pops <- unique(stats::na.omit(fit$rows$pop[is_far][order(-squares[is_far])]))
     paste0(
       "PC1 sets apart references that seem to be of another continent",
       if (length(pops)) paste0(" (", first_few(pops), ")"), ". Leave them out with `panel`."
     )
   }
+}
+
+# Hudson's FST between the fitted points `chosen` and the others, from a sample of the rows and SNPs
+# that the fit carries with it. So it needs no file, and is the same for every kind of marker.
+rough_fst <- function(fit, chosen) {
+  x <- fit$witness$genotypes
+  is_chosen <- chosen[fit$weights > 0][row_points(x$rows, fit$individuals)]
+  if (all(is_chosen)) {
+    return(NA)
+  }
+  snps <- evenly_spaced(seq_len(ncol(x)), 2000)
+  groups <- lapply(list(is_chosen, !is_chosen), function(is_in) {
+    some <- select_genotypes(x, evenly_spaced(which(is_in), 100), snps)
+    alleles <- allele_counts(some) / row_ploidy(some$rows)
+    p <- colMeans(alleles, na.rm = TRUE)
+    list(p = p, noise = (colMeans(alleles^2, na.rm = TRUE) - p^2) / (colSums(!is.na(alleles)) - 1))
+  })
+  a <- groups[[1]]
+  b <- groups[[2]]
+  f2 <- (a$p - b$p)^2 - a$noise - b$noise
+  sum(f2[is.finite(f2)]) / sum((a$p + b$p - 2 * a$p * b$p)[is.finite(f2)])
 }
 
 describe_rows <- function(rows) {

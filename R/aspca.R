@@ -293,6 +293,7 @@ fit_in_rounds <- function(survey, weigh, settings, round = 1) {
 #' | `windows` | With haplotypes as markers, which then take the place of the SNPs above |
 #' | `genotypes` | The rows and SNPs of the fit, with their metadata |
 #' | `witness` | A copy of the fitted rows at some SNPs, to recognise them in `predict()` |
+#' | `memo` | What the geometry functions have computed from the genotypes |
 #' | `relatives` | Their `pairs`, and the `ids` of those who were projected |
 #' | `cohort` | The ids of the masked samples outside the `panel`, before any was dropped |
 #' | `convergence`, `iterations` | How the fit ended, and the steps of `"pcamask"` |

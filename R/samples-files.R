@@ -38,7 +38,7 @@ plain_samples <- function(lines, columns) {
 
 # Likewise from lines as people and R save them.
 edited_samples <- function(lines, columns, layout, path) {
-  remark <- if (layout == "fam") "#[#\\s]" else "#(?!FID|IID)"
+  remark <- if (layout == "fam") "#[#\\s]" else "#(?!(?i)FID|IID)"
   used <- grep(paste0("^\\s*+(?!", remark, ").*[^\\s,;]"), lines, perl = TRUE)
   if (!length(used)) fail("format", "{.file {path}} lists no samples.")
   cells <- sample_cells(lines[used], columns, path)
@@ -106,7 +106,7 @@ are_sample_headers <- function(cells) {
     words <- cells[row, nzchar(cells[row, ])]
     numbers <- strtoi(sub("^[VX]", "", words), 10L)
     is_numbered <- length(words) > 2 && identical(diff(numbers), rep(1L, length(words) - 1))
-    words[1] %in% c("#FID", "#IID") || is_numbered ||
+    toupper(words[1]) %in% c("#FID", "#IID") || is_numbered ||
       (!any(is_sex(words)) && sum(column_key(words) %in% known) > 1)
   }
   row <- Find(names_columns, seq_len(min(nrow(cells), 10)))
@@ -210,7 +210,8 @@ psam_metadata <- function(cells) {
   columns <- lapply(stats::setNames(others, header[others]), function(column) {
     text <- unname(cells[, column])
     is_pedigree <- column_key(header[[column]]) %in% c("fid", "sid", "pat", "mat", "sex")
-    typed_column(replace(text, text %in% c("NONE", "-9", if (is_pedigree) "0"), NA))
+    values <- typed_column(replace(text, text %in% c("NONE", if (is_pedigree) "0"), NA))
+    replace(values, values %in% -9, NA)
   })
   new_metadata(Filter(function(values) !all(is.na(values)), columns))
 }

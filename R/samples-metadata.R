@@ -25,32 +25,35 @@ typed_column <- function(text) {
   is_short <- which(nchar(values, "bytes") <= max(nchar(missing_words)))
   values[is_short[tolower(values[is_short]) %in% missing_words]] <- NA
   known <- values[!is.na(values)]
-  # The first value spares most columns a look at the rest.
-  all_match <- function(pattern) {
-    matches <- function(text) all(grepl(pattern, text, perl = TRUE))
-    matches(utils::head(known, 1)) && matches(known)
-  }
   # Among codes such as EU and AF, NA is North America or Namibia.
-  if (length(known) > 1 && all_match("^[A-Z]{2}$")) known <- c(known, "NA")
-  typed <- if (all_match("(?i)^(true|false)$")) {
-    toupper(known) == "TRUE"
-  } else if (all_match(number_pattern) && !has_unclear_commas(known)) {
-    numbers <- as_numbers(known)
-    if (all_match("^-?[0-9]{1,9}$")) as.integer(numbers) else numbers
-  } else {
-    known
-  }
+  if (length(known) > 1 && all_match(known, "^[A-Z]{2}$")) known <- c(known, "NA")
+  is_logical <- all_match(known, "(?i)^(true|false)$")
+  typed <- if (is_logical) toupper(known) == "TRUE" else read_numbers(known) %||% known
   typed[match(text, known)]
 }
 
-# Codes such as 007 or a long barcode would lose digits, and are no numbers.
-number_pattern <- "^[-+\u2212]?((0|[1-9][0-9]{0,14})([.,][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+# The first value spares most columns a look at the rest.
+all_match <- function(text, pattern) {
+  matches <- function(text) all(grepl(pattern, text, perl = TRUE))
+  matches(utils::head(text, 1)) && matches(text)
+}
 
-# 1,234 may be either of two numbers, unless others of its column have a decimal comma.
-has_unclear_commas <- function(text) {
-  with_comma <- text[grepl(",", text, fixed = TRUE)]
-  length(with_comma) > 0 &&
-    (any(grepl(".", text, fixed = TRUE)) || all(grepl("^-?[1-9][0-9]{0,2},[0-9]{3}$", with_comma)))
+# The numbers that `text` spells with a decimal point, or with a decimal comma; NULL if neither
+# fits. Codes such as 007 or a long barcode would lose digits, and are no numbers. If both fit, as
+# for 1.234, a point is decimal; but 1,234 may be either, and is left as text.
+read_numbers <- function(text) {
+  fits <- function(decimal, thousands) {
+    whole <- paste0("0|[1-9][0-9]{0,14}|[1-9][0-9]{0,2}([\\h", thousands, "][0-9]{3}){1,4}")
+    digits <- sprintf("((%s)([%s][0-9]*)?|[%s][0-9]+)", whole, decimal, decimal)
+    all_match(text, paste0("^[-+\u2212]?", digits, "([eE][-+]?[0-9]+)?$"))
+  }
+  has_point <- fits(".", ",")
+  has_commas <- any(grepl(",", text, fixed = TRUE))
+  if (if (has_commas) has_point == fits(",", ".") else !has_point) {
+    return(NULL)
+  }
+  plain <- gsub(if (has_point) "[\\h,]" else "[\\h.]", "", text, perl = TRUE)
+  if (all_match(plain, "^-?[0-9]{1,9}$")) as.integer(plain) else as_numbers(plain)
 }
 
 # A data frame's column keeps its type, unless the AADR's or Poseidon's missing values made it text.

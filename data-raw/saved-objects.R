@@ -45,6 +45,10 @@ objects <- list(
   posteriors = read_ancestry(points),
   aspca = aspca(masked, panel = c("Alder", "Fir"), k = 2, se = TRUE, blgsize = 5e7),
   haplotypes = aspca(linked, k = 2, rows = "haplotype", axes = pops[1:3], markers = "haplotypes"),
+  metadata = aspca(
+    label_samples(masked[, seq(1, ncol(masked), by = 4)], samples[c("id", "pop", "region")]),
+    panel = c("Alder", "Fir"), k = 1
+  ),
   f2_pca = pca, rotated = rotate_pca(pca, "Alder", "Granite"),
   f2_array = f2_from_geno(genotypes, blgsize = 5e7),
   f2_gaps = f2_from_geno(masked, blgsize = 5e7, maxmiss = 1)

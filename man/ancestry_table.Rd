@@ -4,7 +4,7 @@
 \alias{ancestry_table}
 \title{One row per person: ancestry fractions and ancestry-specific PCs}
 \usage{
-ancestry_table(ancestry, fits = list(), k = 2, covariates = TRUE)
+ancestry_table(ancestry, fits = list(), k = 2, covariates = TRUE, fam = NULL)
 }
 \arguments{
 \item{ancestry}{The calls: what \code{\link[=read_ancestry]{read_ancestry()}} or \code{\link[=as_ancestry]{as_ancestry()}} takes or returns.}
@@ -16,11 +16,14 @@ One saved by an earlier popgeom does not: name it in the list, as in \code{list(
 
 \item{covariates}{Whether to shape the table for a regression. If \code{FALSE}, it has every fraction,
 the scores as the fits have them, and \code{NA} for a person who is not in a fit.}
+
+\item{fam}{The \code{.fam} or \code{.psam} of the association test. It can be left out if that has no
+family ids, or only \code{0}. A message names its samples that have no calls.}
 }
 \value{
-A tibble with a row for each person in the calls: \code{IID}, which is PLINK's name for the
-id; a fraction for each ancestry, such as \code{AFR}; and PCs such as \code{AFR_PC1}. Blanks in these
-names become \verb{_}.
+A tibble with a row for each person in the calls: \code{FID}, if \code{fam} is given; \code{IID}, which
+is PLINK's name for the id; a fraction for each ancestry, such as \code{AFR}; and PCs such as
+\code{AFR_PC1}. Blanks in these names become \verb{_}.
 }
 \description{
 Joins the global ancestry of everyone in the calls with their scores in one \code{\link[=aspca]{aspca()}} fit for
@@ -43,8 +46,11 @@ but is not in its fit gets 0 too, the cohort's mean, and a message names any who
 Fractions sum to 1, which a regression with an intercept cannot take. So that of the commonest
 ancestry is left out, as is any column that does not vary.
 
-\if{html}{\out{<div class="sourceCode">}}\preformatted{write.table(table, "covariates.tsv", sep = "\\t", quote = FALSE, row.names = FALSE)
-plink2 --pfile cohort --pheno traits.tsv --covar iid-only covariates.tsv --glm hide-covar
+PLINK knows a person by their family id too, so give the cohort's \code{.fam} or \code{.psam} as \code{fam}:
+
+\if{html}{\out{<div class="sourceCode">}}\preformatted{table <- ancestry_table(calls, fits, fam = "cohort.fam")
+write.table(table, "covariates.tsv", sep = "\\t", quote = FALSE, row.names = FALSE)
+plink2 --bfile cohort --pheno traits.tsv --covar covariates.tsv --glm hide-covar
 }\if{html}{\out{</div>}}
 }
 

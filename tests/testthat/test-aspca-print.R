@@ -35,3 +35,9 @@ test_that("`axes` takes ids, and refuses to project nothing", {
   expect_error(aspca(genotypes, axes = "reference"), "Did you mean \"references\"")
   expect_error(aspca(genotypes, calls, "Forrest"), "Did you mean \"Forest\"")
 })
+
+test_that("the hint's FST is close to fst()", {
+  x <- label_samples(genotypes, c("Alder", "Flint"))
+  fit <- aspca(x, k = 2, robust = FALSE)
+  expect_equal(rough_fst(fit, fit$rows$pop == "Flint"), quietly(fst(x))$est, tolerance = 0.15)
+})

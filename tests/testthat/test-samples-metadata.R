@@ -27,6 +27,17 @@ test_that("a file's columns get their types, and missing values are NA", {
   expect_identical(rownames(subset(label_samples(x, path), date < 100 & lat > 0)), "b")
 })
 
+test_that("separators of thousands are read where the column shows what they are", {
+  for (text in c("1,021.25|4.5", "1.021,25|4,5", "1 021,25|4,5", "1\u00a0021.25|45e-1")) {
+    expect_identical(typed_column(strsplit(text, "|", fixed = TRUE)[[1]]), c(1021.25, 4.5))
+  }
+  expect_identical(typed_column(c("1,233,013", "37,000", "12")), c(1233013L, 37000L, 12L))
+  expect_identical(typed_column(c("1.234", "2")), c(1.234, 2))
+  for (text in list("1,234", c("1,5", "2.5"), "1,2,3", "0x1A", "1234567890123456789")) {
+    expect_identical(typed_column(text), text)
+  }
+})
+
 test_that("a data frame's columns keep their types, and none is lost to a name of ours", {
   x <- as_genotypes(rbind(a = 0:2, b = 2:0))
   table <- data.frame(
@@ -63,6 +74,8 @@ test_that("a .psam keeps the columns that say something", {
   expect_identical(as.list(read_sample_file(path, "psam")$metadata), expected)
   writeLines(c("# A remark", readLines(path)), path)
   expect_identical(as.list(read_sample_file(path, "psam")$metadata), expected)
+  writeLines(sub("#IID", "#iid", readLines(path)), path)
+  expect_identical(read_sample_file(path, "psam")$pop, c("ASW", "CEU"))
 })
 
 test_that("samples are selected and relabelled by a column", {

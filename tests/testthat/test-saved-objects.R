@@ -135,3 +135,11 @@ test_that("fits of haplotypes open in both layouts, and place rows as they did",
     expect_no_error(ggplot2::ggplot_build(autoplot(fit, type = "loadings")))
   }
 })
+
+test_that("a saved fit has its metadata, and the record of its making", {
+  fit <- saved("metadata", version = "0.3.0")
+  expect_identical(as.data.frame(fit)$region[c(1, 17)], c("Forest", "Admixed"))
+  expect_identical(fit$settings$panel, c("Alder", "Fir"))
+  expect_output(print(fit), "Ancestry: +Forest\nMask: +no trim")
+  expect_identical(nrow(subset(fit$genotypes, region == "Forest")), 16L)
+})
