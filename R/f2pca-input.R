@@ -120,7 +120,10 @@ choose_points <- function(input, axes, robust) {
   n <- length(chosen)
   if (n < 2) fail("data", "A PCA needs at least two populations, but there {?is/are} {n}.")
   blocks <- input[["blocks"]]
-  is_lost <- unplaceable(input$f2[chosen, chosen], !is.null(blocks %||% input[["outgroup"]]))
+  f2 <- input$f2[chosen, chosen]
+  # A table that crosses two sets of populations says nothing of either's own structure.
+  can_fill <- !is.null(blocks) || (!is.null(input[["outgroup"]]) && mean(is.na(f2)) < 1 / 4)
+  is_lost <- unplaceable(f2, can_fill)
   lost <- report_unplaced(input$pops[is_lost], "too few SNPs are shared with the others")
   input <- add_exclusions(input, rbind(exclusions(blocks %||% list()), lost))
   chosen <- chosen[!is_lost]

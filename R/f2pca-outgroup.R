@@ -41,13 +41,13 @@ outgroup_input <- function(table, uses_self_pairs) {
   errors[cbind(pops$pop2, pops$pop3)[rows, , drop = FALSE]] <- replace(se, is.na(est + se), 0)
   diag(errors) <- 0
   list(
-    f2 = f2, is_tip_unknown = is_tip_unknown, outgroup = pops$pop1[[1]],
+    f2 = f2, is_tip_unknown = is_tip_unknown, outgroup = pops$pop1[rows[1]],
     errors = if (any(errors > 0)) pmax(errors, t(errors))
   )
 }
 
 check_one_outgroup <- function(pops) {
-  targets <- unique(pops$pop1)
+  targets <- setdiff(pops$pop1, NA)
   if (length(targets) != 1) {
     constant <- names(Filter(function(column) length(unique(column)) == 1, pops))
     fail("data", c(

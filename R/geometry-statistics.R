@@ -106,6 +106,9 @@ pc_error <- function(pca, threads = NULL) {
   local_threads(threads)
   space <- pc_space(pca)
   check_complete_f2(space$f2)
+  if (all(space$is_uncorrected)) {
+    fail("data", "The fit has no F2: it is from outgroup F3, or from lone samples of ploidy 1.")
+  }
   n <- length(space$pops)
   gram <- double_centred(space$f2)
   scores <- centre_columns(space$scores)

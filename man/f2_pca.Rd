@@ -70,7 +70,8 @@ or table of F2 must have every pair.
 \section{Outgroup F3}{
 
 Give the result of \code{f3(data, outgroup, pops, pops)}, from popgeom or admixtools, or a table from
-qp3Pop or admixr. One order of each pair is enough, and some pairs may be missing.
+qp3Pop or admixr. One order of each pair is enough, and under a quarter of the pairs may be
+missing.
 
 The map shows the drift that populations share. A population's own drift gets no axis, and
 neither does its sampling noise, so lone pseudo-haploid samples are welcome. Both are in the

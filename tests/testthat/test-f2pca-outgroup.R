@@ -35,7 +35,8 @@ test_that("the tables of qp3Pop and admixr, and files, are read alike", {
   path <- withr::local_tempfile(fileext = ".csv")
   utils::write.csv(table[5:1], path)
   others <- list(
-    path, stats::setNames(table[c(2, 3, 1, 4, 5)], c("A", "B", "C", "f3", "stderr")),
+    rbind(NA, table), path,
+    stats::setNames(table[c(2, 3, 1, 4, 5)], c("A", "B", "C", "f3", "stderr")),
     stats::setNames(table[c(2, 3, 1, 4, 5)], c("Source 1", "Source 2", "Target", "f_3", "std. err"))
   )
   for (other in others) expect_equal(f2_pca(other)$scores, f2_pca(table)$scores)
@@ -49,6 +50,7 @@ test_that("a table that is not outgroup F3 is refused", {
   refused(rbind(table, transform(table, pop1 = "Q")), "rows of one outgroup")
   refused(transform(table, est = est + seq_along(est)), "F3 matrix is not symmetric")
   refused(f3_table(plane(3)), "too few")
+  refused(subset(f3_table(plane(8)), pop2 < "P5" & pop3 >= "P5"), "incomplete")
 })
 
 test_that("lone pseudo-haploids land on their populations, and a sparse one takes no axis", {
@@ -79,6 +81,7 @@ test_that("a fit of outgroup F3 gives F4 and projections, but no F2", {
   expect_equal(frame$est, with(frame, slow_products(points, pop1, pop2, pop3, pop4)))
   expect_warning(frame <- pc_f2(pca, "P1", "P2"), "only F4", class = "popgeom_warning_estimate")
   expect_equal(frame$est, NA_real_)
+  expect_error(pc_error(pca), "no F2", class = "popgeom_error_data")
   for (fit in list(pca, f2_pca(squared_distances(points[-13, ])))) {
     placed <- predict(fit, table)
     found <- rbind(named_scores(fit)[, 1:2], P13 = c(placed$PC1, placed$PC2))
