@@ -4,7 +4,7 @@ template:
 articles:
   - title: Guides
     navbar: ~
-    contents: [popgeom, aspca, sources, geometry, qpadm, switching, large-data]
+    contents: [popgeom, aspca, sources, geometry, ancient, qpadm, switching, large-data]
   - title: Reference
     navbar: Reference
     contents: [formats, methods, performance]
