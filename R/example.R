@@ -23,7 +23,8 @@
 #' opposite ends of the cline.
 #'
 #' @param file Which file:
-#' * `"vcf"`: the phased genotypes, as a BGZF-compressed VCF.
+#' * `"vcf"`: the phased genotypes, as a BGZF-compressed VCF. It is written to `tempdir()` at first
+#'   use.
 #' * `"msp"`: local ancestry (`Forest`, `Stone` or `Sky`) of the admixed groups, in the `.msp.tsv`
 #'   format of RFMix2, compressed.
 #' * `"samples"`: a table with the columns `id`, `pop` and `region`.
@@ -36,13 +37,28 @@
 #' table(samples$pop, samples$region)
 #' @export
 popgeom_example <- function(file = NULL) {
+  shipped <- function(name) file.path(system.file("extdata", package = "popgeom"), name)
   files <- c(
-    vcf = "phased.vcf.gz", msp = "ancestry.msp.tsv.gz", samples = "samples.tsv", plink = "plink"
+    vcf = file.path(tempdir(check = TRUE), "popgeom-example.vcf.gz"),
+    msp = shipped("ancestry.msp.tsv.gz"), samples = shipped("samples.tsv"), plink = shipped("plink")
   )
-  files[] <- file.path(system.file("extdata", package = "popgeom"), files)
-  if (is.null(file)) {
-    return(files)
+  if (!is.null(file)) check_string(file)
+  wanted <- if (is.null(file)) names(files) else check_choice(file, names(files))
+  if ("vcf" %in% wanted && !file.exists(files[["vcf"]])) {
+    write_phased(read_genotypes(files[["plink"]]), shipped("phase.bits"), files[["vcf"]])
   }
-  check_string(file)
-  files[[check_choice(file, names(files))]]
+  if (is.null(file)) files else files[[file]]
+}
+
+# The VCF would be a seventh of the installed package, so only its phase is shipped: a bit for the
+# first allele of each heterozygote, SNP by SNP.
+write_phased <- function(x, phase, path) {
+  counts <- unname(as.matrix(x))
+  first <- counts %/% 2L
+  mixed <- which(counts == 1L)
+  first[mixed] <- as.integer(rawToBits(readBin(phase, "raw", file.size(phase))))[seq_along(mixed)]
+  haplotypes <- as_genotypes(rbind(first, counts - first), snps = x$snps, ploidy = 1)
+  haplotypes$rows$id <- rep(x$rows$id, 2)
+  haplotypes$rows$haplotype <- rep(1:2, each = nrow(x))
+  write_genotypes(haplotypes, path, paired = TRUE)
 }

@@ -1,13 +1,12 @@
 """Simulates the example data in inst/extdata; ?popgeom_example describes them.
 
-Needs msprime (the files in the package are from 1.4.2) and bgzip. From the package's root:
+Needs msprime (the files in the package are from 1.4.2). From the package's root:
 
     micromamba create -p build/msprime -c conda-forge msprime
     build/msprime/bin/python data-raw/example.py
 """
 
 import gzip
-import subprocess
 from pathlib import Path
 
 import msprime
@@ -121,20 +120,12 @@ def main():
         pop: rng.dirichlet(np.full(len(sources), 1.2), ADMIXED_SIZE).repeat(2, axis=0)
         for pop, sources in ADMIXED.items()
     }
-    ids = [id for id, _, _ in SAMPLES]
-    vcf = [
-        ["##fileformat=VCFv4.2"],
-        ["##source=simulated with msprime for the R package popgeom"],
-        *([f"##contig=<ID={chrom},length={LENGTH}>"] for chrom in CHROMOSOMES),
-        ['##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">'],
-        ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *ids],
-    ]
     msp = [
         ["#Subpopulation order/codes: Forest=0", "Stone=1", "Sky=2"],
         ["#chm", "spos", "epos", "sgpos", "egpos", "n snps"]
         + [f"{id}.{copy}" for id, pop, _ in SAMPLES if pop in ADMIXED for copy in (0, 1)],
     ]
-    bim, bed = [], bytes([0x6C, 0x1B, 1])
+    bim, phase, bed = [], [], bytes([0x6C, 0x1B, 1])
     for chrom in CHROMOSOMES:
         positions, alleles, matrix = simulate(rng)
         haplotypes, calls = admix(rng, positions, matrix, shares)
@@ -142,16 +133,14 @@ def main():
         for pos, (ref, alt, *_), row in zip(positions, alleles, haplotypes):
             snp = f"s{len(bim) + 1}"
             bim.append([chrom, snp, f"{pos * MORGANS_PER_BASE:.6f}", pos, alt, ref])
-            genotypes = (f"{a}|{b}" for a, b in row.reshape(-1, 2))
-            vcf.append([chrom, pos, snp, ref, alt, ".", "PASS", ".", "GT", *genotypes])
+            phase += [first for first, second in row.reshape(-1, 2) if first != second]
         # As in RFMix, a window ends where the next starts, and the last one on its last SNP.
         edges = np.r_[positions[::WINDOW], positions[-1]]
         for start, end, row in zip(edges, edges[1:], calls):
             centimorgans = (f"{100 * MORGANS_PER_BASE * edge:.2f}" for edge in (start, end))
             msp.append([chrom, start, end, *centimorgans, WINDOW, *row])
 
-    with open(OUT / "phased.vcf.gz", "wb") as file:
-        subprocess.run(["bgzip", "-l", "9"], input=table(vcf).encode(), stdout=file, check=True)
+    (OUT / "phase.bits").write_bytes(np.packbits(phase, bitorder="little").tobytes())
     (OUT / "ancestry.msp.tsv.gz").write_bytes(gzip.compress(table(msp).encode(), mtime=0))
     (OUT / "samples.tsv").write_text(table([("id", "pop", "region"), *SAMPLES]))
     (OUT / "plink.bed").write_bytes(bed)

@@ -9,7 +9,8 @@ popgeom_example(file = NULL)
 \arguments{
 \item{file}{Which file:
 \itemize{
-\item \code{"vcf"}: the phased genotypes, as a BGZF-compressed VCF.
+\item \code{"vcf"}: the phased genotypes, as a BGZF-compressed VCF. It is written to \code{tempdir()} at first
+use.
 \item \code{"msp"}: local ancestry (\code{Forest}, \code{Stone} or \code{Sky}) of the admixed groups, in the \code{.msp.tsv}
 format of RFMix2, compressed.
 \item \code{"samples"}: a table with the columns \code{id}, \code{pop} and \code{region}.

@@ -15,6 +15,14 @@ test_that("the example's VCF and PLINK set hold the same study", {
   expect_identical(as.matrix(vcf), as.matrix(plink))
 })
 
+test_that("the example's VCF has the phase that its calls were made from", {
+  masked <- mask_ancestry(
+    popgeom_example("vcf"), popgeom_example("msp"), "Forest", popgeom_example("samples")
+  )
+  distance <- quietly(f2(masked, "Harbor", c("Alder", "Granite")))$est
+  expect_lt(distance[[1]], distance[[2]] / 20)
+})
+
 test_that("the example shows the history that its help page tells", {
   tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
   bases <- xtabs(end - start + 1 ~ substr(id, 1, 6) + ancestry, tracts)
