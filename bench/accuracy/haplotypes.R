@@ -39,51 +39,64 @@ lattice_calls <- function(n_people, n_chromosomes) {
   as_calls(join_pieces(pieces))
 }
 
-study_haplotypes <- function(n_chromosomes = 14) {
+# The figures pool `n_draws` of the tracts, since one draw has few rows in the band of 3-8%.
+study_haplotypes <- function(n_chromosomes = 14, n_draws = 8) {
   chromosomes <- chromosome_pool(settings$seed, n_chromosomes, simulate_lattice, "lattice")
   is_masked <- sequence(lattice_sizes) > 60
   deme <- rep(1:9, lattice_sizes)[order(is_masked)]
   ids <- c(sprintf("Ref%03d", (1:540 + 1) %/% 2), admixed_ids(1:240))
   pops <- paste0(substr(ids, 1, 3), deme)
-  calls <- lattice_calls(120, n_chromosomes)
+  draws <- replicate(n_draws, lattice_calls(120, n_chromosomes), simplify = FALSE)
   genome <- function(switched = NULL, per_mb = 0, errors = 0) {
     alleles <- lapply(chromosomes, function(chromosome) {
       alleles <- t(chromosome$alleles[, order(is_masked)])
       with_allele_errors(with_switches(alleles, switched, per_mb / 200), errors)
     })
-    mask_ancestry(haplotype_genotypes(alleles, chromosomes, ids, pops), calls, "A")
+    haplotype_genotypes(alleles, chromosomes, ids, pops)
   }
   clean <- genome()
+  worse_cohort <- genome(271:390, 1)
   every <- \(step) clean[, seq(1, ncol(clean), step)]
   cases <- list(
-    "One SNP per 5 kb" = \() clean,
-    "0.5% errors, a switch per 1.5 Mb" = \() genome(1:390, 1 / 1.5, 0.005),
-    "A switch per Mb in the cohort only" = \() genome(271:390, 1),
-    "One SNP per 20 kb" = \() every(4),
-    "One SNP per 80 kb" = \() every(16),
-    "10 references a deme" = \() clean[c(rep(1:60 <= 20, 9), rep(TRUE, 240)), ]
+    "One SNP per 5 kb" = list(x = clean),
+    "0.5% errors, a switch per 1.5 Mb" = list(x = genome(1:390, 1 / 1.5, 0.005)),
+    "A switch per Mb in the cohort only" = list(x = worse_cohort),
+    "The same, projected" = list(x = worse_cohort, axes = "references"),
+    "One SNP per 20 kb" = list(x = every(4)),
+    "One SNP per 80 kb" = list(x = every(16)),
+    "10 references a deme" = list(x = clean[c(rep(1:60 <= 20, 9), rep(TRUE, 240)), ])
   )
-  rows <- lapply(names(cases), function(case) {
-    x <- cases[[case]]()
+  rows <- Map(names(cases), cases, f = function(name, case) {
+    masked <- lapply(draws, \(calls) mask_ancestry(case$x, calls, "A"))
     do.call(rbind, lapply(c("snps", "haplotypes"), function(markers) {
-      fit <- aspca(x, markers = markers)
-      scores <- transform(as.data.frame(fit), haplotype = paste(id, haplotype))
-      truth <- cbind(scores[c("haplotype", "pop", "fraction")], lattice[substring(scores$pop, 4), ])
+      fits <- lapply(masked, aspca, markers = markers, axes = c(case$axes, "all")[[1]])
+      points <- do.call(rbind, Map(on_lattice, fits, seq_along(fits)))
       data.frame(
-        Data = case, Markers = markers, Width = max(fit$windows$width, 1),
-        score_positions(scores, truth), `Cohort's PC` = cohort_pc(fit), check.names = FALSE
+        Data = name, Markers = markers, Width = max(fits[[1]]$windows$width, 1),
+        score_positions(points, points[c("haplotype", "pop", "fraction", "x", "y")]),
+        `Cohort's PC` = toString(unique(unlist(lapply(fits, cohort_pc)))), check.names = FALSE
       )
     }))
   })
   print_table("Haplotypes as markers: slope / RMSE of masked haplotypes", do.call(rbind, rows))
 }
 
-# The PC on which the masked rows lie farthest from the references of their own demes, with its
-# kind, if they lie two standard deviations away.
+# A fit's rows with their demes' places. PC1 and PC2 are turned to fit the references' places, so
+# that the rows of several draws can be pooled.
+on_lattice <- function(fit, draw) {
+  points <- transform(as.data.frame(fit), haplotype = paste(draw, id, haplotype))
+  points <- cbind(points, lattice[substring(points$pop, 4), ])
+  line <- lm(cbind(x, y) ~ PC1 + PC2, points, subset = !fit$masked)
+  points[c("PC1", "PC2")] <- predict(line, points)
+  points
+}
+
+# The kind of the PC on which the masked rows lie farthest from the references of their own demes,
+# if they lie two standard deviations away.
 cohort_pc <- function(fit) {
   is_corner <- fit$rows$pop %in% sub("Adm", "Ref", fit$rows$pop[fit$masked])
   centre <- \(rows) apply(fit$scores[rows, ], 2, weighted.mean, fit$rows$fraction[rows])
   offset <- abs(centre(fit$masked) - centre(is_corner)) / apply(fit$scores[is_corner, ], 2, sd)
   pc <- which.max(offset)
-  if (offset[[pc]] > 2) sprintf("PC%d, %s", pc, fit$kind[[pc]]) else "none"
+  if (offset[[pc]] > 2) fit$kind[[pc]] else "none"
 }
