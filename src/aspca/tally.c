@@ -18,7 +18,8 @@ typedef struct {
   const pg_tally *tally;
   int32_t n_groups, n_slots, n_pairs;
   const group *groups;
-  double *block_sums; /* added in order, whatever the threads */
+  const double *slot_weights; /* NULL unless all rows are single slots */
+  double *block_sums;         /* added in order, whatever the threads */
 } plan;
 
 typedef struct {
@@ -63,10 +64,14 @@ PG_INLINE void set_moments(const pg_tally *tally, int64_t snp, int64_t rows, dou
   totals[PG_SUM_FREQUENCY_VARIANCE] += variance * (double)rows / PG_MAX(calls, 1e-300);
 }
 
-PG_INLINE void tally_snp(const plan *self, const uint64_t *alleles, const uint64_t *called,
-                         int64_t snp, double *totals) {
-  double sums[3] = {0};
-  int64_t rows = 0;
+/* A SNP's rows with a call, and its sums by their weights. */
+typedef struct {
+  int64_t rows;
+  double calls, alleles, heterozygotes;
+} snp_sums;
+
+PG_INLINE snp_sums sum_by_group(const plan *self, const uint64_t *alleles, const uint64_t *called) {
+  snp_sums sums = {0};
   for (const group *each = self->groups, *end = each + self->n_groups; each < end;) {
     const double weight = each->weight;
     int64_t calls = 0, counted = 0, heterozygotes = 0;
@@ -78,15 +83,44 @@ PG_INLINE void tally_snp(const plan *self, const uint64_t *alleles, const uint64
       if (each->pairs == 0) continue;
       const uint64_t both = present & present >> 1 & each->pairs,
                      differ = (allele ^ allele >> 1) & both;
-      rows -= __builtin_popcountll(both);
+      sums.rows -= __builtin_popcountll(both);
       heterozygotes += __builtin_popcountll(differ);
     }
-    rows += calls;
-    sums[0] += weight * (double)calls;
-    sums[1] += weight * (double)counted;
-    sums[2] += weight * (double)heterozygotes;
+    sums.rows += calls;
+    sums.calls += weight * (double)calls;
+    sums.alleles += weight * (double)counted;
+    sums.heterozygotes += weight * (double)heterozygotes;
   }
-  set_moments(self->tally, snp, rows, sums[0], sums[1], sums[2], totals);
+  return sums;
+}
+
+/* Whether a SNP has the calls of the one before it, and fewer carriers than there are groups, as
+ * the haplotypes of a window mostly do. Then only its carriers need be summed. */
+PG_INLINE bool is_rare_neighbour(const plan *self, const uint64_t *alleles, const uint64_t *called,
+                                 int64_t words) {
+  if (self->slot_weights == NULL || self->n_groups < 2 * words) return false;
+  int64_t carriers = 0;
+  uint64_t differs = 0;
+  for (int64_t word = 0; word < words; word++) {
+    carriers += __builtin_popcountll(alleles[word]);
+    differs |= called[word] ^ called[word - words];
+  }
+  return differs == 0 && carriers < self->n_groups;
+}
+
+PG_INLINE double sum_by_carrier(const plan *self, const uint64_t *alleles, int64_t words) {
+  double sum = 0;
+  for (int64_t first = 0; first < words; first += 64) {
+    uint64_t occupied = 0;
+    for (int64_t word = first; word < PG_MIN(first + 64, words); word++)
+      occupied |= (uint64_t)(alleles[word] != 0) << (word - first);
+    for (; occupied != 0; occupied &= occupied - 1) {
+      const int64_t word = first + __builtin_ctzll(occupied);
+      for (uint64_t bits = alleles[word]; bits != 0; bits &= bits - 1)
+        sum += self->slot_weights[64 * word + __builtin_ctzll(bits)];
+    }
+  }
+  return sum;
 }
 
 PG_INLINE void count_bits(uint64_t *restrict counters, uint64_t bits) {
@@ -106,10 +140,17 @@ PG_INLINE void tally_block_body(const plan *self, const pg_block *block, int64_t
   const uint64_t firsts = 0x5555555555555555U;
   uint64_t *pair_counters = own->counters + 8 * words;
   double totals[PG_N_SUMS] = {0};
+  snp_sums sums = {0};
   memset(own->counters, 0, 16 * (size_t)words * sizeof *own->counters);
   for (int64_t snp = 0; snp < block->n_snps; snp++) {
     const uint64_t *called = block->called + snp * words, *alleles = block->alleles + snp * words;
-    tally_snp(self, alleles, called, first + snp, totals);
+    if (snp > 0 && is_rare_neighbour(self, alleles, called, words)) {
+      sums.alleles = sum_by_carrier(self, alleles, words);
+    } else {
+      sums = sum_by_group(self, alleles, called);
+    }
+    set_moments(self->tally, first + snp, sums.rows, sums.calls, sums.alleles, sums.heterozygotes,
+                totals);
     for (int64_t word = 0; word < words; word++) {
       if (~called[word] != 0) count_bits(own->counters + 8 * word, ~called[word]);
     }
@@ -141,9 +182,8 @@ bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,
                  PG_NEW(job, double, 2 * (int64_t)source->n_slots)};
   }
   if (pg_failed(job) || groups == NULL || workers == NULL) return false;
-  const plan self = {tally,           find_groups(rows, row_weight, groups),
-                     source->n_slots, rows->n_pairs,
-                     groups,          block_sums};
+  const plan self = {tally,  find_groups(rows, row_weight, groups),  source->n_slots, rows->n_pairs,
+                     groups, rows->n_pairs == 0 ? row_weight : NULL, block_sums};
   for (int32_t start = 0; start < n_blocks && !pg_failed(job);
        start += BLOCKS_PER_ROUND * threads) {
     pg_progress(job, (double)start / n_blocks);

@@ -27,7 +27,7 @@ typedef struct pg_window_reader pg_window_reader;
 /* Fails the job for windows whose parts do not fit together, and returns false. */
 bool pg_fail_windows(pg_job *job);
 
-/* Verifies that every window and place is in range. */
+/* Verifies that every window and place is in range, and that a window's places ascend. */
 bool pg_windows_check(pg_job *job, const pg_windows *windows);
 
 pg_window_reader *pg_window_reader_open(pg_job *job, const pg_windows *windows);

@@ -56,6 +56,23 @@ test_that("marking gives the weighted frequencies and each row's distance, in on
   expect_equal(window_markers(x, windows, maxmem = 0, weights = weights)[names(expected)], expected)
 })
 
+test_that("markers are counted rightly with a weight of its own for each row", {
+  withr::local_seed(6)
+  # Past 4,096 rows, the words that hold carriers are listed in more than one go.
+  for (n in c(50, 2100)) {
+    pops <- rep("A", n)
+    alleles <- linked_alleles(pops, 20)
+    alleles[runif(length(alleles)) < 0.05] <- NA
+    x <- phased_rows(alleles, pops)
+    markers <- window_markers(x, haplotype_windows(x, width = 12L))$genotypes
+    marks <- unname(as.matrix(markers))
+    weights <- runif(2 * n)
+    snps <- survey_genotypes(markers, list(individuals = FALSE), weights)$snps
+    expect_equal(snps$rows, colSums(!is.na(marks)))
+    expect_equal(snps$mean, apply(marks, 2, stats::weighted.mean, weights, na.rm = TRUE))
+  }
+})
+
 test_that("a row with gaps takes a haplotype of the reserve only if no other fits", {
   rows <- rbind(c(0, 0, 0, 0), c(1, 1, 0, 0), c(0, 0, 0, 1), c(1, 0, 1, 1), c(0, 1, 1, 0))
   alleles <- rows[c(3:5, 1, 1, 4), rep(1:4, 20)]
