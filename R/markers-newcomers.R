@@ -36,40 +36,18 @@ newcomer_axes <- function(fit) {
   if (is.null(windows)) {
     return(fit)
   }
-  reserve <- reserve_markers(windows)
-  listed <- marker_windows(windows)
-  # A weight is 1 / frequency. The mean rises as it falls, to leave the origin where it was.
-  dilution <- 1 + fit$snp_weight / windows$n_carriers[listed]
-  weight <- c(fit$snp_weight / dilution, reserve$weight)
-  means <- c(fit$loadings[1, ] * dilution, numeric(length(reserve$window)))
-  slopes <- cbind(fit$loadings[-1, , drop = FALSE], reserve$slopes)
-  window <- c(listed, reserve$window)
-  information <- function(weight) drop(slopes^2 %*% weight)
-  before <- information(c(fit$snp_weight, numeric(length(reserve$window))))
-  # A fitted row that is projected again also finds its own haplotypes in the reserve.
-  in_fit <- 1 / (1 + windows$reserve$n / windows$n_carriers)
-  fit$own_shrinkage <- fit$own_shrinkage * information(weight * in_fit[window]) / before
-
-  order <- order(window)
-  fit$loadings <- rbind(means, slopes * (before / information(weight)), deparse.level = 0)[, order]
-  fit$snp_weight <- weight[order]
-  fit$windows$haplotypes <- c(windows$haplotypes, reserve$haplotypes)[order]
-  fit$windows$n_reserve <- tabulate(reserve$window, length(windows$sizes))
-  fit$windows$n_haplotypes <- windows$n_haplotypes + fit$windows$n_reserve
-  fit
-}
-
-# The distinct `haplotypes` of the reserve, with the `window`, `weight` and `slopes` of each.
-reserve_markers <- function(windows) {
   reserve <- windows$reserve
-  window <- rep.int(seq_along(reserve$n), reserve$n)
-  order <- order(window, reserve$haplotypes)
-  is_first <- changes(window) | changes(reserve$haplotypes[order])
-  shares <- reserve$shares[reserve$points[order], , drop = FALSE]
-  sums <- unname(rowsum(shares, cumsum(is_first), reorder = FALSE))
-  n <- windows$n_carriers[window[is_first]]
-  list(
-    haplotypes = reserve$haplotypes[order][is_first], window = window[is_first],
-    weight = n / (sums[, 1] + 1), slopes = t(sums[, -1, drop = FALSE] / n)
-  )
+  order <- order(rep.int(seq_along(reserve$n), reserve$n), reserve$haplotypes)
+  axes <- .Call(C_join_reserve, core_job(NULL), c(
+    windows[c("n_haplotypes", "haplotypes", "n_carriers")], fit[c("loadings", "snp_weight")],
+    list(
+      k = ncol(fit$scores), n_reserve = reserve$n, reserve = reserve$haplotypes[order],
+      points = reserve$points[order], shares = t(reserve$shares)
+    )
+  ))
+  fit$own_shrinkage <- fit$own_shrinkage * axes$own_gain
+  fit[c("loadings", "snp_weight")] <- axes[c("loadings", "weights")]
+  fit$windows[c("haplotypes", "n_reserve")] <- axes[c("haplotypes", "n_reserve")]
+  fit$windows$n_haplotypes <- windows$n_haplotypes + axes$n_reserve
+  fit
 }

@@ -2,11 +2,16 @@
 #include "glue/glue.h"
 #include "markers/census.h"
 #include "markers/mark.h"
+#include "markers/reserve.h"
+
+static int32_t length_of(SEXP args, const char *name, SEXPTYPE type) {
+  return Rf_length(pg_vector(args, name, type, PG_ANY_LENGTH));
+}
 
 static bool windows_from(pg_job *job, SEXP args, pg_windows *windows) {
   const pg_source *source = pg_source_from(job, pg_element(args, "source"));
   if (source == NULL) return false;
-  const int32_t n_windows = Rf_length(pg_vector(args, "sizes", INTSXP, PG_ANY_LENGTH));
+  const int32_t n_windows = length_of(args, "sizes", INTSXP);
   *windows = (pg_windows){source, n_windows, pg_integers(args, "starts", n_windows + 1),
                           pg_integers(args, "places", source->n_snps),
                           pg_integers(args, "swapped", source->n_snps)};
@@ -63,6 +68,41 @@ PG_ROUTINE(mark_haplotypes) {
   SEXP records = pg_set(result, "records", Rf_allocVector(RAWSXP, stride * markers.n_haplotypes));
   pg_prefer_huge_pages(RAW(records), (size_t)Rf_xlength(records));
   pg_mark_haplotypes(job, &windows, &markers, RAW(records), &counts);
+  UNPROTECT(1);
+  return result;
+}
+
+PG_ROUTINE(join_reserve) {
+  const int32_t k = *pg_integers(args, "k", 1), n_markers = length_of(args, "haplotypes", REALSXP);
+  const int32_t n_windows = length_of(args, "n_haplotypes", INTSXP);
+  const int32_t n_entries = length_of(args, "reserve", REALSXP);
+  const pg_marker_axes fit = {
+      n_markers, REAL(pg_vector(args, "haplotypes", REALSXP, n_markers)),
+      REAL(pg_vector(args, "loadings", REALSXP, (int64_t)n_markers * (k + 1))),
+      REAL(pg_vector(args, "snp_weight", REALSXP, n_markers))};
+  const pg_reserve_list reserve = {
+      .n_windows = n_windows,
+      .n_entries = n_entries,
+      .n_points = length_of(args, "shares", REALSXP) / (k + 1),
+      .k = k,
+      .n_listed = pg_integers(args, "n_haplotypes", n_windows),
+      .n_reserve = pg_integers(args, "n_reserve", n_windows),
+      .n_carriers = pg_doubles(args, "n_carriers", n_windows),
+      .haplotypes = pg_doubles(args, "reserve", n_entries),
+      .points = pg_integers(args, "points", n_entries),
+      .shares = pg_doubles(args, "shares", PG_ANY_LENGTH),
+  };
+  const char *names[] = {"n_reserve", "haplotypes", "loadings", "weights", "own_gain", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  const int64_t n_added =
+      pg_count_reserve(job, &reserve, n_markers, pg_new_integers(result, "n_reserve", n_windows));
+  if (n_added >= 0) {
+    const int32_t n = n_markers + (int32_t)n_added;
+    const pg_marker_axes joined = {n, pg_new_doubles(result, "haplotypes", n),
+                                   pg_new_matrix(result, "loadings", k + 1, n),
+                                   pg_new_doubles(result, "weights", n)};
+    pg_join_reserve(job, &fit, &reserve, &joined, pg_new_doubles(result, "own_gain", k));
+  }
   UNPROTECT(1);
   return result;
 }

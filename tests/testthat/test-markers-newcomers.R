@@ -43,6 +43,15 @@ test_that("new rows of more diverse populations are placed where their fitted ro
   expect_equal(gap(predict(fit, x[121:180, ])), gap(as.data.frame(fit)), tolerance = 0.1)
 })
 
+test_that("a damaged reserve is an error", {
+  withr::local_seed(4)
+  pops <- rep(c("A", "B"), 10)
+  x <- phased_rows(with_mutations(linked_alleles(pops, 40), 0.01), pops)
+  fit <- aspca(x, k = 1, markers = "haplotypes")
+  fit$windows$reserve$points[[1]] <- 41L
+  expect_error(predict(fit, x), "damaged", class = "popgeom_error_data")
+})
+
 test_that("rows that aspca() projects get the scores and errors that predict() gives", {
   withr::local_seed(3)
   pops <- rep(c("A", "B", "new"), 20)
