@@ -74,7 +74,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
     survey <- survey_for_fit(survey, axes, settings, shared)
     shared <- NULL
   }
-  blocks <- if (se) row_blocks(survey$x$snps, blgsize)
+  blocks <- if (se) survey_blocks(survey, axes, function(snps) row_blocks(snps, blgsize))
   place <- function(group, ...) {
     place_points(axes, survey, relatives, threads, blocks, shared, group, ...)
   }
@@ -167,7 +167,8 @@ undo_shrinkage <- function(scores, fit, shared_noise, shared_genome) {
 #' @noRd
 project_points <- function(fit, survey, threads, blocks = NULL, shared = NULL,
                            group = seq_len(nrow(survey$points))) {
-  shared <- shared %||% list(x = seq_len(ncol(survey$x)), swapped = logical(ncol(survey$x)))
+  columns <- survey[["markers"]] %||% seq_len(ncol(survey$x))
+  shared <- shared %||% list(x = columns, swapped = logical(ncol(survey$x)))
   source <- pca_source(survey$x, survey)
   breaks <- length(shared$x)
   if (!is.null(blocks)) {

@@ -5,8 +5,8 @@
 sample_space <- function(fit, rotation, statistics) {
   if (statistics && (fit$scale || !is.null(fit[["windows"]]))) {
     fail("argument", c(
-      "The fit {if (fit$scale) 'scales each SNP' else 'has haplotypes as markers'}, so its distances
-       are not F2.",
+      "The fit {if (is.null(fit[['windows']])) 'scales each SNP' else 'has haplotypes as markers'},
+       so its distances are not F2.",
       i = "Fit it again with {.code scale = FALSE} and {.code markers = \"snps\"}."
     ))
   }

@@ -41,13 +41,32 @@ survey_markers <- function(markers, points, settings, weight = 1) {
 #' A survey of SNPs, as `project_points()` needs it for a fit of either kind of marker
 #'
 #' @inheritParams window_markers
+#' @return For haplotypes, a survey of the windows that any row observes. `markers` has the fit's
+#'   marker behind each of its own, and `windows` their windows.
 #' @noRd
 survey_for_fit <- function(survey, fit, settings, shared = NULL) {
-  if (is.null(fit[["windows"]])) {
+  windows <- fit[["windows"]]
+  if (is.null(windows)) {
     return(survey)
   }
-  marked <- window_markers(survey$x, fit$windows, settings$threads, settings$maxmem / 4, shared)
-  survey_markers(marked$genotypes, survey$points, settings)
+  observed <- (shared$x %||% seq_len(ncol(survey$x)))[survey$snps$rows > 0]
+  kept <- replace(has_enough_snps(windows, observed), 1, TRUE) # a survey can't be empty
+  marked <- window_markers(
+    survey$x, select_windows(windows, kept), settings$threads, settings$maxmem / 4, shared
+  )
+  n <- windows$n_haplotypes
+  c(survey_markers(marked$genotypes, survey$points, settings), list(
+    markers = sequence(n[kept], (cumsum(n) - n + 1L)[kept]), windows = rep.int(which(kept), n[kept])
+  ))
+}
+
+# The jackknife block of each SNP or marker of survey_for_fit(). `blocks` cuts up a table of SNPs.
+survey_blocks <- function(survey, fit, blocks) {
+  if (is.null(fit[["windows"]])) {
+    return(blocks(survey$x$snps))
+  }
+  block <- blocks(new_snps(fit$windows$places))[survey$windows]
+  cumsum(tabulate(block) > 0)[block]
 }
 
 # Each point's variance over the markers, beside the mean. A row with many rare haplotypes, as from
@@ -85,13 +104,12 @@ check_has_markers <- function(lacking) {
   }
 }
 
-# Haplotypes can be told only in windows that have most of their SNPs.
 check_window_overlap <- function(windows, shared) {
-  present <- diff(c(0, cumsum(windows$snps %in% shared$x)[cumsum(windows$sizes)]))
-  usable <- mean(4 * present >= 3 * windows$sizes)
-  if (usable < sum(present) / length(windows$snps) / 2 || usable == 0) {
+  usable <- mean(has_enough_snps(windows, shared$x))
+  present <- mean(windows$snps %in% shared$x)
+  if (usable < present / 2 || usable == 0) {
     fail("data", c(
-      "Can't project on haplotypes: {.arg newdata} has {percent(mean(present / windows$sizes))} of
+      "Can't project on haplotypes: {.arg newdata} has {percent(present)} of
        the fit's SNPs, but three quarters of them in only {percent(usable)} of its windows.",
       i = "Fit again on the SNPs that both have, or impute those that are absent."
     ))

@@ -25,18 +25,34 @@ haplotype_windows <- function(x, threads = NULL, width = NULL) {
       i = "Add samples, or use {.code markers = \"snps\"}."
     ))
   }
-  first <- map$order[cumsum(sizes) - sizes + 1L][varies]
+  first <- map$order[cumsum(sizes) - sizes + 1L]
+  windows <- select_windows(kept = varies, list(
+    width = width, snps = map$order, sizes = sizes, haplotypes = census$haplotypes,
+    n_haplotypes = census$n_listed, places = lapply(x$snps[c("chr", "cm", "pos")], `[`, first)
+  ))
   in_reserve <- rep.int(varies, census$n_reserve)
-  list(
-    width = width, snps = map$order[rep.int(varies, sizes)], sizes = sizes[varies],
-    haplotypes = census$haplotypes[rep.int(varies, census$n_listed)],
-    n_haplotypes = census$n_listed[varies],
-    places = lapply(x$snps[c("chr", "cm", "pos")], `[`, first),
-    reserve = list(
-      n = census$n_reserve[varies], haplotypes = census$reserve[in_reserve],
-      slots = census$reserve_slots[in_reserve]
-    )
+  c(windows, list(reserve = list(
+    n = census$n_reserve[varies], haplotypes = census$reserve[in_reserve],
+    slots = census$reserve_slots[in_reserve]
+  )))
+}
+
+# What window_markers() reads of the windows that are `kept`.
+select_windows <- function(windows, kept) {
+  selected <- list(
+    width = windows$width, snps = windows$snps[rep.int(kept, windows$sizes)],
+    sizes = windows$sizes[kept],
+    haplotypes = windows$haplotypes[rep.int(kept, windows$n_haplotypes)],
+    n_haplotypes = windows$n_haplotypes[kept], places = lapply(windows$places, `[`, kept)
   )
+  selected$n_reserve <- windows[["n_reserve"]][kept]
+  selected
+}
+
+# Whether each window has three quarters of its SNPs among `snps`, as marking a haplotype needs.
+has_enough_snps <- function(windows, snps) {
+  is_present <- tabulate(snps, max(windows$snps))[windows$snps] > 0
+  4 * diff(c(0, cumsum(is_present)[cumsum(windows$sizes)])) >= 3 * windows$sizes
 }
 
 # What pg_census holds.

@@ -124,10 +124,8 @@ source_results <- function() {
   })
   right <- c("Comet", "Birch", "Heron", "Marble")
   model <- qpadm(x, c("Harbor", "Granite"), right, "Alder", constrained = TRUE, verbose = FALSE)
-  c(
-    mixtures, model["weights"],
-    list(aspca(x[1:24, ], k = 1, markers = "haplotypes", tolerance = 0.1)$scores)
-  )
+  fit <- aspca(x[1:24, ], k = 1, markers = "haplotypes", tolerance = 0.1)
+  c(mixtures, model["weights"], list(fit$scores, predict(fit, x[25:26, ])$PC1))
 }
 
 all_results <- function(torture) {

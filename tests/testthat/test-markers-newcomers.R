@@ -43,6 +43,19 @@ test_that("new rows of more diverse populations are placed where their fitted ro
   expect_equal(gap(predict(fit, x[121:180, ])), gap(as.data.frame(fit)), tolerance = 0.1)
 })
 
+test_that("a masked row has the same score and error alone as beside rows with every window", {
+  withr::local_seed(5)
+  pops <- rep(c("A", "B"), 22)
+  x <- phased_rows(with_mutations(linked_alleles(pops, 200, drift = 0.1), 0.005), pops)
+  fit <- aspca(x[1:80, ], k = 1, markers = "haplotypes")
+  new <- x[81:88, ]
+  new$mask <- list(row = c(1L, 1L, 2L), from = c(0L, 1500L, 0L), to = c(700L, 2400L, 2400L))
+  new$rows$masked[1:2] <- TRUE
+  place <- function(rows) predict(fit, new[rows, ], se = TRUE)[c("PC1", "se_PC1")]
+  expect_equal(place(1), place(1:8)[1, ], ignore_attr = TRUE, tolerance = 1e-4)
+  expect_true(is.na(place(2)$PC1))
+})
+
 test_that("a damaged reserve is an error", {
   withr::local_seed(4)
   pops <- rep(c("A", "B"), 10)
