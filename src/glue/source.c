@@ -33,6 +33,7 @@ static bool add_mask(pg_job *job, SEXP description, pg_source *source) {
 
 static bool fill_source(pg_job *job, SEXP description, pg_source *source);
 
+/* NOLINTNEXTLINE(misc-no-recursion): a part of a join is a source. */
 static const pg_join *join_from(pg_job *job, SEXP description, int32_t n_slots) {
   SEXP part_list = pg_vector(description, "parts", VECSXP, PG_ANY_LENGTH);
   pg_join *join = PG_NEW(job, pg_join, 1);
@@ -51,6 +52,7 @@ static const pg_join *join_from(pg_job *job, SEXP description, int32_t n_slots) 
   return join;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a part of a join is a source. */
 static bool fill_source(pg_job *job, SEXP description, pg_source *source) {
   SEXP store_list = pg_vector(description, "stores", VECSXP, PG_ANY_LENGTH);
   SEXP records = pg_vector(description, "records", INTSXP, PG_ANY_LENGTH);

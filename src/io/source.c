@@ -57,6 +57,7 @@ bool pg_fail_damaged(pg_job *job) {
   return pg_fail(job, PG_ERROR_DATA, "The genotypes object is damaged. Read the genotypes again.");
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a part of a join is a source. */
 static bool source_is_sound(const pg_source *source, int32_t lowest_record) {
   bool sound = source->n_slots >= 0 && source->n_slots <= MAX_SLOTS &&
                all_within(source->mask.slots, source->mask.n_toggles, 0, source->n_slots);
@@ -115,6 +116,7 @@ static void prepare_join(pg_cursor *cursor, int32_t capacity) {
 }
 
 /* `n_readers` counts the cursors on stores, through all the levels of a join. */
+/* NOLINTNEXTLINE(misc-no-recursion): a part of a join is a source. */
 static pg_cursor *open_cursor(pg_job *job, const pg_source *source, int32_t capacity,
                               int32_t *n_readers) {
   pg_cursor *cursor = PG_NEW(job, pg_cursor, 1);
@@ -262,6 +264,7 @@ static bool read_stores(pg_cursor *cursor, const int32_t *records) {
   return true;
 }
 
+/* As pg_cursor_read(), for any records that the source has. */
 static pg_block *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps);
 
 static bool read_join(pg_cursor *cursor, const int32_t *records) {
