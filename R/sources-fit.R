@@ -32,12 +32,14 @@ panel_of_units <- function(panel, unit, n) {
 #'
 #' @param target For each row of the plan's panel, the number of its target, or NA.
 #' @param sources,others Populations of the panel.
+#' @param n_together How many `others`, from the first, are of ancestries that are fitted with the
+#'   kept one. The residual is that of their joint tracts.
 #' @param batch_bytes The memory of the sums by block. Targets are taken in batches that fit it.
 #' @return A list. `weight`, `pull`, `excess`, `residual` and `offset` each have `est`, `se` and
 #'   `df`, as matrices with a column for each target, and perhaps `deviations`, as blocks by those
 #'   cells. `n_snps` is by target.
 #' @noRd
-fit_mixtures <- function(plan, target, sources, others, with_deviations = FALSE,
+fit_mixtures <- function(plan, target, sources, others, n_together = 0, with_deviations = FALSE,
                          batch_bytes = 2^27) {
   references <- c(sources, others)
   n <- length(references)
@@ -49,6 +51,7 @@ fit_mixtures <- function(plan, target, sources, others, with_deviations = FALSE,
   }
   reference <- match(plan$panel$genotypes$rows$pop, references)
   args <- list(n_references = n, n_sources = length(sources))
+  args$n_fitted <- args$n_sources + as.integer(n_together)
   n_targets <- max(target, na.rm = TRUE)
   size <- ceiling(batch_bytes / (4 * (n^2 + n + 8) * length(plan$lengths)))
   fits <- lapply(seq(0, n_targets - 1, by = size), function(done) {
@@ -93,8 +96,11 @@ fewest_df <- 3
 
 # Explains why no target has a SNP at which all the `references` have two draws.
 fail_no_mixture <- function(plan, references, labels) {
-  coverage <- test_snps(list(), plan$panel)$coverage["seen_twice", ]
-  share <- coverage[match(references, plan$panel$pops)] / length(plan$snps)
+  coverage <- test_snps(list(), plan$panel)$coverage
+  share <- coverage["seen_twice", match(references, plan$panel$pops)] / length(plan$snps)
+  if (!any(coverage["seen", startsWith(plan$panel$pops, "1 ")] > 0)) {
+    fail("data", "The targets have no alleles to fit: all are masked or missing.")
+  }
   fail("data", c(
     "The targets have no SNP at which every reference has two independent alleles.",
     x = "{.val {labels[which.min(share)]}} has two at {percent(min(share))} of SNPs.",

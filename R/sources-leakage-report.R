@@ -7,7 +7,7 @@ print.popgeom_leakage <- function(x, ...) {
     verdicts <- unlist(lapply(split(x, in_order(x$pop)), leakage_verdict))
     caveat <- "A pull is net. Miscalls that resemble the kept ancestry give none, so it does not
       bound their share."
-    if (length(verdicts)) writeLines(c(heading, strwrap(verdicts, exdent = 2), strwrap(caveat), ""))
+    if (length(verdicts)) writeLines(c(heading, verdicts, "", strwrap(caveat), ""))
   }
   NextMethod()
 }
@@ -21,7 +21,7 @@ has_leakage_columns <- function(x) {
 
 is_as_called <- function(x) x$trim == "none" & x$min_posterior == 0
 
-# A paragraph on the rows of one population; NULL if the calls as they are were filtered out.
+# The lines on the rows of one population; NULL if the calls as they are were filtered out.
 leakage_verdict <- function(rows) {
   called <- rows[is_as_called(rows), ]
   if (!nrow(called)) {
@@ -33,7 +33,8 @@ leakage_verdict <- function(rows) {
   offset <- if (!is.na(called$explained[[1]])) {
     sprintf("Pulls explain %.0f%% of its offset from the sources.", 100 * called$explained[[1]])
   }
-  paste(c(paste0(rows$pop[[1]], ":"), findings, offset, large_pull_note(called)), collapse = " ")
+  paragraphs <- c(findings, offset, large_pull_note(called))
+  c("", rows$pop[[1]], strwrap(paragraphs, indent = 2, exdent = 4))
 }
 
 # `called` is one row, of the calls as they are, and `trimmed` are those of its trims.
@@ -83,8 +84,8 @@ autoplot.popgeom_leakage <- function(object, ...) {
   shown <- leakage_series(object, design)
   unknown <- setdiff(object$from, shown$from)
   dodge <- ggplot2::position_dodge(0.4)
-  margin <- stats::qnorm(0.975) * replace(shown$se, is.na(shown$se), Inf)
-  shown[c("low", "high")] <- list(shown$pull - margin, shown$pull + margin)
+  se <- replace(shown$se, is.na(shown$se), Inf)
+  shown[c("low", "high")] <- interval_ends(shown$pull, se, c(-Inf, Inf))
   ggplot2::ggplot(shown, ggplot2::aes(
     .data$step, .data$pull,
     colour = .data$from, shape = .data$from, group = .data$from

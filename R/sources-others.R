@@ -4,6 +4,9 @@
 # The tracts of this many people show which reference an ancestry is near.
 surveyed_people <- 500
 
+# The one other ancestry of genotypes that are masked already.
+hidden_tracts <- "the hidden tracts"
+
 #' The other ancestries of the targets
 #'
 #' @return For each pull, its ancestry (`from`) and the `label` of its stand-in in a stack of the
@@ -18,11 +21,12 @@ find_pulls <- function(x, is_target, masks, sources, threads) {
     return(none)
   }
   kept <- as_one_population(select_genotypes(x, which(is_masked & x$rows$id %in% ids)))
-  if (is.null(masks) && anyDuplicated(kept$rows$slot)) {
-    return(list(from = "the hidden tracts", label = NA_character_))
+  # Ancestries side by side, or a copy in memory, no longer show what was hidden.
+  if (is.null(masks) && (anyDuplicated(kept$rows$slot) || !length(kept$mask$row))) {
+    return(list(from = hidden_tracts, label = NA_character_))
   }
   layers <- if (is.null(masks)) {
-    list(`the hidden tracts` = invert_mask(kept))
+    stats::setNames(list(invert_mask(kept)), hidden_tracts)
   } else {
     lapply(stats::setNames(nm = masks$others), function(other) {
       as_one_population(mask_again(masks, ids, other))
@@ -109,11 +113,4 @@ mask_together <- function(masks, unresolved) {
   suppressWarnings(suppressMessages(
     rlang::exec(mask_ancestry, masks$genotypes, masks$calls, c(masks$kept, unresolved), !!!options)
   ))
-}
-
-# The residuals of tracts fitted together are those of all of them, and not of the sources' part.
-residuals_together <- function(fits, is_together) {
-  pulls <- fits$pull$est
-  share <- (1 - colSums(pulls)) / (1 - colSums(pulls[!is_together, , drop = FALSE]))
-  replace(fits$residual, c("est", "se"), lapply(fits$residual[c("est", "se")], `*`, share^2))
 }

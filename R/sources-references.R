@@ -49,17 +49,6 @@ label_unlabelled <- function(x) {
   x
 }
 
-# Shows what the mask hides, and hides the rest.
-invert_mask <- function(x) {
-  rows <- seq_len(nrow(x))
-  row <- c(rows, x$mask$row)
-  from <- c(0L * rows, x$mask$to)
-  to <- c(0L * rows + max(x$records, x$mask$to) + 1L, x$mask$from)
-  shown <- list(row = sort(row), from = from[order(row, from)], to = to[order(row, to)])
-  x$mask <- lapply(shown, `[`, shown$from < shown$to)
-  x
-}
-
 as_one_population <- function(x, label = "tracts") {
   x$rows$pop <- rep(label, nrow(x))
   x

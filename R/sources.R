@@ -52,9 +52,13 @@
 #' one of the `sources`, or if it has none and its tracts cover under half of the SNPs twice.
 #'
 #' Genotypes that are masked already have no calls to tell ancestries apart, so all that their mask
-#' hides is taken as one. Give the calls where there are three ancestries, or two close ones.
+#' hides is taken as one. That holds after [merge_genotypes()] too. Give the calls where there are
+#' three ancestries, or two close ones.
 #'
 #' @section Reading the result:
+#' * `print()` gives each weight with its 95% interval, and says that the data can't fix it if that
+#'   spans over 50 points. It calls a source the closest only if it leads each other by a \eqn{z} of
+#'   3. Sources that are nearly the same widen every interval, so give them one label.
 #' * The weights place the target among the sources that you offer. They are shares of descent only
 #'   if the true sources are among those, and have not drifted much since. A source that has
 #'   drifted gets too little.
@@ -135,7 +139,8 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
   parts <- partial_targets(x$rows, is_target, is_pooled = length(target) & !is_individual)
   targets <- target_tracts(x, is_target, parts, masks, pulls$unresolved, is.null(trim))
   is_removed <- !is.na(pulls$label) & !pulls$label %in% layer_labels(0, sources)
-  removed <- unique(pulls$label[is_removed])
+  together <- unique(pulls$label[pulls$from %in% pulls$unresolved])
+  removed <- union(together, pulls$label[is_removed])
   references <- select_genotypes(x, which(x$rows$pop %in% c(sources, stats::na.omit(
     reference_names(removed)
   ))))
@@ -147,9 +152,9 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
 
   plan <- mixture_plan(stacked, blgsize, threads, if (is_individual) 100 else 1000)
   units <- target_units(plan$panel$genotypes$rows, is_individual)
-  fits <- fit_mixtures(plan, units$of_row, layer_labels(0, sources), c(removed, blank))
-  together <- pulls$label[pulls$from %in% pulls$unresolved]
-  fits$residual <- residuals_together(fits, c(removed, blank) %in% together)
+  fits <- fit_mixtures(
+    plan, units$of_row, layer_labels(0, sources), c(removed, blank), length(together)
+  )
   fits$pull <- lapply(fits$pull, function(values) values[seq_along(removed), , drop = FALSE])
   if (!any(fits$n_snps > 0)) {
     labels <- c(sources, pulls$from[match(removed, pulls$label)])
@@ -184,7 +189,7 @@ without_calls <- function(x, pops, trim, threads, ...) {
   if (parse_trim(trim)$size > 0) {
     fail("argument", "{.arg trim} needs {.arg ancestry}, the calls to mask by.")
   }
-  label_unlabelled(pca_genotypes(x, NULL, NULL, pops, NULL, threads, ...))
+  label_unlabelled(lift_masks(pca_genotypes(x, NULL, NULL, pops, NULL, threads, ...)))
 }
 
 # By row, whether it belongs to a target.

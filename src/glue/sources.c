@@ -10,10 +10,11 @@ PG_ROUTINE(fit_mixtures) {
   const int32_t n_references = pg_integer(args, "n_references");
   pg_mixtures input = {.n_references = n_references,
                        .n_sources = pg_integer(args, "n_sources"),
+                       .n_fitted = pg_integer(args, "n_fitted"),
                        .n_targets = panel.n_pops - n_references,
                        .n_blocks = panel.n_blocks};
-  if (input.n_sources < 1 || input.n_sources > n_references || n_references > PG_MOST_WEIGHTS ||
-      input.n_targets < 1)
+  if (input.n_sources < 1 || input.n_sources > input.n_fitted || input.n_fitted > n_references ||
+      n_references > PG_MOST_WEIGHTS || input.n_targets < 1)
     Rf_error("The references and targets do not fit the panel.");
   const int64_t n_cells = pg_moment_cells_of(n_references).n_cells;
   const int64_t n_sums = n_cells * input.n_targets * input.n_blocks;

@@ -8,13 +8,14 @@ typedef double by_reference[PG_MOST_WEIGHTS];
 
 typedef struct {
   pg_moment_cells cells;
-  int32_t n_sources, closest;
+  int32_t n_sources, n_fitted, closest;
   double *totals;      /* the cells of all blocks */
   double noise_by_snp; /* the mean of the cell `noise`, which stands in where a SNP has one draw */
   pg_quadratic cost;
   by_reference linear, weights, pulls, alone; /* `pulls` is `weights` without the sources' */
   by_reference pull_slopes;
-  double kept, residual;          /* u, and the f2 from t to the mixture of all references */
+  double kept, fitted;            /* u, and the sum of the first `n_fitted` weights */
+  double residual;                /* the f2 from t to the mixture of all references */
   double *all_free, *active_free; /* pg_invert_on() all references, and those in the mixture */
 } target_fit;
 
@@ -62,8 +63,9 @@ static bool estimate(target_fit *fit, const double *means, double *est) {
   for (int32_t i = 0; i < n; i++) {
     fit->pulls[i] = i < k ? 0 : fit->weights[i];
     fit->kept += fit->weights[i] - fit->pulls[i];
+    if (i < fit->n_fitted) fit->fitted += fit->weights[i];
   }
-  if (fit->kept <= 0) fit->kept = NAN;
+  if (fit->kept <= 0) fit->kept = fit->fitted = NAN;
   pg_slopes(cost, fit->pulls, fit->pull_slopes);
   by_reference slopes = {0}, distances = {0};
   for (int32_t i = 0; i < k; i++) {
@@ -75,7 +77,7 @@ static bool estimate(target_fit *fit, const double *means, double *est) {
   for (int32_t i = 0; i < k; i++)
     est[n + i] = distances[i] - distances[fit->closest];
   fit->residual = constant + cost_of(cost, fit->weights, slopes);
-  est[n + k] = fit->residual / (fit->kept * fit->kept);
+  est[n + k] = fit->residual / (fit->fitted * fit->fitted);
   est[n + k + 1] = constant + cost_of(cost, fit->alone, slopes);
   return true;
 }
@@ -113,7 +115,11 @@ PG_INLINE void find_influence(const target_fit *fit, const double *change, doubl
   gain = newton_step(fit, fit->active_free, slopes, step);
   for (int64_t i = k; i < n; i++)
     influence[i * stride] = step[i];
-  influence[(n + k) * stride] = (residual - 2 * fit->residual * gain / kept) / (kept * kept);
+  double fitted_gain = gain;
+  for (int64_t i = k; i < fit->n_fitted; i++)
+    fitted_gain += step[i];
+  influence[(n + k) * stride] =
+      (residual - 2 * fit->residual * fitted_gain / fit->fitted) / (fit->fitted * fit->fitted);
 
   pg_slopes(&cost, fit->pulls, slopes);
   for (int64_t i = 0; i < k; i++) {
@@ -142,7 +148,8 @@ PG_INLINE void fit_target(const pg_mixtures *input, int64_t target, double *scra
   double *cells = scratch + at.n_cells, *squares = cells + at.n_cells, *work = squares + 4 * n * n;
   double *deviations = fits->deviations + first * n_blocks;
   pg_zero(deviations, n_statistics * n_blocks);
-  target_fit fit = {.cells = at, .n_sources = input->n_sources, .totals = scratch};
+  target_fit fit = {
+      .cells = at, .n_sources = input->n_sources, .n_fitted = input->n_fitted, .totals = scratch};
   fit.cost = (pg_quadratic){at.n_references, squares, fit.linear, squares + n * n};
   fit.all_free = squares + 2 * n * n;
   fit.active_free = squares + 3 * n * n;

@@ -14,15 +14,16 @@
 /* The statistics of a target, in order:
  * - for each reference, a source's weight over u, or another's pull;
  * - for each source, its f2 from t' less that of the closest source;
- * - the f2 from t' to its mixture;
+ * - the f2 from t to its mixture, both without the pulls past the first `n_fitted` references;
  * - the f2 from t to the best mixture of the sources alone.
  * The last two are NaN for a target that never has two draws. What needs t' is NaN unless u > 0. */
 static inline int32_t pg_n_mixture_statistics(int32_t n_references, int32_t n_sources) {
   return n_references + n_sources + 2;
 }
 
+/* The first `n_fitted` references are the sources, then those of ancestries fitted with them. */
 typedef struct {
-  int32_t n_references, n_sources, n_targets, n_blocks;
+  int32_t n_references, n_sources, n_fitted, n_targets, n_blocks;
   const double *sums; /* of pg_sum_moments() */
 } pg_mixtures;
 

@@ -156,7 +156,7 @@ test_that("trims are in bases without a map, and masked samples need no label", 
 
 test_that("the plot shows every mask, and parts of the result still print", {
   expect_equal(ggplot2::layer_data(autoplot(leaky), 4)$y, leaky$pull)
-  expect_no_match(printed(leaky[-1, ]), "mixed:")
+  expect_no_match(printed(leaky[-1, ]), "mixed (Pulled|No clear)")
   expect_match(printed(leaky[c("pop", "z")]), "^# A tibble")
 })
 

@@ -96,6 +96,30 @@ test_that("the cores are fitted unless a trim is given, from calls or from maske
   expect_twin(sources_of(trim = "1 Mb"), twin(trimmed))
 })
 
+test_that("sets that were masked before a merge keep their cores and their pull", {
+  set.seed(8)
+  x <- study$x
+  x$snps[c("ref", "alt")] <- list("A", "G")
+  called <- overrun(study$tracts)
+  cohort <- mask_ancestry(x[-(1:96), ], called, "A")
+  merged <- function(...) suppressMessages(merge_genotypes(...))
+  expected <- ancestry_sources(mask_ancestry(x, called, "A"), sources = abc)
+  nested <- merged(x[49:96, ], merged(cohort[41:80, ], x[1:48, ]), cohort[1:40, ])
+  for (view in list(merged(cohort, x[1:96, ]), nested)) {
+    fit <- ancestry_sources(view, sources = abc)
+    expect_equal(fit$weight, expected$weight, tolerance = 1e-9)
+    expect_equal(attr(fit, "pulls"), attr(expected, "pulls"), tolerance = 1e-9)
+  }
+  expect_match(printed(fit), "Give the calls if two ancestries may be close")
+  expect_match(printed(ancestry_sources(in_memory(nested), sources = abc)), "hidden tracts stays")
+  for (at in list(1:8000, sample(8000), replace(8000:1, sample(8000, 3000), NA))) {
+    view <- join_rows(list(x[1:4, ], cohort[1:6, ]), at = list(TRUE, at))[c(9, 2, 5, 9), ]
+    lifted <- lift_masks(view)
+    expect_identical(as.matrix(lifted), as.matrix(view))
+    expect_setequal(lifted$mask$row, c(1, 3, 4))
+  }
+})
+
 test_that("close ancestries that a caller sorts by their alleles are fitted together", {
   set.seed(7)
   root <- runif(20000, 0.2, 0.8)
@@ -121,7 +145,10 @@ test_that("close ancestries that a caller sorts by their alleles are fitted toge
   twin <- twin_mixture(draws_of(x, c("mixed", "a", "b", "near")), 2)
   twin$residual <- twin$residual * (1 - twin$pull)^2
   expect_twin(fit, twin)
-  expect_match(printed(fit), "A and B are too close.*joint tracts: near 4")
+  expect_match(printed(fit), "A and B are too close.*\\(near\\).*B, as 4.% of the joint tracts")
+  # Whole genomes have the same residual, and so the same error of it.
+  whole <- ancestry_sources(x, sources = c("a", "b", "near"))
+  expect_equal(fit$residual_se[[1]], whole$residual_se[[1]], tolerance = 1e-6)
   expect_no_match(printed(fit), "is large")
   expect_match(printed(fit_of(x[pops != "near", ])), "The weights are those of both")
 })
@@ -209,11 +236,15 @@ test_that("sources that can't be told apart get wide errors, and an empty target
   fit <- sources_of(x = x, sources = c("a", "twin", "b"))
   expect_gt(min(fit$se[1:2]), 0.25)
   expect_equal(sum(fit$weight[1:2]), 0.7, tolerance = 0.1)
+  expect_match(printed(fit), "can't fix the weight of twin.* or a. Closest: The data can't tell")
   tracts <- study$tracts
   tracts$ancestry[tracts$id == "s49"] <- "B"
   fit <- sources_of(tracts, target = c("s49", "s50"), rows = "individual")
   expect_identical(is.na(fit$weight), rep(c(TRUE, FALSE), each = 3))
-  expect_output(print(fit), "s49: no estimate, as it has no SNP")
+  expect_match(printed(fit), "s49 No estimate, as it has no SNP")
+  expect_error(sources_of(tracts, target = "s49"), "no alleles to fit")
+  tracts$ancestry[tracts$id == "s49" & tracts$chr == 1 & tracts$end <= 1e7] <- "A"
+  expect_match(printed(sources_of(tracts, target = "s49", others = "far")), "s49 The data can't tell")
 })
 
 test_that("bad input is refused with its cause", {
@@ -232,7 +263,14 @@ test_that("bad input is refused with its cause", {
 
 test_that("summaries and plots show the weights", {
   fit <- sources_of()
-  expect_output(print(fit), "the pull of B \\(as far\\).*mixed: a .*a is closest, by z")
+  expect_match(printed(fit), "pull of B \\(measured by far\\).*Closest: a, which leads by z")
+  ends <- round(100 * (fit$weight[[1]] + c(0, -1.96, 1.96) * fit$se[[1]]))
+  expect_match(printed(fit), do.call(sprintf, c("Weights: a %d%% \\(%d to %d\\)", as.list(ends))))
+  expect_no_match(printed(fit), "can't")
+  close <- fit
+  close$z[[2]] <- 2.97
+  expect_match(printed(close), "can't tell: a or b. a leads by z = 2.9, and 3 would be clear")
+  expect_identical(unique(ggplot2::layer_data(autoplot(close), 2)$fill), "white")
   expect_output(print(fit[1, ]), "^# A tibble")
   people <- sources_of(rows = "individual")
   expect_output(print(people), "Of 40 targets, the closest is a for")

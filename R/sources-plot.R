@@ -1,0 +1,134 @@
+#' Plot the sources of an ancestry
+#'
+#' @param object A result of [ancestry_sources()].
+#' @param pca A fit from [aspca()] that has the sources and the targets. The plot is then that of
+#'   the fit, with each target's mixture: a diamond, tied to its sources by lines as wide as their
+#'   weights (from 2%), and to the target's mean by a dotted one. That line is what the mixture
+#'   leaves unexplained on these PCs, with the pull. At most 12 targets can be drawn.
+#' @param pcs The two PCs to show.
+#' @param ... With `pca`, passed to [autoplot.popgeom_aspca()].
+#' @return A ggplot. Without `pca`, it shows the weights with their 95% intervals; or, for more than
+#'   12 targets, a stacked bar for each.
+#' @examples
+#' genotypes <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
+#' calls <- read_ancestry(popgeom_example("msp"))
+#' forest <- c("Alder", "Cedar", "Fir", "Willow")
+#' mixture <- ancestry_sources(genotypes, calls, keep = "Forest", sources = forest)
+#' autoplot(mixture)
+#' autoplot(mixture, aspca(genotypes, calls, keep = "Forest", panel = forest, k = 2))
+#' @exportS3Method ggplot2::autoplot popgeom_sources
+autoplot.popgeom_sources <- function(object, pca = NULL, pcs = 1:2, ...) {
+  if (!has_sources_columns(object) || all(is.na(object$weight))) {
+    fail("data", "Can't plot: {.arg object} has no weights.")
+  }
+  shown <- as.data.frame(object)[!is.na(object$weight), ]
+  shown[c("target", "source")] <- lapply(shown[c("target", "source")], in_order)
+  if (!is.null(pca)) {
+    if (!is_whole_mixture(object)) fail("data", "Can't draw a mixture without all of its sources.")
+    return(mixtures_in_pca(shown, attr(object, "design"), pca, pcs, ...))
+  }
+  check_no_dots(...)
+  is_few <- nlevels(shown$target) <= most_listed
+  median_se <- stats::median(shown$se, na.rm = TRUE)
+  title <- paste("Weight in", subject_of(attr(object, "design")))
+  (if (is_few) weight_intervals(shown, title) else weight_bars(shown, title)) +
+    plot_caption(c(
+      if (is_few) "Bars are 95% intervals. A source is solid if it is clearly the closest.",
+      if (!is_few && !all(is.na(shown$se))) {
+        sprintf("A weight's median standard error is %.0f points.", 100 * median_se)
+      },
+      pull_notes(object)
+    ))
+}
+
+weight_intervals <- function(shown, title) {
+  # A weight without an error could be anything.
+  shown[c("low", "high")] <- interval_ends(shown$weight, replace(shown$se, is.na(shown$se), Inf))
+  shown$closest <- shown$closest & !shown$target %in% shown$target[is_tied(shown)]
+  colour <- plot_colours[["blue"]]
+  ggplot2::ggplot(shown, ggplot2::aes(.data$weight, .data$source)) +
+    ggplot2::geom_linerange(
+      ggplot2::aes(xmin = .data$low, xmax = .data$high),
+      colour = colour
+    ) +
+    ggplot2::geom_point(ggplot2::aes(fill = .data$closest), shape = 21, size = 2, colour = colour) +
+    ggplot2::scale_fill_manual(values = c(`TRUE` = colour, `FALSE` = "white"), guide = "none") +
+    ggplot2::facet_wrap(~target) +
+    x_axis(labels = percent_ticks, limits = 0:1) +
+    ggplot2::scale_y_discrete(limits = rev) +
+    ggplot2::labs(x = title, y = NULL) +
+    theme_popgeom()
+}
+
+# Targets are sorted by the mean position of their sources, which puts like beside like.
+weight_bars <- function(shown, title) {
+  place <- rowsum(shown$weight * as.integer(shown$source), shown$target)
+  shown$target <- factor(shown$target, levels(shown$target)[order(place)])
+  shown$pop <- if (!is.null(shown[["pop"]])) in_order(shown$pop)
+  is_named <- nlevels(shown$target) <= 50
+  ggplot2::ggplot(shown, ggplot2::aes(.data$target, .data$weight, fill = .data$source)) +
+    ggplot2::geom_col(width = if (is_named) 0.9 else 1) +
+    (if (!is.null(shown[["pop"]])) ggplot2::facet_grid(~pop, scales = "free_x", space = "free_x")) +
+    ggplot2::scale_fill_manual(values = cycled(plot_colours, levels(shown$source))) +
+    ggplot2::scale_x_discrete(breaks = if (is_named) ggplot2::waiver()) +
+    ggplot2::scale_y_continuous(labels = percent_ticks, expand = c(0, 0)) +
+    ggplot2::labs(x = NULL, y = title, fill = NULL) +
+    theme_popgeom(legend = "top") +
+    ggplot2::theme(
+      axis.text.x = ggplot2::element_text(size = 6.5, angle = 90, hjust = 1, vjust = 0.5)
+    )
+}
+
+# The centre of the rows with each of `names`, each row counted by its observed share.
+centres_in_fit <- function(pca, pcs, labels, names) {
+  match_known(levels(names), labels, "population or sample of the PCA")
+  group <- match(labels, levels(names))
+  is_used <- !is.na(group)
+  mass <- (pca$rows$fraction * pca$ploidy)[is_used]
+  sums <- rowsum(cbind(pca$scores[is_used, pcs, drop = FALSE], 1) * mass, group[is_used])
+  unname(sums[, 1:2, drop = FALSE] / sums[, 3])
+}
+
+mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
+  check_class(pca, "popgeom_aspca", "a fit from aspca()")
+  pca <- up_to_date(pca)
+  pcs <- check_pcs(pcs, pca)
+  if (nlevels(shown$target) > most_listed) {
+    fail("limit", c(
+      "Can't draw the mixtures of {nlevels(shown$target)} targets. The limit is {most_listed}.",
+      i = "Choose some, as in {.code object[object$target %in% chosen, ]}."
+    ))
+  }
+  labels <- if (is.null(shown[["pop"]])) target_labels(pca$rows, design$parts) else pca$rows$id
+  labels[is.na(labels) & pca$masked] <- "Admixed"
+  targets <- centres_in_fit(pca, pcs, labels, shown$target)
+  sources <- centres_in_fit(pca, pcs, pca$rows$pop, shown$source)[shown$source, , drop = FALSE]
+  mixtures <- unname(rowsum(sources * shown$weight, shown$target))
+  ties <- function(from, to, ...) {
+    ends <- data.frame(x = from[, 1], y = from[, 2], xend = to[, 1], yend = to[, 2])
+    mapping <- ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend)
+    ggplot2::geom_segment(mapping, ends, inherit.aes = FALSE, colour = "grey15", ...)
+  }
+  is_drawn <- shown$weight >= 0.02
+  figure <- autoplot(pca, pcs = pcs, ...)
+  ends <- unique(rbind(sources[is_drawn, , drop = FALSE], targets))
+  figure +
+    ggplot2::annotate("point", x = ends[, 1], y = ends[, 2], size = 0.9, colour = "grey15") +
+    ties(
+      mixtures[shown$target[is_drawn], , drop = FALSE], sources[is_drawn, , drop = FALSE],
+      linewidth = 0.1 + 1.5 * shown$weight[is_drawn], alpha = 0.5
+    ) +
+    ties(mixtures, targets, linewidth = 0.5, linetype = "11") +
+    ggplot2::annotate(
+      "point",
+      x = mixtures[, 1], y = mixtures[, 2], shape = 23, size = 2.8, fill = "white", stroke = 0.7
+    ) +
+    plot_caption(c(
+      figure$labels$caption,
+      "A diamond is a fitted mixture. Solid lines lead to its sources' means, as wide as their
+       weights, and a dotted one to its target's.",
+      if (length(design$unresolved)) {
+        paste0("The mixture is fitted with the ", toString(design$unresolved), " tracts as well.")
+      }
+    ))
+}
