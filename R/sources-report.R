@@ -1,6 +1,6 @@
 # The summary of ancestry_sources().
 
-# The data can't fix a weight whose interval spans more than this.
+# The data can't pin down a weight whose interval spans more than this.
 widest_interval <- 0.5
 
 # More targets than this are counted, and not listed or named.
@@ -129,7 +129,7 @@ describe_weights <- function(rows) {
   is_shown <- rows$weight >= 0.005 | seq_along(rows$weight) <= 5
   c(
     with_intervals(rows$source, rows$weight, ends)[is_shown],
-    if (length(loose)) paste0("The data can't fix the weight of ", either_of(loose), ".")
+    if (length(loose)) paste0("The data can't pin down the weight of ", either_of(loose), ".")
   )
 }
 
@@ -208,6 +208,6 @@ count_closest <- function(x) {
   closest <- paste0("Of ", targets, ", the closest is ", toString(counts), ".")
   ends <- interval_ends(x$weight, x$se)
   n_loose <- length(unique(x$target[!(ends$high - ends$low <= widest_interval) %in% TRUE]))
-  loose <- if (n_loose) paste0("For ", n_loose, ", the data can't fix every weight.")
+  loose <- if (n_loose) paste0("For ", n_loose, ", the data can't pin down every weight.")
   paste(c(closest, loose, large_pull_note(typical)), collapse = " ")
 }

@@ -56,9 +56,9 @@
 #' three ancestries, or two close ones.
 #'
 #' @section Reading the result:
-#' * `print()` gives each weight with its 95% interval, and says that the data can't fix it if that
-#'   spans over 50 points. It calls a source the closest only if it leads each other by a \eqn{z} of
-#'   3. Sources that are nearly the same widen every interval, so give them one label.
+#' * `print()` gives each weight with its 95% interval, and flags one that spans over 50 points. It
+#'   calls a source the closest only if it leads all others by a \eqn{z} of 3. Sources that are
+#'   nearly the same widen every interval, so give them one label.
 #' * The weights place the target among the sources that you offer. They are shares of descent only
 #'   if the true sources are among those, and have not drifted much since. A source that has
 #'   drifted gets too little.

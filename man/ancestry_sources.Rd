@@ -141,12 +141,16 @@ stand for themselves. A pull stays in the result, and \code{print()} says so, if
 one of the \code{sources}, or if it has none and its tracts cover under half of the SNPs twice.
 
 Genotypes that are masked already have no calls to tell ancestries apart, so all that their mask
-hides is taken as one. Give the calls where there are three ancestries, or two close ones.
+hides is taken as one. That holds after \code{\link[=merge_genotypes]{merge_genotypes()}} too. Give the calls where there are
+three ancestries, or two close ones.
 }
 
 \section{Reading the result}{
 
 \itemize{
+\item \code{print()} gives each weight with its 95\% interval, and flags one that spans over 50 points. It
+calls a source the closest only if it leads all others by a \eqn{z} of 3. Sources that are
+nearly the same widen every interval, so give them one label.
 \item The weights place the target among the sources that you offer. They are shares of descent only
 if the true sources are among those, and have not drifted much since. A source that has
 drifted gets too little.

@@ -236,7 +236,7 @@ test_that("sources that can't be told apart get wide errors, and an empty target
   fit <- sources_of(x = x, sources = c("a", "twin", "b"))
   expect_gt(min(fit$se[1:2]), 0.25)
   expect_equal(sum(fit$weight[1:2]), 0.7, tolerance = 0.1)
-  expect_match(printed(fit), "can't fix the weight of twin.* or a. Closest: The data can't tell")
+  expect_match(printed(fit), "pin down the weight of twin.* or a. Closest: The data can't tell")
   tracts <- study$tracts
   tracts$ancestry[tracts$id == "s49"] <- "B"
   fit <- sources_of(tracts, target = c("s49", "s50"), rows = "individual")
@@ -244,7 +244,7 @@ test_that("sources that can't be told apart get wide errors, and an empty target
   expect_match(printed(fit), "s49 No estimate, as it has no SNP")
   expect_error(sources_of(tracts, target = "s49"), "no alleles to fit")
   tracts$ancestry[tracts$id == "s49" & tracts$chr == 1 & tracts$end <= 1e7] <- "A"
-  expect_match(printed(sources_of(tracts, target = "s49", others = "far")), "s49 The data can't tell")
+  expect_match(printed(sources_of(tracts, target = "s49", others = "far")), "can't tell, as its")
 })
 
 test_that("bad input is refused with its cause", {
