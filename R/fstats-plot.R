@@ -123,6 +123,7 @@ forest_plot <- function(rows, pops, name, n) {
     ggplot2::theme(
       panel.grid.major.y = ggplot2::element_line(colour = "grey94", linewidth = 0.25),
       panel.spacing = ggplot2::unit(6, "pt"), axis.text.y = ggplot2::element_text(size = text_size),
+      axis.text.x = ggplot2::element_text(size = if (is_paneled) 6 else 8),
       axis.title = ggplot2::element_text(size = 8.5), strip.text = ggplot2::element_text(size = 7.5)
     )
 }

@@ -9,7 +9,7 @@ repel_labels <- function(data, mapping = NULL, ...) {
   aesthetics[names(mapping)] <- mapping
   ggplot2::layer(
     label_geom(), "identity", data, aesthetics, "identity",
-    params = list(size = if (n > 40) 2.3 else if (n > 20) 2.7 else 3.1, na.rm = TRUE, ...),
+    params = list(size = if (n > 40) 1.9 else if (n > 20) 2.5 else 3.1, na.rm = TRUE, ...),
     inherit.aes = FALSE, show.legend = FALSE, check.param = FALSE
   )
 }
@@ -57,12 +57,13 @@ label_font <- function(labels, colour = labels$colour) {
   )
 }
 
-# Shrinks labels that would cover more than the share `room` of the panel, down to 5 points. If that
-# is not enough, keeps the bold ones and then the most isolated.
+# Shrinks labels that would cover more than the share `room` of the panel, or most of its width,
+# down to 5 points. If that is not enough, keeps the bold ones and then the most isolated.
 fit_labels <- function(labels, panel, room = 0.3) {
   area <- function(corner) Re(corner) * Im(corner)
   covered <- function(labels) 4 * area(padded_half(labels$extent)) / area(panel)
-  scale <- min(1, max(sqrt(room / sum(covered(labels))), 5 / ggplot2::.pt / max(labels$size)))
+  fitting <- min(sqrt(room / sum(covered(labels))), 0.6 * Re(panel) / Re(labels$extent))
+  scale <- min(1, max(fitting, 5 / ggplot2::.pt / max(labels$size)))
   labels$size <- scale * labels$size
   labels$extent <- scale * labels$extent
   is_bold <- labels$fontface == "bold"

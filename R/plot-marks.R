@@ -16,7 +16,8 @@ back_colours <- function(set) {
     return(front_fills())
   }
   share <- if (set$is_on_top || nlevels(set$rows$shade) > length(plot_colours)) 0.55 else 0.2
-  colours <- grDevices::col2rgb(plot_colours[c(9, 1, 3, 8, 5, 7, 4, 6, 2)])
+  # The front's first colours come last, lest a reference seem to belong with a group in front.
+  colours <- grDevices::col2rgb(plot_colours[c(9, 5, 7, 6, 8, 4, 3, 1, 2)])
   grey <- if (set$is_on_top) 0 else 115
   grDevices::rgb(t((1 - share) * colours + share * grey), maxColorValue = 255)
 }
@@ -74,10 +75,14 @@ set_points <- function(set, rows = set$rows) {
 # The largest points are drawn first, so that none is hidden.
 front_points <- function(set, rows) {
   mapping <- ggplot2::aes(fill = .data$shade, shape = .data$shade, size = .data$fraction)
-  look <- list(stroke = min(0.2, 0.1 * dot_size(set)))
-  look$colour <- if (set$style == "dots") "transparent" else "grey10"
+  size <- dot_size(set)
+  look <- list(size = 1.2 * size, colour = "grey10", stroke = min(0.2, 0.1 * size))
+  if (set$style == "dots") look <- list(size = size, colour = "white", stroke = 0, alpha = 0.6)
   if (is.numeric(rows$shade)) look$shape <- 21
-  if (is_sized(set)) rows <- rows[order(-rows$fraction), ] else look$size <- 1.2 * dot_size(set)
+  if (is_sized(set)) {
+    look$size <- NULL
+    rows <- rows[order(-rows$fraction), ]
+  }
   rlang::exec(ggplot2::geom_point, mapping[setdiff(names(mapping), names(look))], rows, !!!look)
 }
 

@@ -60,7 +60,7 @@ colour_values <- function(frame, colour, fit) {
   if (is.null(colour)) {
     return(list(values = rep(NA, nrow(frame))))
   }
-  if (is.null(names(colour)) && is.numeric(colour)) {
+  if (is.null(names(colour)) && is.numeric(colour) && length(colour) == 1) {
     check_number(colour, min = 1, max = ncol(fit$scores), whole = TRUE)
     title <- sub(" (?=\\(\\S+$)", "\n", pc_titles(fit, colour), perl = TRUE)
     return(list(values = frame[[colnames(fit$scores)[[colour]]]], title = title))
@@ -70,25 +70,30 @@ colour_values <- function(frame, colour, fit) {
   shown
 }
 
-# The `values` of a column, or of a vector named by sample or population, and their `title`.
+# The `values` of a column, or of a vector, for each row; and their `title`.
 row_values <- function(frame, what, arg = caller_arg(what)) {
-  title <- NULL
-  if (rlang::is_string(what) && is.null(names(what))) {
-    title <- match_column(what, names(frame))
-    known <- frame[[title]]
-    at <- seq_along(known)
+  title <- if (rlang::is_string(what) && is.null(names(what))) match_column(what, names(frame))
+  known <- if (!is.null(title)) frame[[title]] else if (is.list(what)) unlist(what) else what
+  at <- if (is.null(names(what))) {
+    if (length(known) == nrow(frame)) seq_along(known)
   } else {
-    known <- if (is.list(what) && !is.data.frame(what)) unlist(what) else what
     keys <- as_text(names(known))
-    at <- match(frame$id, keys)
-    at[is.na(at)] <- match(frame$pop, keys)[is.na(at)]
+    data.table::fcoalesce(match(frame$id, keys), match(frame$pop, keys))
   }
   if (!is.atomic(known) || all(is.na(at))) {
-    fail("argument", "{.arg {arg}} must name a column, or be a vector named by population or id.")
+    fail("argument", c(
+      "{.arg {arg}} must name a column, or be a vector named by population or sample.",
+      i = "A vector without names needs a value for each of the {nrow(frame)} rows."
+    ))
   }
-  if (!is.numeric(known) && !is.factor(known)) known <- in_order(as_text(known))
-  values <- unname(known[at])
-  list(values = replace(values, is.infinite(values), NA), title = title)
+  list(values = unname(numbers_or_factor(known)[at]), title = title)
+}
+
+# Dates become years.
+numbers_or_factor <- function(x) {
+  if (inherits(x, c("Date", "POSIXt"))) x <- 1970 + as.numeric(as.Date(x)) / 365.2425
+  if (!is.numeric(x) && !is.factor(x)) x <- in_order(as_text(x))
+  replace(x, is.infinite(x), NA)
 }
 
 # The panel of each row that `is_split`. The others get NA, and are drawn in every panel.

@@ -88,13 +88,16 @@ drawn_set <- function(rows, role, title, style, n_pops = 0) {
     is_single = !anyDuplicated(rows$pop)
   )
   by_panel <- set$n_panels > 1 && are_same_groups(rows$pop, rows$panel)
-  # Lone points need no colour to hold them together, and few of them need no legend.
-  is_plain <- by_panel | (set$is_single & (role != "front" | n_pops <= 30))
+  # Lone points need no colour to hold them together, and few of them need no legend. Nor do colours
+  # help a front of more populations than can be named.
+  is_plain <- by_panel | (set$is_single & (role != "front" | n_pops <= 30)) |
+    (role == "front" & nlevels(rows$pop) > most_named)
   shade <- if (set$is_coloured) rows$value else if (is_plain) factor(role) else rows$pop
   rows$shade <- if (is.factor(shade)) droplevels(shade) else shade
-  # Names would crowd a background that is repeated in every panel.
+  # A background that is in every panel is better listed than named, as are a few long names.
+  is_long <- nlevels(rows$pop) <= 20 & any(nchar(levels(rows$pop), "width") > 25)
   lists_pops <- !is_plain & !identical(levels(rows$pop), unlabelled) &
-    switch(role, front = TRUE, back = set$n_panels > 1, alone = FALSE)
+    (role == "front" | is_long | (role == "back" & set$n_panels > 1))
   set$has_legend <- (set$is_coloured | lists_pops) & nlevels(rows$shade) <= most_in_legend
   set$listed <- by_panel | (set$has_legend & are_same_groups(rows$pop, rows$shade))
   if (role == "back") rows$panel <- NULL

@@ -38,10 +38,10 @@ suggests that the masks, or miscalled ancestry, drive a PC. It uses \code{colour
 rows stand in front. The fit, or \code{projected}, needs \code{se = TRUE}.}
 
 \item{colour, color}{What colour shows in place of the population: the name of a column of
-\link[=popgeom_pca]{as.data.frame()}, a vector named by population or sample, or the number of a
-third PC. Numbers get a colour bar, and rows without a value are grey. The references keep
-their usual colours if none has a value, or all have the same number. So do the rows in front
-if none has a value.}
+\link[=popgeom_pca]{as.data.frame()}, a vector named by population or sample, a value for each
+row, or the number of a third PC. Numbers and dates get a colour bar, and rows without a value
+are grey. The references keep their usual colours if none has a value, or all have the same
+number. So do the rows in front if none has a value.}
 
 \item{labels}{\code{TRUE}, \code{FALSE}, or the populations and samples to name. By default, the
 populations that no legend lists. \code{colour = "pop"} puts them all in a legend.}
@@ -75,16 +75,16 @@ Draws the samples on two PCs, or one of the checks of a fit.
 
 Both axes have the same scale. Masked and projected rows stand in front as filled symbols with a
 legend, and grow with the share of SNPs that they observe. References are small open symbols,
-named at their means. Groups differ in shape as well as colour, and the colours suit colour-blind
-readers.
+named at their means; a few very long names go into a legend instead. Groups differ in shape as
+well as colour, and the colours suit colour-blind readers.
 
 A legend lists up to 55 groups, and up to 150 other populations are named on the plot. In a small
 figure names shrink. A note counts whatever has no room. Of more than 10,000 small dots, those
 that others would cover are left out, unless \code{style = "points"}.
 
 To change the colours, add a fill scale for the rows in front and a colour scale for the others.
-Legends stand below the panel and fit a column of 89 mm. In a wide figure, you can add
-\code{theme(legend.position = "right")}.
+Legends stand below the panel and fit a column of 89 mm. One of 50 groups takes 40 to 60 mm of
+the height; in a wide figure, you can add \code{theme(legend.position = "right")}.
 }
 
 \examples{
