@@ -25,6 +25,7 @@ up_to_date <- function(x) {
   if (is.na(class)) {
     return(x)
   }
+  loadNamespace("tibble") # readRDS() does not, and `[` would then treat tibbles as data frames
   version <- x[["version"]]
   current <- current_version(class)
   check_stored_version(version, current, class)

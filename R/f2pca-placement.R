@@ -43,7 +43,7 @@ axis_movements <- function(fit, axes, groups) {
 }
 
 # The leading `scores`, and the `noise` that missing SNPs add to the sum of all squared scores.
-# `moments` has the `means` and their `deviations`, by blocks, whose squares sum to variances.
+# `moments` has the `means` and, for all but the norm, their `deviations` by block.
 place_population <- function(moments, axes, movements) {
   leading <- axes$leading
   scale <- positive(moments$means[[axes$rows$spread]] / axes$spread)
@@ -55,19 +55,18 @@ place_population <- function(moments, axes, movements) {
     return(placed)
   }
   has_errors <- NCOL(moments$deviations) > 1
-  deviations <- if (has_errors) moments$deviations / scale else matrix(0, axes$size)
-  deviations <- deviations[seq_len(axes$rows$spread), , drop = FALSE]
+  deviations <- if (has_errors) moments$deviations / scale else matrix(0, axes$rows$spread)
   products <- moments$means[leading] / scale
   overlaps <- shrunk_overlaps(moments$means / scale, deviations, axes)
   misfit <- function(scores) crossprod(misfit_slopes(scores, overlaps, axes), deviations)
   from_trailing <- trailing_leak(overlaps$clear, axes)
   # New populations lie at the edge of the fitted ones as often as among them.
   prior <- placement$prior_inflation * axes$variance
-  solved <- list(likely = 0 * products)
-  for (pass in 1:2) {
-    noise <- row_totals(misfit(solved$likely)^2) + from_trailing
-    solved <- solve_each_pc(overlaps$shrunk, products, noise, prior)
+  solve_with <- function(misfit) {
+    solve_each_pc(overlaps$shrunk, products, row_totals(misfit^2) + from_trailing, prior)
   }
+  # The noise of the equations depends on the scores, which are first taken as zero.
+  solved <- solve_with(misfit(solve_with(deviations[leading, , drop = FALSE])$likely))
   placed$scores <- drop(solved$weights %*% products)
   if (has_errors) {
     own <- t(solved$weights %*% misfit(solved$likely))

@@ -176,7 +176,7 @@ f2_moments <- function(fit, axes, input, pops) {
   }
   products <- (diag(double_centred(f2[, among])) + diag(f2) / 2 - f2[, -among, drop = FALSE]) / 2
   each <- lapply(seq_along(new), function(i) {
-    own <- (i - 1) * axes$size + seq_len(axes$size)
+    own <- (i - 1) * axes$size + seq_len(axes$rows$spread)
     list(products = products[, i], means = means[, i], deviations = deviations[own, ])
   })
   same_blocks <- identical(dimnames(blocks)[[3]], dimnames(fit[["blocks"]])[[3]])

@@ -65,3 +65,17 @@ test_that("every function refuses genotypes and fits from a later version", {
     ))
   }
 })
+
+test_that("a saved fit works as the first thing in a session", {
+  skip_on_cran()
+  withr::local_seed(1)
+  f2 <- squared_distances(random_points(6))
+  path <- withr::local_tempfile(fileext = ".rds")
+  saveRDS(list(pca = f2_pca(f2[-6, -6]), f2 = f2), path)
+  script <- withr::local_tempfile(lines = c(
+    "library(popgeom)", "x <- readRDS(commandArgs(TRUE))", "cat(predict(x$pca, x$f2)$pop)"
+  ))
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
+  rscript <- file.path(R.home("bin"), "Rscript")
+  expect_equal(system2(rscript, shQuote(c(script, path)), stdout = TRUE), "F")
+})
