@@ -61,9 +61,26 @@ missing_call_variance <- function(fit, points) {
   outer(extra, 1 / fit$shrinkage^2)
 }
 
-unplaceable_reason <- function(survey) {
-  n_snps <- round(survey$points$fraction * ncol(survey$x))
-  paste0("observes ", count_of(n_snps, "SNP"), ", too few to place")
+# Whether the projected points are worth a search for their fitted relatives. A duplicate that goes
+# unseen overshoots by 1 / shrinkage - 1 of its score, which may be lost in a sparse point's error.
+# A few masked tracts give no kinship.
+kin_could_tell <- function(fit, points) {
+  is_projected <- fit$weights == 0
+  squared_overshoot <- (1 / fit$shrinkage - 1)^2 * fit$variance * (fit$kind != "noise")
+  error <- missing_call_variance(fit, points)[is_projected & !fit$masked, , drop = FALSE]
+  !all(fit$sparse[is_projected]) || any(t(error) < squared_overshoot)
+}
+
+no_relatives <- data.frame(
+  new = integer(), old = integer(), kinship = double(), share = double(), is_same = logical()
+)
+
+drop_unplaceable <- function(survey, lost) {
+  remedy <- "None can be placed. Keep them with {.code min_fraction = 0}"
+  check_masked_left(survey$points, lost, remedy)
+  n_snps <- round(survey$points$fraction[lost] * ncol(survey$x))
+  reason <- paste0("observes ", count_of(n_snps, "SNP"), ", too few to place")
+  drop_points(survey, lost, replace(character(length(lost)), lost, reason))
 }
 
 # `fit` without the points `lost`, which did not shape its axes.
@@ -71,8 +88,7 @@ without_points <- function(fit, survey, lost) {
   if (!any(lost)) {
     return(fit)
   }
-  check_some_placed(survey$points, lost)
-  fit$genotypes <- drop_points(survey, lost, unplaceable_reason(survey))
+  fit$genotypes <- drop_unplaceable(survey, lost)
   attr(fit, "exclusions") <- exclusions(fit$genotypes)
   fit$rows <- fit$rows[!lost, ]
   fit$scores <- fit$scores[!lost, , drop = FALSE]
@@ -95,10 +111,6 @@ drop_sparse <- function(x, settings) {
   reason <- sprintf("observes %.2f%% of SNPs, below min_fraction", floor(1e4 * fraction) / 100)
   reason[fraction == 0] <- "observes no SNP"
   drop_sparse(drop_points(survey, sparse, reason), settings)
-}
-
-check_some_placed <- function(points, lost) {
-  check_masked_left(points, lost, "None can be placed. Keep them with {.code min_fraction = 0}")
 }
 
 check_masked_left <- function(points, lost, remedy) {

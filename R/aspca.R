@@ -254,11 +254,9 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
 # Fits again while there are outliers, or fitted points that can't be placed.
 fit_in_rounds <- function(survey, weigh, settings, round = 1) {
   fit <- fit_and_project(survey, weigh, settings)
-  fit$sparse <- is_sparse(survey$points, settings)
   lost <- is_unplaceable(fit, survey, settings)
   if (any(lost & fit$weights > 0)) {
-    check_some_placed(survey$points, lost)
-    x <- drop_points(survey, lost, unplaceable_reason(survey))
+    x <- drop_unplaceable(survey, lost)
     return(fit_in_rounds(drop_sparse(x, settings), weigh, settings, round))
   }
   outlier <- if (round <= settings$outlier_rounds) {
@@ -334,9 +332,14 @@ fit_and_project <- function(survey, weigh, settings) {
     memo = new_memo(),
     witness = take_witness(survey$x, which(fitted[survey$point])), class = "popgeom_aspca"
   ))
+  fit$sparse <- is_sparse(survey$points, settings)
   if (!all(fitted)) {
     others <- survey_again(survey, settings, !fitted)
-    relatives <- fitted_relatives(fit, others, NULL, settings$threads)
+    relatives <- if (kin_could_tell(fit, survey$points)) {
+      fitted_relatives(fit, others, NULL, settings$threads)
+    } else {
+      no_relatives
+    }
     axes <- newcomer_axes(fit)
     others <- survey_for_fit(others, axes, settings)
     fit$scores[!fitted, ] <- place_points(axes, others, relatives, settings$threads)$scores

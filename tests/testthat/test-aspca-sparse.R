@@ -55,3 +55,15 @@ test_that("a sparse row takes no SNP from the others", {
   x <- thinned(400, drift = 0.2)
   expect_identical(dim(aspca(x, k = 2, maxmiss = 0)$genotypes), dim(x))
 })
+
+test_that("a sparse library of a fitted sample does not overshoot it", {
+  withr::local_seed(6)
+  alleles <- as.matrix(thinned(NULL, drift = 0.11, n_snps = 1e5, n_full = 30))
+  copies <- alleles[1:6, ]
+  for (i in 1:6) copies[i, -sample(1e5, 2900)] <- NA
+  fit <- aspca(as_genotypes(unname(rbind(alleles, copies)), ploidy = 1), k = 2)
+  expect_lt(max(fit$shrinkage), 0.6)
+  expect_equal(sum(fit$scores[31:36, ] * fit$scores[1:6, ]) / sum(fit$scores[1:6, ]^2), 1,
+    tolerance = 0.2
+  )
+})
