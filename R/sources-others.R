@@ -46,8 +46,11 @@ find_pulls <- function(x, is_target, masks, sources, threads) {
     both <- list(mask_again(masks, ids, masks$kept), layers[[other]])
     tract_separation(candidates, both, pair, threads)
   }
+  f2_between <- function(pair) {
+    c(tract_distances(stack_layers(list(candidates)), pair[[1]], pair[[2]], threads)$f2)
+  }
   found <- lapply(unname(which(is_present)), function(other) {
-    other_references(distances, other, sources, if (!is.null(masks)) separation)
+    other_references(distances, other, sources, if (!is.null(masks)) separation, f2_between)
   })
   labels <- lapply(found, `[[`, "labels")
   from <- names(layers)[is_present]
@@ -61,13 +64,16 @@ find_pulls <- function(x, is_target, masks, sources, threads) {
 #'
 #' @param distances From the kept tracts, and then from those of each other ancestry.
 #' @param separation Measures `other` by a pair of references. NULL without calls.
+#' @param f2_between Gives the f2 of a pair of references.
 #' @noRd
-other_references <- function(distances, other, sources, separation) {
+other_references <- function(distances, other, sources, separation, f2_between) {
   f2 <- distances$f2
   tracts <- rownames(f2)
   label <- stand_ins(distances, tracts[[1]], tracts[[other + 1]])
   nearest <- sources[[which.min(f2[1, sources])]]
-  is_near <- isTRUE(f2[other + 1, nearest] - f2[1, nearest] < most_unresolved_f2)
+  # A caller pushes very short tracts far apart, however near their references are.
+  is_near <- isTRUE(f2[other + 1, nearest] - f2[1, nearest] < most_unresolved_f2) ||
+    (!label %in% c(NA, nearest, tracts) && f2_between(c(nearest, label)) < most_unresolved_f2)
   is_unresolved <- is_near && !is.null(separation) && !label %in% c(NA, nearest) && isTRUE(
     separation(other, c(nearest, if (label %in% tracts) tracts[[2]] else label)) < least_separation
   )

@@ -151,6 +151,12 @@ test_that("close ancestries that a caller sorts by their alleles are fitted toge
   expect_equal(fit$residual_se[[1]], whole$residual_se[[1]], tolerance = 1e-6)
   expect_no_match(printed(fit), "is large")
   expect_match(printed(fit_of(x[pops != "near", ])), "The weights are those of both")
+
+  # Sorted by every 5 SNPs, the tracts lie much further apart than their references.
+  calls <- expand.grid(end = 1:200 * 5e5, chr = 1:20, haplotype = 1:2, id = paste0("s", 61:80))
+  calls$start <- calls$end - 5e5 + 1
+  calls$ancestry <- ifelse(c(rowsum(by_snp, rep(1:4000, each = 5))) > 0, "A", "B")
+  expect_twin(suppressWarnings(fit_of(x)), twin)
 })
 
 test_that("samples that are part of a population do not take its name", {
