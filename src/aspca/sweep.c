@@ -129,7 +129,7 @@ PG_INLINE void sum_over_rows(const pg_tiling *tiling, const pg_sweep *sweep, con
   const pg_tile *tile = self->sums.tile;
   const int64_t width = sweep->call_width;
   double *by_run = self->sums.by_run;
-  for (int64_t lane = 0; lane < tile->n_hidden; lane++) {
+  for (int64_t lane = 0; lane < tile->n_hidden && tile->is_dense; lane++) {
     const pg_hidden_lane hidden = tile->hidden_lanes[lane];
     pg_scaled(self->by_hidden_lane + lane * width, -hidden.copies,
               sweep->call_values + hidden.row * width, width);
@@ -137,12 +137,13 @@ PG_INLINE void sum_over_rows(const pg_tiling *tiling, const pg_sweep *sweep, con
   pg_copy(by_run, tiling->all_rows, width);
   pg_zero(by_run + width, tile->n_runs * width);
   for (const pg_gap *gap = tile->gaps; gap < tile->gaps + tile->n_gaps; gap++) {
-    const double *change = self->by_hidden_lane + gap->lane * width;
+    const pg_hidden_lane hidden = tile->hidden_lanes[gap->lane];
+    const double *values = sweep->call_values + hidden.row * width, copies = hidden.copies;
     double *from = by_run + gap->from * width, *to = by_run + gap->to * width;
     PG_OMP(simd)
     for (int64_t i = 0; i < width; i++) {
-      from[i] += change[i];
-      to[i] -= change[i];
+      from[i] -= copies * values[i];
+      to[i] += copies * values[i];
     }
   }
   for (int64_t run = 1; run < tile->n_runs; run++)

@@ -3,10 +3,14 @@
 #include <string.h>
 
 #include "base/simd.h"
+#include "io/byte_buffer.h"
+#include "io/words.h"
 #include "kernels/transpose.h"
 
 /* A gap costs about as much as this many bits of a plane. */
 enum { BITS_PER_GAP = 64 };
+
+enum { LANES_AT_ONCE = PG_PRODUCT_PADDING };
 
 /* Runs are visited side by side, which wastes least if they are of a length. */
 enum { LONGEST_RUN = 32 };
@@ -23,7 +27,7 @@ struct pg_tiler {
   uint32_t *allele_room, *hidden_room, *turned_hidden, *any_hidden, *differs;
   uint32_t *calls; /* the second half of allele_room, until the alleles need that */
   int64_t gap_capacity;
-  uint16_t *gap_starts, run_of[PG_TILE_SNPS + 1];
+  uint16_t run_of[PG_TILE_SNPS + 1];
   pg_tile tile;
 };
 
@@ -55,7 +59,6 @@ pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *row
       .hidden_room = PG_NEW(job, uint32_t, words),
       .any_hidden = PG_NEW(job, uint32_t, n_slots),
       .differs = PG_NEW(job, uint32_t, n_slots),
-      .gap_starts = PG_NEW(job, uint16_t, n_lanes),
       .tile = {.run_starts = PG_NEW(job, uint16_t, PG_TILE_SNPS + 1),
                .hidden_lanes = PG_NEW(job, pg_hidden_lane, n_lanes)},
   };
@@ -154,31 +157,56 @@ static bool has_room(pg_tiler *tiler, int64_t limit) {
   return tile->n_gaps < limit && tile->gaps != NULL;
 }
 
-/* Lists the gaps by SNP, and marks their ends in run_of. False as soon as they are too many. */
-static bool find_gaps(pg_tiler *tiler) {
+/* Lists the gaps of some lanes, and marks their ends in run_of. False once they are too many. */
+static bool find_gaps_of(pg_tiler *tiler, int32_t first, int32_t n_lanes, int64_t limit) {
+  static const uint32_t nothing[LANES_AT_ONCE] = {0};
   pg_tile *tile = &tiler->tile;
   const pg_bits *bits = &tile->hidden.to_lanes;
   const int64_t stride = pg_bits_stride(bits), n_words = PG_CEIL_DIV(tile->n_snps, 32);
-  const int64_t limit = (int64_t)tile->n_hidden * (tile->n_snps / BITS_PER_GAP + 1);
-  memset(tiler->run_of, 0, sizeof tiler->run_of);
-  tile->n_gaps = 0;
+  uint16_t starts[LANES_AT_ONCE] = {0};
+  const uint32_t *before = nothing;
   for (int64_t word = 0; word <= n_words; word++) {
-    for (int32_t lane = 0; lane < tile->n_hidden; lane++) {
-      const uint32_t hidden = word < n_words ? bits->words[word * stride + lane] : 0;
-      const uint32_t before = word > 0 ? bits->words[(word - 1) * stride + lane] >> 31 : 0;
-      for (uint32_t ends = hidden ^ (hidden << 1 | before); ends != 0; ends &= ends - 1) {
-        const int32_t bit = __builtin_ctz(ends);
+    const uint32_t *hidden = word < n_words ? bits->words + word * stride + first : nothing;
+    uint32_t ends[LANES_AT_ONCE];
+    uint8_t has_ends[LANES_AT_ONCE];
+    PG_OMP(simd)
+    for (int32_t lane = 0; lane < LANES_AT_ONCE; lane++) {
+      ends[lane] = hidden[lane] ^ (hidden[lane] << 1 | before[lane] >> 31);
+      has_ends[lane] = ends[lane] != 0 && lane < n_lanes ? 0x80 : 0;
+    }
+    before = hidden;
+    uint64_t lanes = 0;
+#pragma GCC unroll 8
+    for (int32_t lane = 0; lane < LANES_AT_ONCE; lane += 8)
+      lanes |= (uint64_t)pg_byte_flags(pg_load_u64(has_ends + lane)) << lane;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int32_t lane = __builtin_ctzll(lanes);
+      for (uint32_t rest = ends[lane]; rest != 0; rest &= rest - 1) {
+        const int32_t bit = __builtin_ctz(rest);
         const uint16_t snp = (uint16_t)(32 * word + bit);
         tiler->run_of[snp] = 1;
-        if (hidden >> bit & 1U) {
-          tiler->gap_starts[lane] = snp;
+        if (hidden[lane] >> bit & 1U) {
+          starts[lane] = snp;
         } else if (has_room(tiler, limit)) {
-          tile->gaps[tile->n_gaps++] = (pg_gap){lane, tiler->gap_starts[lane], snp};
+          tile->gaps[tile->n_gaps++] = (pg_gap){first + lane, starts[lane], snp};
         } else {
           return false;
         }
       }
     }
+  }
+  return true;
+}
+
+/* Gaps of neighbouring lanes are listed together, so that sweeps go through the rows in order. */
+static bool find_gaps(pg_tiler *tiler) {
+  pg_tile *tile = &tiler->tile;
+  const int64_t limit = (int64_t)tile->n_hidden * (tile->n_snps / BITS_PER_GAP + 1);
+  memset(tiler->run_of, 0, sizeof tiler->run_of);
+  tile->n_gaps = 0;
+  for (int32_t first = 0; first < tile->n_hidden; first += LANES_AT_ONCE) {
+    if (!find_gaps_of(tiler, first, PG_MIN(LANES_AT_ONCE, tile->n_hidden - first), limit))
+      return false;
   }
   return true;
 }
