@@ -7,24 +7,26 @@
 hidden_kinship <- 0.05
 hidden_z <- 3
 
+# A mismatch is half believed where its error is the least kinship that is hidden.
+credible_variance <- hidden_kinship^2
+
 #' @param counts From `compare_people()`, with each person's `label` and `person` as numbers.
 #' @param is_one_person From `one_person_test()`.
 #' @return `left` and `right`, whose rows' inner products are the baseline; and `linkage`, the
 #'   variance that pairs have beyond that of unlinked SNPs, over their self-kinships.
 #' @noRd
-unrelated_baseline <- function(counts, is_one_person) {
+unrelated_baseline <- function(counts, is_one_person, threads) {
   anchors <- counts$anchors
   fit <- fit_anchors(
     counts$to_anchors[anchors, , drop = FALSE], counts$anchor_variance[anchors, , drop = FALSE],
     lapply(counts$people, `[`, anchors), is_one_person
   )
-  terms <- matrix(0, nrow(counts$to_anchors), ncol(fit$terms))
+  terms <- .Call(C_place_people, core_job(NULL, threads), list(
+    mismatch = counts$to_anchors, variance = counts$anchor_variance, own = fit$terms[, 1],
+    design = cbind(1, -scale_columns(fit$terms[, -1, drop = FALSE], fit$signs)),
+    credible_variance = credible_variance, hidden_kinship = hidden_kinship, hidden_z = hidden_z
+  ))
   terms[anchors, ] <- fit$terms
-  for (some in runs_of(seq_len(nrow(terms))[-anchors], 8 * length(anchors))) {
-    terms[some, ] <- place_among_anchors(
-      counts$to_anchors[some, , drop = FALSE], counts$anchor_variance[some, , drop = FALSE], fit
-    )
-  }
   c(baseline_factors(terms, fit$signs), list(linkage = fit$linkage))
 }
 
@@ -43,7 +45,7 @@ baseline_of <- function(factors, first, second) {
 }
 
 # How far a mismatch is believed over its baseline, from 0 to 1.
-credibility <- function(variance) 1 / (1 + variance / 0.05^2)
+credibility <- function(variance) 1 / (1 + variance / credible_variance)
 
 # Relatives are first told from drift without any ancestry, which would take them for a population.
 fit_anchors <- function(mismatch, variance, people, is_one_person) {
@@ -56,15 +58,21 @@ fit_anchors <- function(mismatch, variance, people, is_one_person) {
   own <- own_terms(mismatch, belief, rep(0.5, n))
   # Where most pairs are related, heterozygosity is all that shows how unrelated people differ.
   own <- pmax(own, people$heterozygosity / 2)
-  view <- view_of(outer(own, own, "+"))
+  # Mostly no pair could be a relative's whatever its drift, which then need not be found.
+  heterozygosity <- outer_minima(people$heterozygosity)
+  least_excess <- pmax.int(hidden_kinship * heterozygosity, hidden_z * sqrt(variance))
+  could_hide <- function(unrelated) any(unrelated - mismatch > least_excess)
+  view <- list(is_hidden = FALSE)
+  if (could_hide(outer_minima(2 * own))) view <- view_of(outer(own, own, "+"))
   for (pass in seq_len(1 + any(view$is_hidden))) {
     own <- own_terms(mismatch, belief * !view$is_hidden, own)
     view <- view_of(outer(own, own, "+"))
   }
   for (pass in 1:3) {
-    fit <- ancestry_axes(view$mismatch, sqrt(mean(belief^2 * pmin(variance, 1e6))))
+    fit <- ancestry_axes(view$mismatch, sqrt(mean(belief^2 * pmin.int(variance, 1e6))))
     expected <- do.call(tcrossprod, unname(baseline_factors(fit$terms, fit$signs)))
     was_hidden <- view$is_hidden
+    if (!any(was_hidden) && !could_hide(expected)) break
     view <- view_of(expected, has_ancestry = TRUE)
     if (identical(was_hidden, view$is_hidden)) break
   }
@@ -74,6 +82,8 @@ fit_anchors <- function(mismatch, variance, people, is_one_person) {
   fit$linkage <- max(0, stats::median(beyond[is_clear]), na.rm = TRUE)
   fit
 }
+
+outer_minima <- function(x) pmin.int(x, rep.int(x, rep.int(length(x), length(x))))
 
 # Weighted least squares for mismatch[i, j] = own[i] + own[j], drawn a little towards `prior`.
 own_terms <- function(mismatch, weight, prior) {
@@ -89,7 +99,7 @@ without_relatives <- function(mismatch, variance, expected, people, is_one_perso
   excess <- expected - mismatch
   error <- sqrt(variance)
   people$own_mismatch <- diag(expected)
-  cells <- which(excess > pmax(hidden_kinship / 2, error), arr.ind = TRUE)
+  cells <- which(excess > pmax.int(hidden_kinship / 2, error), arr.ind = TRUE)
   cells <- cells[cells[, 1] < cells[, 2], , drop = FALSE]
   first <- cells[, 1]
   second <- cells[, 2]
@@ -121,30 +131,4 @@ ancestry_axes <- function(mismatch, noise) {
   kept <- abs(axes$values) > 0.15 + 2.5 * noise * sqrt(n)
   ancestry <- scale_columns(axes$vectors[, kept, drop = FALSE], sqrt(abs(axes$values[kept])))
   list(terms = cbind(means - mean(means) / 2, ancestry), signs = sign(axes$values[kept]))
-}
-
-# The terms of people from their mismatches with the anchors, by reweighted least squares.
-place_among_anchors <- function(mismatch, variance, fit) {
-  design <- cbind(1, -scale_columns(fit$terms[, -1, drop = FALSE], fit$signs))
-  inverse <- scale_columns(design, 1 / colSums(design^2))
-  weight <- credibility(variance)
-  weight <- weight / pmax(row_totals(weight) / ncol(weight), 1e-300)
-  mismatch <- mismatch - down_columns(fit$terms[, 1], mismatch)
-  own <- 0.5 + row_totals(weight * (mismatch - 0.5)) / ncol(weight)
-  terms <- cbind(own, matrix(0, length(own), length(fit$signs)))
-  weight[weight > 1] <- 1
-  terms <- terms + (weight * (mismatch - own)) %*% inverse
-  residual <- mismatch - tcrossprod(terms, design)
-  is_hidden <- function(residual, variance) {
-    residual < -hidden_kinship & residual^2 > hidden_z^2 * variance
-  }
-  # Only a relative of an anchor, or one who shares few SNPs with some, has further to go.
-  uneven <- which(row_totals(is_hidden(residual, variance) | weight < 0.7) > 0)
-  rest <- lapply(list(mismatch, variance, weight), \(cells) cells[uneven, , drop = FALSE])
-  for (pass in 1:4) {
-    residual <- rest[[1]] - tcrossprod(terms[uneven, , drop = FALSE], design)
-    step <- (rest[[3]] * residual * !is_hidden(residual, rest[[2]])) %*% inverse
-    terms[uneven, ] <- terms[uneven, ] + step
-  }
-  terms
 }

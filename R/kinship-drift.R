@@ -43,7 +43,7 @@ company_pairs <- function(company) {
   cbind(c(row(others)), c(others))
 }
 
-row_minima <- function(x) do.call(pmin, c(lapply(seq_len(ncol(x)), \(j) x[, j]), na.rm = TRUE))
+row_minima <- function(x) do.call(pmin.int, c(lapply(seq_len(ncol(x)), \(j) x[, j]), na.rm = TRUE))
 
 #' The drift that each person shares with its population and that the baseline lacks
 #'

@@ -36,16 +36,10 @@ compare_people <- function(source, threads, anchors = integer(), pairs = matrix(
   core <- .Call(C_compare_people, core_job("Comparing samples", threads), list(
     source = source, anchors = anchors, first = pairs[, 1], second = pairs[, 2], few_gaps = few_gaps
   ))
-  shape <- c(length(core$calls), length(anchors))
-  listed <- prod(shape) + seq_len(nrow(pairs))
-  with_anchors <- function(values) `dim<-`(`length<-`(values, prod(shape)), shape)
   people <- core[c("calls", "diversity", "heterozygosity", "self_kinship", "digest")]
   people$missing <- 1 - core$calls / length(source$records)
-  list(
-    mismatch = core$mismatch[listed], variance = core$variance[listed], shared = core$shared,
-    to_anchors = with_anchors(core$mismatch), anchor_variance = with_anchors(core$variance),
-    anchors = anchors, people = people, total_diversity = core$total_diversity
-  )
+  kept <- c("mismatch", "variance", "shared", "to_anchors", "anchor_variance", "total_diversity")
+  c(core[kept], list(anchors = anchors, people = people))
 }
 
 #' Pairs of people and their kinship
@@ -101,7 +95,9 @@ search_pairs <- function(x, person, min_kinship, effort, threads, n_old = 0L, ..
     counts$people$person <- people
     counts$people$size <- tabulate(label)[label[people]]
     company <- lapply(company, \(others) place(others[people, , drop = FALSE]))
-    found <- kinship_of(counts, place(pairs), company, people <= n_old, is_one_person, plan$z_final)
+    found <- kinship_of(
+      counts, place(pairs), company, people <= n_old, is_one_person, plan$z_final, threads
+    )
   } else {
     found <- list(
       self_kinship = double(), kinship = double(), se = double(), n = integer(), overlap = double(),
@@ -177,7 +173,7 @@ screen_people <- function(source, turns, anchors, label, plan, is_one_person, th
   counts$people$label <- label[turns]
   counts$people$person <- turns
   # The anchors may hold only some of a person's libraries, and the last round can still say no.
-  baseline <- unrelated_baseline(counts, \(people) is_one_person(people, z = -3))
+  baseline <- unrelated_baseline(counts, \(people) is_one_person(people, z = -3), threads)
   core <- .Call(C_screen_people, core_job("Looking for relatives", threads), c(plan, list(
     source = source, rank = ncol(baseline$left), left = t(baseline$left), right = t(baseline$right)
   )))

@@ -1,7 +1,9 @@
 /* Comparisons of people. R numbers them from 1. */
+#include "base/small.h"
 #include "glue/glue.h"
 #include "kinship/compare.h"
 #include "kinship/mismatch.h"
+#include "kinship/place.h"
 #include "kinship/screen.h"
 
 static const int32_t *people_from(pg_job *job, SEXP args, const char *name, int64_t length,
@@ -32,14 +34,20 @@ static void set_people(SEXP result, const pg_person *people, int32_t n) {
   }
 }
 
+static double *new_zeros(SEXP result, const char *name, int64_t rows, int64_t columns) {
+  double *cells = pg_new_matrix(result, name, rows, columns);
+  pg_zero(cells, rows * columns);
+  return cells;
+}
+
 PG_ROUTINE(compare_people) {
   const pg_source *source = pg_source_from(job, pg_element(args, "source"));
   if (source == NULL) return R_NilValue;
   const int32_t n = source->n_slots / 2, n_anchors = Rf_length(pg_element(args, "anchors"));
   const int64_t n_listed = Rf_xlength(pg_element(args, "first"));
-  const int64_t n_pairs = (int64_t)n * n_anchors + n_listed;
-  const char *names[] = {"mismatch",     "variance",       "shared", "calls",           "diversity",
-                         "self_kinship", "heterozygosity", "digest", "total_diversity", ""};
+  const char *names[] = {"to_anchors",     "anchor_variance", "mismatch",        "variance",
+                         "shared",         "calls",           "diversity",       "self_kinship",
+                         "heterozygosity", "digest",          "total_diversity", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   pg_pair_comparison comparison = {
       .n_anchors = n_anchors,
@@ -48,8 +56,10 @@ PG_ROUTINE(compare_people) {
       .first = people_from(job, args, "first", n_listed, n),
       .second = people_from(job, args, "second", n_listed, n),
       .few_gaps = pg_double(args, "few_gaps"),
-      .mismatch = pg_new_doubles(result, "mismatch", n_pairs),
-      .variance = pg_new_doubles(result, "variance", n_pairs),
+      .with_anchors = {new_zeros(result, "to_anchors", n, n_anchors),
+                       new_zeros(result, "anchor_variance", n, n_anchors)},
+      .listed = {pg_new_doubles(result, "mismatch", n_listed),
+                 pg_new_doubles(result, "variance", n_listed)},
       .shared = pg_new_doubles(result, "shared", n_listed),
       .people = PG_NEW(job, pg_person, n),
   };
@@ -59,6 +69,28 @@ PG_ROUTINE(compare_people) {
   }
   UNPROTECT(1);
   return result;
+}
+
+PG_ROUTINE(place_people) {
+  SEXP mismatch = pg_vector(args, "mismatch", REALSXP, PG_ANY_LENGTH);
+  const int32_t n_anchors = Rf_ncols(mismatch);
+  const int32_t n_terms = Rf_ncols(pg_vector(args, "design", REALSXP, PG_ANY_LENGTH));
+  const pg_anchoring given = {
+      .n_people = Rf_nrows(mismatch),
+      .n_anchors = n_anchors,
+      .n_terms = n_terms,
+      .mismatch = REAL(mismatch),
+      .variance = pg_doubles(args, "variance", Rf_xlength(mismatch)),
+      .own = pg_doubles(args, "own", n_anchors),
+      .design = pg_doubles(args, "design", (int64_t)n_anchors * n_terms),
+      .credible_variance = pg_double(args, "credible_variance"),
+      .hidden_kinship = pg_double(args, "hidden_kinship"),
+      .hidden_z = pg_double(args, "hidden_z"),
+  };
+  SEXP terms = PROTECT(Rf_allocMatrix(REALSXP, given.n_people, n_terms));
+  pg_place_people(job, &given, REAL(terms));
+  UNPROTECT(1);
+  return terms;
 }
 
 PG_ROUTINE(screen_people) {

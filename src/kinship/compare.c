@@ -18,18 +18,18 @@ PG_INLINE void compare_group_body(pg_simd simd, const pg_people *people,
       for (int64_t person = group * GROUP_PEOPLE; person < end; person++) {
         const pg_pair_sums sums =
             pg_compare_people(simd, people, person, self->anchors[anchor], few_gaps);
-        self->mismatch[anchor * n + person] += sums.mismatches;
-        self->variance[anchor * n + person] += sums.diversity;
+        self->with_anchors.mismatch[anchor * n + person] += sums.mismatches;
+        self->with_anchors.variance[anchor * n + person] += sums.diversity;
       }
     }
     return;
   }
-  const int64_t start = (group - n_groups) * GROUP_PAIRS, before = n * self->n_anchors;
+  const int64_t start = (group - n_groups) * GROUP_PAIRS;
   for (int64_t pair = start; pair < PG_MIN(self->n_listed, start + GROUP_PAIRS); pair++) {
     const pg_pair_sums sums =
         pg_compare_people(simd, people, self->first[pair], self->second[pair], few_gaps);
-    self->mismatch[before + pair] += sums.mismatches;
-    self->variance[before + pair] += sums.diversity;
+    self->listed.mismatch[pair] += sums.mismatches;
+    self->listed.variance[pair] += sums.diversity;
     self->shared[pair] += sums.snps;
   }
 }
@@ -38,12 +38,12 @@ PG_DISPATCH_CALL(compare_group, compare_group_body(simd, people, self, group),
                  (people, self, group), const pg_people *people, const pg_pair_comparison *self,
                  int64_t group)
 
-static void finish_pair(const pg_pair_comparison *self, int64_t pair, int64_t first,
-                        int64_t second) {
+static void finish_pair(const pg_pair_comparison *self, pg_mismatches pairs, int64_t pair,
+                        int64_t first, int64_t second) {
   const pg_person *a = &self->people[first], *b = &self->people[second];
-  const double diversity = self->variance[pair];
-  self->mismatch[pair] = diversity > 0 ? PG_DIVERSITY_UNITS * self->mismatch[pair] / diversity : 1;
-  self->variance[pair] =
+  const double diversity = pairs.variance[pair];
+  pairs.mismatch[pair] = diversity > 0 ? PG_DIVERSITY_UNITS * pairs.mismatch[pair] / diversity : 1;
+  pairs.variance[pair] =
       diversity > 0
           ? pg_mismatch_variance(diversity, self->typical_diversity, pg_self_kinship(a),
                                  (double)a->diversity, pg_self_kinship(b), (double)b->diversity)
@@ -73,10 +73,11 @@ bool pg_compare_pairs(pg_job *job, const pg_source *source, pg_pair_comparison *
   comparison->typical_diversity = pg_typical_diversity(total, squares);
   for (int64_t anchor = 0; anchor < comparison->n_anchors; anchor++) {
     for (int64_t person = 0; person < n; person++)
-      finish_pair(comparison, anchor * n + person, person, comparison->anchors[anchor]);
+      finish_pair(comparison, comparison->with_anchors, anchor * n + person, person,
+                  comparison->anchors[anchor]);
   }
   for (int64_t pair = 0; pair < comparison->n_listed; pair++) {
-    finish_pair(comparison, n * comparison->n_anchors + pair, comparison->first[pair],
+    finish_pair(comparison, comparison->listed, pair, comparison->first[pair],
                 comparison->second[pair]);
   }
   return true;
