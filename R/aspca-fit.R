@@ -62,13 +62,14 @@ fit_arguments <- function(survey, settings, emphasis = survey$points$weight) {
   margin <- if (is.null(points[["snp_fraction"]])) 1.2 else 1.4
   ceiling <- 1 + margin * (edge - 1)
   missing <- 1 - mean(points$fraction)
-  # PCs of noise would take most of the sweeps, so they settle only where those cost little. With
-  # gaps, that is so for those that pass the edge.
+  # PCs of noise would take most of the sweeps, so they are waited for only where those cost little.
   size <- as.double(nrow(points)) * ncol(survey$x)
   exact <- !settings$robust || size <= 1e6
-  least <- if (missing > 0 && (exact || size <= 3e7)) edge else if (exact) 0 else ceiling
+  is_patient <- exact || (missing > 0 && size <= most_patient_size())
   list(
-    n_rows = nrow(points), aspect = aspect, ceiling = ceiling, least = least, exact = exact,
+    n_rows = nrow(points), aspect = aspect, ceiling = ceiling, exact = exact,
+    least = if (!is_patient) ceiling else if (missing > 0) edge else 0,
+    max_steps = if (is_patient) as.integer(settings$max_sweeps) else 10L,
     row_weight = points$weight[survey$order], emphasis = emphasis[survey$order],
     coverage = coverage[survey$order], total_variance = sums$variance, total_squares = sums$squares,
     k = as.integer(min(settings$k, nrow(points) - 1, sums$varying)),
@@ -77,6 +78,9 @@ fit_arguments <- function(survey, settings, emphasis = survey$points$weight) {
     pcamask = settings$method == "pcamask"
   )
 }
+
+# In genotypes, with gaps.
+most_patient_size <- function() 3e7
 
 # Runs the core. Returns the `scores` and `loadings`, what scale_components() says of each PC, and
 # a `restart` from which the core can go on.
@@ -101,15 +105,20 @@ fit_components <- function(shards, survey, args, settings) {
 
 # Each PC of noise takes up about one independent call's worth of a row's own noise, which draws a
 # row with few calls towards the origin on every other PC. Where that could tell, the PCs before
-# them are fitted again by themselves.
+# them are fitted again by themselves. So they are if the fit stopped at `max_steps`: linkage lifts
+# noise past the ceiling, and it would never settle.
 refit_without_noise <- function(pcs, verdicts, shards, survey, args, settings) {
   k <- max(2, which(verdicts$kind != "noise"))
   fewest_calls <- min(survey$points$fraction) * args$n_rows / max(verdicts$aspect)
-  if (args$pcamask || args$missing == 0 || ncol(pcs$scores) - k < fewest_calls / 200) {
+  is_cut_short <- !pcs$convergence$converged && pcs$convergence$sweeps < args$max_sweeps &&
+    args$max_steps < args$max_sweeps
+  is_drawn_in <- ncol(pcs$scores) - k >= fewest_calls / 200
+  if (args$pcamask || args$missing == 0 || !(is_cut_short || is_drawn_in)) {
     return(pcs)
   }
-  args[c("k", "scores", "noise")] <- list(
-    as.integer(k), pcs$restart[seq_len(k), ], pcs$convergence$noise
+  k <- min(k, ncol(pcs$scores))
+  args[c("k", "scores", "noise", "max_steps")] <- list(
+    as.integer(k), pcs$restart[seq_len(k), ], pcs$convergence$noise, args$max_sweeps
   )
   again <- fit_components(shards, survey, args, settings)
   leading <- seq_len(ncol(again$scores))

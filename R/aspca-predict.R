@@ -63,7 +63,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   check_not_empty(x)
   individuals <- if (is.null(rows)) object$individuals else rows == "individual"
   settings <- list(individuals = individuals, threads = threads, maxmem = 8000)
-  survey <- survey_genotypes(x, settings)
+  survey <- survey_genotypes(x, settings, by_snp = !is.null(object[["windows"]]))
   points <- survey$points
   point <- survey$point
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)

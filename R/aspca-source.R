@@ -68,11 +68,12 @@ tally_shard <- function(x, layout, args, threads) {
 #'   `panel`, whose points do not count as `masked`.
 #' @param weight The weight of each point.
 #' @param ploidy The alleles that each point counts, if that is known already.
+#' @param by_snp Whether `snps` and `sums` are wanted, which can take a second pass.
 #' @return The layout, with `x`; the `snps` and `sums` of `pg_tally`; and `points`, a tibble of
 #'   labels, `fraction`, `masked`, `ploidy`, `weight`, the SNPs with two alleles (`paired`) and the
 #'   `heterozygotes` among them.
 #' @noRd
-survey_genotypes <- function(x, settings, weight = 1, ploidy = NULL) {
+survey_genotypes <- function(x, settings, weight = 1, ploidy = NULL, by_snp = TRUE) {
   survey <- pca_layout(x, settings$individuals)
   n_slots <- survey$ploidy
   weight <- rep_len(weight, length(n_slots))
@@ -90,12 +91,17 @@ survey_genotypes <- function(x, settings, weight = 1, ploidy = NULL) {
     fraction = calls[back] / 2 / ncol(x), ploidy = survey$ploidy[back], weight = weight,
     heterozygotes = pairs[1, ], paired = pairs[2, ]
   )), nrow = nrow(points))
-  survey <- c(survey, list(x = x, points = points), counts[c("snps", "sums")])
+  survey <- c(survey, list(x = x, points = points), if (by_snp) counts[c("snps", "sums")])
   is_haploid <- if (is.null(ploidy)) is_pseudo_haploid(survey, settings)
   if (!any(is_haploid)) {
     return(survey)
   }
-  survey_genotypes(x, settings, weight, replace(points$ploidy, is_haploid, 1L))
+  ploidy <- replace(points$ploidy, is_haploid, 1L)
+  if (by_snp) {
+    return(survey_genotypes(x, settings, weight, ploidy))
+  }
+  survey$points$ploidy <- ploidy
+  replace(survey, "ploidy", list(ploidy[survey$order]))
 }
 
 # Whether each point is one allele written twice, so that the core need read only the first. One of
@@ -106,9 +112,14 @@ is_pseudo_haploid <- function(survey, settings) {
   is_doubled <- is.na(survey$x$rows$haplotype[first]) & points$heterozygotes == 0 &
     points$paired > 0 & points$paired == round(points$fraction * ncol(survey$x))
   is_plain_pca <- isFALSE(settings$robust) && all(points$fraction == 1)
-  if (any(is_doubled) && !is_plain_pca) {
-    is_doubled & independent_alleles(survey$x, settings$threads, settings$cluster)[first] == 1
+  if (!any(is_doubled) || is_plain_pca) {
+    return(FALSE)
   }
+  # Where no one has a heterozygote, the rule for ploidy can only say 1.
+  if (all(is_doubled) && all(is.na(survey$x$rows[["ploidy"]]))) {
+    return(is_doubled)
+  }
+  is_doubled & independent_alleles(survey$x, settings$threads, settings$cluster)[first] == 1
 }
 
 # The survey of the points that are `kept`, at some SNPs and with other weights.

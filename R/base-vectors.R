@@ -3,7 +3,9 @@
 # TRUE where a value differs from the one before it; NA beside an NA.
 changes <- function(x) c(TRUE, x[-1] != x[-length(x)])[seq_along(x)]
 
-evenly_spaced <- function(x, n) x[round(seq(1, length(x), length.out = min(n, length(x))))]
+evenly_spaced <- function(x, n) {
+  if (n >= length(x)) x[seq_along(x)] else x[round(seq.int(1, length(x), length.out = n))]
+}
 
 in_order <- function(x) factor(x, unique(x))
 

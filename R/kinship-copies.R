@@ -38,8 +38,8 @@ same_calls <- function(people) {
 #'   standard errors below 1/3.
 #' @noRd
 one_person_test <- function(x, person, panel) {
-  snps <- evenly_spaced(seq_len(ncol(x)), 50000)
   frequencies <- function(people) {
+    snps <- evenly_spaced(seq_len(ncol(x)), 50000)
     rows <- which(person %in% people)
     calls <- as.matrix(select_genotypes(x, rows, snps)) / row_ploidy(x$rows)[rows]
     rowsum(calls, person[rows]) / c(rowsum(rep(1, length(rows)), person[rows]))

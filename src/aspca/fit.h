@@ -6,7 +6,8 @@
 
 typedef struct {
   int32_t k, max_sweeps;
-  double tolerance; /* of a PC's movement in a sweep, relative to its length */
+  int32_t max_steps; /* of EM, after the start */
+  double tolerance;  /* of a PC's movement in a sweep, relative to its length */
 
   /* In the caller's memory. The fit leaves PCs here; `axes` makes their loadings from the shards'.
    */

@@ -134,7 +134,8 @@ static bool maximise(problem *self, pg_iterate here) {
     pg_lbfgs_step(&history, &here, stretch, self, step);
     const double movement = pg_fit_assess(fit, &self->model, step);
     if (movement < NEARLY_SETTLED && fit->assessments / SPELL % 2 == 1) hold_noise(self, step);
-    if (fit->converged || fit->sweeps >= fit->max_sweeps) break;
+    if (fit->converged || fit->sweeps >= fit->max_sweeps || fit->assessments > fit->max_steps)
+      break;
     if (!take_step(self, &here, cost, step, &there, &new_cost)) return false;
     if (isinf(new_cost)) {
       if (!evaluate(self, &here, &cost)) return false;

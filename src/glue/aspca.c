@@ -129,6 +129,7 @@ PG_ROUTINE(masked_pca) {
   pg_fit fit = {
       .k = k,
       .max_sweeps = pg_integer(args, "max_sweeps"),
+      .max_steps = pg_integer(args, "max_steps"),
       .tolerance = pg_double(args, "tolerance"),
       .scores = pg_new_matrix(result, "scores", k, n_rows),
       .strength = pg_new_doubles(result, "strength", k),

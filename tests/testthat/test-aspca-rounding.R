@@ -35,3 +35,18 @@ test_that("rows of tiny weight are placed as well as the others by rounded sweep
   settled <- aspca(x, k = 2, weights = weights, robust = FALSE)
   expect_same_pcs(aspca(x, k = 2, weights = weights)$scores[1:6, ], settled$scores[1:6, ], 5e-3)
 })
+
+test_that("large data do not wait for linked noise, and their real PCs are the same", {
+  withr::local_seed(4)
+  pops <- rep(LETTERS[1:3], 70)
+  counts <- random_counts(pops, 1000, drift = 0.1)[, rep(1:1000, each = 6)]
+  counts[runif(length(counts)) < rep_len(c(0, 0.3, 0.6, 0.9), 210)] <- NA
+  x <- on_chromosomes(counts, pops)
+  patient <- aspca(x)
+  local_replaced(most_patient_size = function() 0)
+  quick <- aspca(x)
+  expect_true(quick$convergence$converged)
+  expect_lt(quick$convergence$sweeps, patient$convergence$sweeps)
+  expect_equal(quick$kind, rep(c("structure", "noise"), c(2, 8)))
+  expect_same_pcs(quick$scores[, 1:2], patient$scores[, 1:2], 5e-3)
+})
