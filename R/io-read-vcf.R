@@ -90,7 +90,8 @@ read_vcf <- function(path, threads = NULL, maxmem = Inf, filters = call_filters(
   records <- record_collector(list(path = path, format = "vcf"), maxmem, filters)
   body <- .Call(C_read_vcf, core_job("Reading genotypes", threads), c(filters, list(
     path = path.expand(path), keys = as.integer(keys %||% rep(NA, length(vcf_keys))),
-    two_is_missing = any(grepl("(?i)^##source=(gnomix|xgmix)", header$meta)), keep = records$keep
+    two_is_missing = any(grepl("(?i)^##source=(gnomix|xgmix)", header$meta)), keep = records$keep,
+    heap_bytes = min(1.5 * file.size(path), 1e6 * maxmem, 2e8)
   )))
   if (length(body$called) != length(header$samples)) fail_as_changed(path)
   if (!length(body$pos) && any(body$n_dropped > 0)) {

@@ -43,6 +43,9 @@ static pg_vcf_options options_from(SEXP args) {
 }
 
 PG_ROUTINE(read_vcf) {
+  /* R grows its heap by a fifth at each full collection, and those took a quarter of a PCA's time.
+   * One request, whose pages are never touched, grows it at once. */
+  (void)Rf_allocVector(RAWSXP, (R_xlen_t)pg_double(args, "heap_bytes"));
   pg_vcf *vcf = pg_vcf_open(job, pg_path(args, "path"));
   uint8_t *seen = vcf == NULL ? NULL : PG_NEW(job, uint8_t, vcf->n_samples);
   if (seen == NULL) return R_NilValue;
