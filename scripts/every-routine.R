@@ -87,6 +87,16 @@ io_results <- function() {
   list(snp_table(halves), lanc, masked$mask, as.matrix(pgen))
 }
 
+# A fit that asks its shard through R, as it asks those of a cluster.
+fit_through_r <- function(x) {
+  direct <- namespace$with_asker
+  on.exit(utils::assignInNamespace("with_asker", direct, "popgeom"))
+  utils::assignInNamespace("with_asker", ns = "popgeom", function(args, shards) {
+    c(args, ask = function(request) list(answer = namespace$ask_pca_shards(shards, request)))
+  })
+  aspca(x, k = 1, tolerance = 0.1)$scores
+}
+
 pca_results <- function(x) {
   fit <- aspca(x, k = 2, max_r2 = 0.9, se = TRUE, blgsize = 1000, tolerance = 0.1)
   classic <- aspca(x, k = 1, method = "pcamask", tolerance = 0.1)
@@ -94,7 +104,7 @@ pca_results <- function(x) {
   flawed[1, 11:200] <- 2 * (flawed[1, 11:200] > 0)
   is_gap <- (row(flawed) + col(flawed) %/% 2) %% 3 == 0 | (row(flawed) == 2 & col(flawed) > 50)
   list(
-    as.data.frame(fit), predict(fit, x[1:2, ]), classic$scores,
+    as.data.frame(fit), predict(fit, x[1:2, ]), classic$scores, fit_through_r(x),
     aspca(as_genotypes(replace(flawed, is_gap, NA)), k = 2, tolerance = 0.1)$scores,
     relatives(read_genotypes(popgeom_example("plink"))[c(1:12, 1), ])
   )

@@ -17,7 +17,11 @@ typedef struct {
   double *scratch;
 } pg_axes;
 
+/* Room for the axes of k PCs. Fails past PG_MAX_PCS. */
 bool pg_axes_init(pg_job *job, pg_axes *axes, int32_t k);
+
+/* The axes of these scores, n_rows x k, with the moments of the model's last sweep. PCs past `rank`
+ * are lost in rounding. */
 bool pg_axes_find(pg_axes *axes, const pg_model *model, const double *scores);
 
 /* For each PC, the length of a change of scores relative to its own. */

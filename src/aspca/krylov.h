@@ -21,6 +21,7 @@ typedef struct {
   int32_t sweeps;
 } pg_krylov;
 
+/* Fills in `solution` from its `vectors` on. Running out of sweeps is no failure. */
 bool pg_krylov_solve(const pg_data *data, pg_krylov *solution);
 
 #endif

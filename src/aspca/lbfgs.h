@@ -18,8 +18,11 @@ typedef struct {
   double *remainder;
 } pg_lbfgs;
 
+/* Both make zeroed room for vectors of n. */
 bool pg_iterate_init(pg_job *job, pg_iterate *point, int64_t n);
 bool pg_lbfgs_init(pg_job *job, pg_lbfgs *history, int64_t n);
+
+/* Adds a step to the history, which starts anew if the cost did not curve up along it. */
 void pg_lbfgs_remember(pg_lbfgs *history, const pg_iterate *from, const pg_iterate *to);
 
 /* The step to take from a point. stretch() may improve the EM step in place, by a linear map. */

@@ -32,6 +32,7 @@ typedef struct {
   double explained, log_determinant;
 } pg_model;
 
+/* Room for requests of up to k PCs under one rule, and for their answers. */
 bool pg_model_init(pg_model *model, const pg_data *data, int32_t k, pg_rule rule);
 
 /* Sends the request as it stands. The answer's first two parts land in gradient and curvature. */

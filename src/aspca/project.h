@@ -17,6 +17,7 @@ typedef struct {
   double *blocks;     /* the effective number of blocks behind each row */
 } pg_projection;
 
+/* Fills in `projection` from the loadings that the shard holds: one sweep, or two with errors. */
 bool pg_project(pg_shard *shard, const pg_projection *projection);
 
 #endif

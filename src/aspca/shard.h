@@ -63,6 +63,7 @@ typedef struct {
   double noise, gain, rate;
 } pg_shard;
 
+/* Makes one sweep, and writes its pg_answer_length() sums. False with the shard's job failed. */
 bool pg_shard_answer(pg_shard *shard, const double *request, double *answer);
 
 #endif

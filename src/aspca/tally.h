@@ -29,6 +29,7 @@ typedef struct {
   double *sums; /* zero on entry */
 } pg_tally;
 
+/* Fills in `tally`, with a `row_weight` for each row. No sum depends on the number of threads. */
 bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,
                    const double *row_weight, const pg_tally *tally);
 

@@ -53,6 +53,7 @@ typedef struct {
 /* One thread's means of making tiles. */
 typedef struct pg_tiler pg_tiler;
 
+/* The slots that count: the sum of the ploidies. */
 int32_t pg_allele_lanes(const pg_rows *rows);
 
 /* The most memory that a tiler takes, in bytes. */

@@ -40,6 +40,7 @@ pg_people *pg_people_open(pg_job *job, const pg_source *source, int32_t capacity
 /* Replaces what is loaded by SNPs [first, first + n_snps). */
 bool pg_people_load(pg_job *job, pg_people *people, int32_t first, int32_t n_snps);
 
+/* Adds the sums over some SNPs to those over others. */
 void pg_add_person(pg_person *sum, const pg_person *part);
 
 static inline uint64_t *pg_planes_of(const pg_people *people, int64_t person) {

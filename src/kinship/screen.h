@@ -28,6 +28,7 @@ typedef struct {
   int32_t *blind_pairs; /* by person, and zero on entry */
 } pg_screen;
 
+/* Fills in the results. The whole source is held at once, at three bits a genotype. */
 bool pg_screen_pairs(pg_job *job, const pg_source *source, pg_screen *screen);
 
 #endif
