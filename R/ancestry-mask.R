@@ -66,15 +66,16 @@
 mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., side_by_side = NULL,
                           min_posterior = 0, trim = NULL, references = NULL,
                           allow_partial = FALSE, check_phase = TRUE, threads = NULL) {
+  local_threads(threads)
   check_number(min_posterior, min = 0, max = 1)
   check_flag(allow_partial)
   check_flag(check_phase)
   rule_text <- describe_mask(trim, min_posterior)
   trim <- parse_trim(trim)
-  calls <- ancestry_from(ancestry %||% own_calls(x), min_posterior > 0, threads)
+  calls <- ancestry_from(ancestry %||% own_calls(x), min_posterior > 0)
   ancestries <- calls$ancestries
   kept <- kept_ancestries(keep, side_by_side, ancestries)
-  x <- genotypes_from(x, pops, ..., threads = threads)
+  x <- genotypes_from(x, pops, ...)
   x <- add_inputs(x, from = list(calls))
   calls <- fit_calls(calls, x)
   x <- drop_uncalled(x, calls, references)
@@ -94,7 +95,7 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   sites <- mask_sites(x, grid)
   hidden <- lapply(seq_along(kept), function(i) {
     rows <- which(called & side$copy == i)
-    .Call(C_hidden_ranges, core_job("Masking", threads), c(
+    .Call(C_hidden_ranges, core_job("Masking"), c(
       haplotype_calls(calls, grid_strands(grid, x$rows[rows, ]), sites), rule,
       list(rows = rows, kept = kept[[i]])
     ))

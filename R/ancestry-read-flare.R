@@ -5,7 +5,7 @@
 #' @return A tibble with a row per run of markers: the factors `id`, `chr` and `ancestry`,
 #'   `haplotype`, and the positions `start` and `end` of the run's first and last marker.
 #' @noRd
-read_flare_calls <- function(path, posteriors = FALSE, threads = NULL) {
+read_flare_calls <- function(path, posteriors = FALSE) {
   header <- read_vcf_header(path)
   codes <- flare_ancestry_codes(header$meta, path)
   if (anyDuplicated(header$samples)) {
@@ -13,7 +13,7 @@ read_flare_calls <- function(path, posteriors = FALSE, threads = NULL) {
     fail("format", "{.file {path}} names {.val {twice}} more than once. Rename those samples.")
   }
   args <- list(path = path.expand(path), n_ancestries = length(codes), posteriors = posteriors)
-  runs <- .Call(C_read_flare, core_job("Reading ancestry calls", threads), args)
+  runs <- .Call(C_read_flare, core_job("Reading ancestry calls"), args)
   coded <- function(index, levels) structure(index, levels = levels, class = "factor")
   chromosomes <- unique(runs$chromosomes)
   tibble::tibble(

@@ -2,9 +2,10 @@
 
 # The rows of all `files`: `file`, and a column of each of the `kinds` (see src/io/cells.h).
 read_cells <- function(files, kinds) {
+  local_threads(1) # the files are many and small
   sources <- Map(list, path = files$path, separator = files$separator, USE.NAMES = FALSE)
   args <- list(files = sources, kinds = paste(kinds, collapse = ""))
-  cells <- .Call(C_read_cells, core_job("Reading ancestry calls", 1), args)
+  cells <- .Call(C_read_cells, core_job("Reading ancestry calls"), args)
   file <- rep.int(seq_along(sources), cells$sizes)
   columns <- c(stats::setNames(cells$columns, names(kinds)), list(file = file))
   for (i in which(kinds == "t")) {
@@ -13,8 +14,8 @@ read_cells <- function(files, kinds) {
   columns
 }
 
-read_flare <- function(path, posteriors, threads) {
-  tracts <- read_flare_calls(path, posteriors, threads)
+read_flare <- function(path, posteriors) {
+  tracts <- read_flare_calls(path, posteriors)
   calls <- calls_from_table(tracts, quoted_path(path))
   # From one tract's last marker to the next one's first.
   after <- which(!changes(utils::head(tract_strands(calls), 5000)))

@@ -3,7 +3,7 @@
 wide_formats <- c("msp", "fb", "viterbi", "forward", "vit", "markers", "loter")
 
 # A list of calls: one for each file, or for each pair of calls and probabilities.
-read_wide_calls <- function(files, threads) {
+read_wide_calls <- function(files) {
   marker_files <- files$path[files$format == "markers"]
   files <- lapply(files, `[`, files$format != "markers")
   if (length(marker_files) && !any(files$format == "vit")) {
@@ -14,7 +14,7 @@ read_wide_calls <- function(files, threads) {
   }
   files <- with_window_files(files)
   layouts <- wide_layouts(files)
-  runs <- read_runs(layouts, threads)
+  runs <- read_runs(layouts)
 
   stems <- call_stems(files$path)
   is_probability <- files$format %in% c("fb", "forward")
@@ -49,8 +49,8 @@ read_wide_calls <- function(files, threads) {
   parts[is.na(partner)]
 }
 
-read_runs <- function(layouts, threads) {
-  runs <- .Call(C_read_runs, core_job("Reading ancestry calls", threads), list(layouts = layouts))
+read_runs <- function(layouts) {
+  runs <- .Call(C_read_runs, core_job("Reading ancestry calls"), list(layouts = layouts))
   for (i in seq_along(runs)) {
     if (runs[[i]]$n_rows == 0) fail("format", "{.file {layouts[[i]]$path}} holds no calls.")
     runs[[i]]$labels <- as_utf8(runs[[i]]$labels)

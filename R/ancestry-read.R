@@ -92,6 +92,7 @@
 #' @export
 read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samples = NULL,
                           snps = NULL, fill_gaps = FALSE, threads = NULL) {
+  local_threads(threads)
   check_no_dots(...)
   check_flag(posteriors)
   check_flag(fill_gaps)
@@ -100,13 +101,13 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
   of_format <- function(formats) lapply(files, `[`, files$format %in% formats)
   table_fields <- c("path", "separator", "header", "next_line")
   parts <- c(
-    read_wide_calls(of_format(wide_formats), threads),
+    read_wide_calls(of_format(wide_formats)),
     read_beds(of_format("bed")),
     .mapply(read_tract_table, of_format("table")[table_fields], NULL),
     lapply(of_format("npy")$path, read_loter_npy),
     unname(Map(read_breakpoints, of_format("bp")$path, of_format("bp")$separator)),
     lapply(of_format("lanc")$path, read_lanc, samples, snps),
-    lapply(of_format("flare")$path, read_flare, posteriors, threads)
+    lapply(of_format("flare")$path, read_flare, posteriors)
   )
   parts <- lapply(parts, identify_calls, samples, snps, alone = length(parts) == 1)
   if (fill_gaps) parts <- lapply(parts, replace, "gaps", list(NULL))
@@ -117,9 +118,9 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
 }
 
 # What mask_ancestry() and others call on their paths, table or calls.
-ancestry_from <- function(ancestry, posteriors = FALSE, threads = NULL) {
+ancestry_from <- function(ancestry, posteriors = FALSE) {
   if (is.character(ancestry)) {
-    return(read_ancestry(ancestry, posteriors = posteriors, threads = threads))
+    return(read_ancestry(ancestry, posteriors = posteriors))
   }
   check_class(ancestry, c("popgeom_ancestry", "data.frame"), "paths, calls or a table of tracts")
   as_ancestry(ancestry)

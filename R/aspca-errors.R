@@ -24,7 +24,7 @@ fit_covariance <- function(fit, survey, settings, blgsize) {
 # That of the `kept` points' least-squares scores. `blocks` gives each SNP's block from a SNP table.
 jackknife_points <- function(axes, survey, settings, kept, blocks) {
   seen <- survey_for_fit(survey_of(survey, settings, kept), axes, settings)
-  project_points(axes, seen, settings$threads, survey_blocks(seen, axes, blocks))$covariance
+  project_points(axes, seen, survey_blocks(seen, axes, blocks))$covariance
 }
 
 # A covariance from few blocks is itself uncertain. This widens a 95% ellipse to Hotelling's.

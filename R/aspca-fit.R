@@ -86,7 +86,7 @@ most_patient_size <- function() 3e7
 # a `restart` from which the core can go on.
 fit_components <- function(shards, survey, args, settings) {
   core <- .Call(
-    C_masked_pca, core_job("Fitting the PCA", settings$threads), with_asker(args, shards)
+    C_masked_pca, core_job("Fitting the PCA"), with_asker(args, shards)
   )
   points <- survey$points
   pcs <- scale_components(core, args, sum(points$weight * points$ploidy))

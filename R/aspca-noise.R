@@ -85,7 +85,7 @@ lost_heterozygotes <- function(survey, settings) {
   # With each row scaled to variance 1, a noisy row is no more apt to make a PC than any other.
   alleles <- calls / observed_snps(survey)
   args$row_weight <- args$coverage * args$total_variance / (alleles * diagonal)[survey$order]
-  signal <- shared_variance(shards, args, settings$threads)
+  signal <- shared_variance(shards, args)
   signal <- signal[order(survey$order)] / points$fraction
   pq <- (squares - pmin(signal, 0.9) * diagonal) / calls
   lost <- 1 - points$heterozygotes / (2 * pq * points$paired)
@@ -96,11 +96,11 @@ lost_heterozygotes <- function(survey, settings) {
 
 # The share of each row's variance that it has in common with others, from the clear PCs of the
 # rows' correlations. Each eigenvalue holds the rest of the variance as well.
-shared_variance <- function(shards, args, threads) {
+shared_variance <- function(shards, args) {
   n <- args$n_rows
   for (k in unique(pmin(c(10, 30), n - 2))) {
     args[c("k", "tolerance", "max_sweeps")] <- list(as.integer(k), 0.05, 5L)
-    core <- .Call(C_leading_eigenvectors, core_job(NULL, threads), with_asker(args, shards))
+    core <- .Call(C_leading_eigenvectors, core_job(NULL), with_asker(args, shards))
     shares <- t(core$vectors)^2
     shared <- numeric(n)
     for (step in 1:8) {

@@ -45,6 +45,7 @@
 predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep = NULL, pops = NULL,
                                   ..., rows = NULL, correct = TRUE, se = FALSE, blgsize = NULL,
                                   threads = NULL) {
+  local_threads(threads)
   object <- up_to_date(object)
   if (nargs() == 1) {
     return(as.data.frame(object))
@@ -52,7 +53,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   if (!is.null(rows)) check_choice(rows, c("haplotype", "individual", "population"))
   check_flag(correct)
   check_flag(se)
-  x <- pca_genotypes(newdata %||% object$genotypes, ancestry, keep, pops, rows, threads, ...)
+  x <- pca_genotypes(newdata %||% object$genotypes, ancestry, keep, pops, rows, ...)
   by_population <- identical(rows, "population")
   if (by_population) x <- drop_rows(x, is.na(x$rows$pop), "has no population")
   shared <- match_snps(object$genotypes$snps, x$snps)
@@ -62,12 +63,12 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   )
   check_not_empty(x)
   individuals <- if (is.null(rows)) object$individuals else rows == "individual"
-  settings <- list(individuals = individuals, threads = threads, maxmem = 8000)
+  settings <- list(individuals = individuals, maxmem = 8000)
   survey <- survey_genotypes(x, settings, by_snp = !is.null(object[["windows"]]))
   points <- survey$points
   point <- survey$point
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)
-  relatives <- if (correct) fitted_relatives(object, survey, shared, threads)
+  relatives <- if (correct) fitted_relatives(object, survey, shared)
   axes <- newcomer_axes(object)
   if (!is.null(object[["windows"]])) {
     check_window_overlap(object$windows, shared)
@@ -76,7 +77,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   }
   blocks <- if (se) survey_blocks(survey, axes, function(snps) row_blocks(snps, blgsize))
   place <- function(group, ...) {
-    place_points(axes, survey, relatives, threads, blocks, shared, group, ...)
+    place_points(axes, survey, relatives, blocks, shared, group, ...)
   }
   group <- if (by_population) match(points$pop, unique(points$pop)) else seq_len(nrow(points))
   projected <- place(group, are_people = !by_population)
@@ -105,9 +106,9 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
 #' @param are_people Whether each group is one person, or part of one.
 #' @inheritParams project_points
 #' @noRd
-place_points <- function(fit, survey, relatives, threads, blocks = NULL, shared = NULL,
+place_points <- function(fit, survey, relatives, blocks = NULL, shared = NULL,
                          group = seq_len(nrow(survey$points)), are_people = TRUE) {
-  placed <- project_points(fit, survey, threads, blocks, shared, group)
+  placed <- project_points(fit, survey, blocks, shared, group)
   if (is.null(relatives)) {
     return(replace(placed, "scores", list(possible_scores(placed$scores, fit))))
   }
@@ -165,7 +166,7 @@ undo_shrinkage <- function(scores, fit, shared_noise, shared_genome) {
 #' @param group The points that are pooled, numbered by first appearance.
 #' @return `scores`, groups by PCs, and `covariance`, PCs by PCs by groups.
 #' @noRd
-project_points <- function(fit, survey, threads, blocks = NULL, shared = NULL,
+project_points <- function(fit, survey, blocks = NULL, shared = NULL,
                            group = seq_len(nrow(survey$points))) {
   columns <- survey[["markers"]] %||% seq_len(ncol(survey$x))
   shared <- shared %||% list(x = columns, swapped = logical(ncol(survey$x)))
@@ -180,7 +181,7 @@ project_points <- function(fit, survey, threads, blocks = NULL, shared = NULL,
   loadings[, shared$swapped] <- c(1, numeric(nrow(loadings) - 1)) - loadings[, shared$swapped]
   k <- ncol(fit$scores)
   leaders <- match(seq_len(max(group)), group[survey$order])
-  core <- .Call(C_project, core_job("Projecting", threads), list(
+  core <- .Call(C_project, core_job("Projecting"), list(
     source = source, breaks = as.integer(breaks), bytes = 0, k = k, loadings = loadings,
     snp_mean = loadings[1, ], snp_weight = fit$snp_weight[shared$x],
     leaders = leaders[group[survey$order]] - 1L, se = !is.null(blocks)

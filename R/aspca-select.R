@@ -1,18 +1,18 @@
 # Which rows and SNPs enter a masked PCA, and with what weight.
 
 # The genotypes of aspca() and predict(): read, labelled, masked, and split into haplotypes.
-pca_genotypes <- function(x, ancestry, keep, pops, rows, threads, ...) {
+pca_genotypes <- function(x, ancestry, keep, pops, rows, ...) {
   if ((is.matrix(x) || is.data.frame(x)) && !is_genotypes(x)) {
     fail("argument", "Can't use a table as genotypes. Convert it with {.fn as_genotypes}.")
   }
   if (!is.null(ancestry) || !is.null(keep)) {
-    return(mask_ancestry(x, ancestry, keep, pops, ..., threads = threads))
+    return(mask_ancestry(x, ancestry, keep, pops, ...))
   }
   masking <- intersect(...names(), names(formals(mask_ancestry)))
   if (length(masking)) {
     fail("argument", "{.arg {masking}} need{?s/} {.arg ancestry}, the calls to mask by.")
   }
-  x <- genotypes_from(x, pops, ..., threads = threads)
+  x <- genotypes_from(x, pops, ...)
   if (!identical(rows, "haplotype")) {
     return(x)
   }
@@ -97,14 +97,14 @@ is_linked <- function(x, settings) {
   parts <- block_shards(select_genotypes(x, snps = along), tabulate(chromosome), settings$cluster)
   layout <- pca_layout(x, settings$individuals)
   args <- list(max_r2 = as.double(settings$max_r2), window = as.integer(settings$ld_window))
-  kept <- on_shards(settings$cluster, parts, prune_shard, layout, args, settings$threads)
+  kept <- on_shards(settings$cluster, parts, prune_shard, layout, args)
   !unlist(kept)[order(along)]
 }
 
 # Chromosomes are pruned apart, so a worker that has whole ones gives the result of one process.
-prune_shard <- function(part, layout, args, threads) {
+prune_shard <- function(part, layout, args) {
   args <- c(args, list(source = pca_source(part$genotypes, layout), ends = cumsum(part$lengths)))
-  .Call(C_prune, core_job("Pruning for LD", threads), args)
+  .Call(C_prune, core_job("Pruning for LD"), args)
 }
 
 # Checks `weights` and `axes` against all rows, and returns the function that weighs those left.

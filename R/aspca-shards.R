@@ -23,20 +23,19 @@ open_pca_shards <- function(survey, snps, args, loadings, settings, ends = ncol(
   }, split_genotypes(survey$x, shards, settings$cluster), pieces)
   on_shards(
     settings$cluster, parts, open_pca_shard,
-    survey[c("n_pairs", "ploidy", "row_order")], args[c("k", "row_weight")], settings$maxmem,
-    settings$threads
+    survey[c("n_pairs", "ploidy", "row_order")], args[c("k", "row_weight")], settings$maxmem
   )
   lease <- lease_workers(settings$cluster)
   list(lease = lease, parts = vector("list", length(parts)), pieces = pieces)
 }
 
-open_pca_shard <- function(part, layout, shared, maxmem, threads) {
+open_pca_shard <- function(part, layout, shared, maxmem) {
   close_pca_shard()
   source <- pca_source(part$x, layout)
   args <- c(part, shared, list(source = source, bytes = 1e6 * maxmem - held_bytes(source)))
   # R frees its garbage when it runs out of memory, but not when the core does.
   if (source$n_slots > 2^14) gc()
-  process$shard <- .Call(C_open_shard, core_job("Fitting the PCA", threads), args)
+  process$shard <- .Call(C_open_shard, core_job("Fitting the PCA"), args)
   NULL
 }
 

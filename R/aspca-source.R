@@ -48,7 +48,7 @@ tally_sums <- c(
 tally_genotypes <- function(x, layout, weight, settings) {
   parts <- split_genotypes(x, snp_shards(ncol(x), settings$cluster), settings$cluster)
   args <- list(row_weight = weight, scale = isTRUE(settings$scale))
-  counts <- on_shards(settings$cluster, parts, tally_shard, layout, args, settings$threads)
+  counts <- on_shards(settings$cluster, parts, tally_shard, layout, args)
   join <- function(name, combine) Reduce(combine, lapply(counts, `[[`, name))
   by_snp <- rlang::set_names(c("rows", "mean", "weight", "variance"))
   list(
@@ -57,9 +57,9 @@ tally_genotypes <- function(x, layout, weight, settings) {
   )
 }
 
-tally_shard <- function(x, layout, args, threads) {
+tally_shard <- function(x, layout, args) {
   args$source <- pca_source(x, layout)
-  .Call(C_tally, core_job("Counting calls", threads), args)
+  .Call(C_tally, core_job("Counting calls"), args)
 }
 
 #' Genotypes with their counts
@@ -119,7 +119,7 @@ is_pseudo_haploid <- function(survey, settings) {
   if (all(is_doubled) && all(is.na(survey$x$rows[["ploidy"]]))) {
     return(is_doubled)
   }
-  is_doubled & independent_alleles(survey$x, settings$threads, settings$cluster)[first] == 1
+  is_doubled & independent_alleles(survey$x, settings$cluster)[first] == 1
 }
 
 # The survey of the points that are `kept`, at some SNPs and with other weights.

@@ -12,13 +12,13 @@ take_witness <- function(x, rows) {
 #' @param shared From `match_snps()`, or NULL if the survey has the SNPs of the fit.
 #' @return As `relatives_in_fit()`, where `old` is a row of the fit's scores.
 #' @noRd
-fitted_relatives <- function(fit, survey, shared, threads) {
+fitted_relatives <- function(fit, survey, shared) {
   shared <- shared %||% list(x = seq_len(ncol(survey$x)), swapped = logical(ncol(survey$x)))
   snps <- which((tabulate(fit$witness$snps, ncol(fit$genotypes)) > 0)[shared$x])
   witness <- select_genotypes(fit$witness$genotypes, snps = match(shared$x[snps], fit$witness$snps))
   found <- relatives_in_fit(
     witness, select_genotypes(survey$x, snps = snps), row_points(witness$rows, fit$individuals),
-    survey$point, shared$swapped[snps], threads
+    survey$point, shared$swapped[snps]
   )
   found$old <- which(fit$weights > 0)[found$old]
   found$is_same <- found$is_same & length(shared$x) == ncol(fit$genotypes)

@@ -203,6 +203,7 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
                   tolerance = 1e-3, max_sweeps = 300, maxmem = 8000, threads = NULL,
                   cluster = NULL, robust = TRUE, transitions = TRUE, transversions = TRUE,
                   markers = c("snps", "haplotypes")) {
+  local_threads(threads)
   check_number(k, min = 1, max = 200, whole = TRUE)
   if (!is.null(min_fraction)) check_number(min_fraction, min = 0, max = 1)
   method <- check_choice(method, c("regularized", "pcamask"))
@@ -231,11 +232,11 @@ aspca <- function(x, ancestry = NULL, keep = NULL, pops = NULL, k = 10, min_frac
     markers = markers, scale = scale || markers == "haplotypes", minmaf = minmaf, maxmiss = maxmiss,
     max_r2 = max_r2, ld_window = ld_window,
     seed = seed, tolerance = tolerance, max_sweeps = max_sweeps, maxmem = maxmem,
-    threads = threads, cluster = cluster, outlier_rounds = outlier_rounds, outlier_sd = outlier_sd,
+    cluster = cluster, outlier_rounds = outlier_rounds, outlier_sd = outlier_sd,
     se = se, blgsize = blgsize
   )
 
-  x <- pca_genotypes(x, ancestry, keep, pops, rows, threads, ..., maxmem = maxmem / 8)
+  x <- pca_genotypes(x, ancestry, keep, pops, rows, ..., maxmem = maxmem / 8)
   weigh <- row_weigher(x$rows, weights, axes, settings)
   if (!is.null(panel)) settings$panel <- as_text(panel)
   cohort <- unique(x$rows$id[x$rows$masked & !x$rows$pop %in% settings[["panel"]]])
@@ -308,7 +309,7 @@ fit_and_project <- function(survey, weigh, settings) {
   families <- NULL
   if (settings$robust && sum(weights > 0) > 2) {
     rows <- which(weights[survey$point] > 0)
-    families <- find_families(select_genotypes(survey$x, rows), settings$threads)
+    families <- find_families(select_genotypes(survey$x, rows))
     weights <- weigh(survey$points, seq_along(weights) %in% survey$point[rows[families$set_aside]])
   }
   fitted <- weights > 0
@@ -336,13 +337,13 @@ fit_and_project <- function(survey, weigh, settings) {
   if (!all(fitted)) {
     others <- survey_again(survey, settings, !fitted)
     relatives <- if (kin_could_tell(fit, survey$points)) {
-      fitted_relatives(fit, others, NULL, settings$threads)
+      fitted_relatives(fit, others, NULL)
     } else {
       no_relatives
     }
     axes <- newcomer_axes(fit)
     others <- survey_for_fit(others, axes, settings)
-    fit$scores[!fitted, ] <- place_points(axes, others, relatives, settings$threads)$scores
+    fit$scores[!fitted, ] <- place_points(axes, others, relatives)$scores
   }
   add_exclusions(fit, exclusions(survey$x))
 }

@@ -19,15 +19,14 @@ machine <- function() .Call(C_machine, NULL, NULL)
 #' The first argument of every `.Call()`
 #'
 #' @param label What the progress bar says; NULL for none.
-#' @param threads The user's `threads` argument.
 #' @param envir The frame whose exit closes the progress bar.
 #' @noRd
-core_job <- function(label, threads = NULL, envir = caller_env()) {
+core_job <- function(label, envir = caller_env()) {
   force(envir)
   bar <- NULL
   simd <- check_choice(getOption("popgeom.simd", "avx512"), simd_levels, "popgeom.simd")
   list(
-    threads = thread_count(threads),
+    threads = thread_count(),
     simd = match(simd, simd_levels) - 1L,
     progress = function(fraction) {
       say_lack_of_openmp()
@@ -54,8 +53,8 @@ say_lack_of_openmp <- function() {
   }
 }
 
-thread_count <- function(threads = NULL) {
-  threads <- threads %||% getOption("popgeom.threads") %||% max(machine()$threads, 1)
+thread_count <- function() {
+  threads <- getOption("popgeom.threads") %||% max(machine()$threads, 1)
   check_number(threads, min = 1, max = 1024, whole = TRUE)
   is_forked <- !identical(Sys.getpid(), process$threaded_id)
   under_check <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
@@ -65,7 +64,8 @@ thread_count <- function(threads = NULL) {
 # For the rest of the caller's run, and everything that it calls.
 local_threads <- function(threads, frame = caller_env()) {
   if (!is.null(threads)) {
-    rlang::local_options(popgeom.threads = thread_count(threads), .frame = frame)
+    rlang::local_options(popgeom.threads = threads, .frame = frame)
+    thread_count() # refuses a bad value at once
   }
 }
 

@@ -49,7 +49,8 @@ on_shards <- function(cluster, parts, fun, ...) {
     pending <- setdiff(workers, names(values))
     letters <- lapply(roll_call(lease), function(worker) {
       to <- if (are_alike) pending else intersect(worker, pending)
-      list(task = task, to = to, part = if (worker %in% pending) parts[[match(worker, workers)]])
+      part <- if (worker %in% pending) parts[[match(worker, workers)]]
+      list(task = task, to = to, part = part, threads = getOption("popgeom.threads"))
     })
     for (answer in Filter(length, exchange(lease, letters, "run_part", fun, ...))) {
       if (!is.null(answer$error)) {
@@ -66,6 +67,7 @@ run_part <- function(letter, fun, ...) {
     return(NULL)
   }
   process$last_task <- letter$task
+  local_threads(letter$threads)
   c(list(worker = worker_name()), tryCatch(
     list(value = fun(letter$part, ...)),
     error = function(error) list(error = conditionMessage(error))

@@ -99,10 +99,10 @@ count_observed <- function(fit, panel, snps) {
   )
 }
 
-sweep_loadings <- function(args, threads) {
-  .Call(C_f2_loadings, core_job("Finding loadings", threads), args)
+sweep_loadings <- function(args) {
+  .Call(C_f2_loadings, core_job("Finding loadings"), args)
 }
 
-sweep_observed <- function(args, threads) {
-  .Call(C_count_observed, core_job("Counting calls", threads), args)
+sweep_observed <- function(args) {
+  .Call(C_count_observed, core_job("Counting calls"), args)
 }

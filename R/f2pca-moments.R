@@ -28,7 +28,7 @@ genotype_moments <- function(fit, panel, axes, new) {
     pops <- batches[[batch]]
     newcomers <- new_panel(new$genotypes, new$pops[pops], adjust)
     args <- c(design$args, in_fit_args(in_fit[, pops, drop = FALSE]), list(
-      new = sweep_panel(newcomers, function(args, threads) args, list(), matched$y[at], lengths),
+      new = sweep_panel(newcomers, function(args) args, list(), matched$y[at], lengths),
       swapped = as.integer(matched$swapped[at])
     ))
     sums <- sweep_panel(panel, sweep_projection, args, matched$x[at], lengths)
@@ -47,7 +47,7 @@ genotype_moments <- function(fit, panel, axes, new) {
   )
 }
 
-sweep_projection <- function(args, threads) .Call(C_sum_projection, core_job(NULL, threads), args)
+sweep_projection <- function(args) .Call(C_sum_projection, core_job(NULL), args)
 
 # The sparse form of shared_noise() that pg_f2_projection takes.
 in_fit_args <- function(shares) {

@@ -39,6 +39,7 @@ extract_f2 <- function(pref, outdir, inds = NULL, pops = NULL, blgsize = 0.05, m
                        afprod = TRUE, poly_only = NULL, apply_corr = TRUE, qpfstats = FALSE,
                        n_cores = 1, verbose = TRUE, ..., estimator = "unbiased", threads = NULL,
                        cluster = NULL) {
+  local_threads(threads)
   check_flag(fst)
   check_flag(afprod)
   check_flag(overwrite)

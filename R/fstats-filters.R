@@ -194,7 +194,7 @@ open_panel <- function(x, pops, selection, options, ...) {
   if (!is.null(options$outpop)) check_string(options$outpop, arg = "outpop")
   outgroup <- sum(match_known(options$outpop, pops, "selected population"))
   panel <- new_panel(
-    x, pops, options$adjust_pseudohaploid, options$threads, options$cluster, options$estimator,
+    x, pops, options$adjust_pseudohaploid, options$cluster, options$estimator,
     selection$map, options$auto_only
   )
   selection <- select_by_counts(selection, panel, options, outgroup, ...)

@@ -94,6 +94,7 @@ f2_from_geno <- function(pref, inds = NULL, pops = NULL, blgsize = 0.05, maxmem 
                          format = NULL, adjust_pseudohaploid = TRUE, remove_na = TRUE,
                          apply_corr = TRUE, qpfstats = FALSE, verbose = TRUE, ...,
                          estimator = "unbiased", threads = NULL, cluster = NULL) {
+  local_threads(threads)
   given <- all_options(except = "pref")
   f2_array(f2_plan(pref, given))
 }

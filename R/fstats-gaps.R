@@ -35,7 +35,7 @@ evened_blocks <- function(plan, selection, statistic, pairs, with_counts) {
     pass <- centred_pass(plan, selection, statistic, distinct$pairs)
   }
   sums <- as_block_sums(pass, selection$lengths, cells = cbind(distinct$cell))
-  totals <- cell_totals(sums, plan$options$threads)
+  totals <- cell_totals(sums)
   is_own <- seq_along(totals$est) <= n_pops
   scales <- rep(1, length(is_own))
   if (statistic != "fst" && !pass$is_scaled) {
@@ -53,7 +53,7 @@ evened_blocks <- function(plan, selection, statistic, pairs, with_counts) {
   if (statistic == "ap") sums$factors <- -1 / 2
   sums$cells[is_self, ] <- 0L
   table <- list(
-    values = sums_by_block(sums, scales, plan$options$threads),
+    values = sums_by_block(sums, scales),
     support = lapply(totals[c("n_snps", "n_blocks")], `[`, distinct$cell),
     counts = if (with_counts) sums$n_snps[distinct$cell, , drop = FALSE],
     uncorrected = if (statistic == "f2") is_uncorrected(plan) | !has_own
@@ -173,7 +173,7 @@ pilot_products <- function(plan, selection, n_anchors, is_scaled) {
   pairs <- cbind(seq_len(n_anchors), rep(seq_along(plan$panel$pops), each = n_anchors))
   is_self <- pairs[, 1] == pairs[, 2]
   pass <- sum_pairs(plan, selection, "ap", pairs, is_scaled = is_scaled)
-  means <- cell_totals(as_block_sums(pass, selection$lengths), plan$options$threads)$est
+  means <- cell_totals(as_block_sums(pass, selection$lengths))$est
   known <- means[!is_self & !is.na(means)]
   means[is.na(means)] <- sum(known) / max(length(known), 1)
   is_empty <- pass$n_snps == 0

@@ -70,9 +70,9 @@ block_values <- function(values, weights) {
 #'   for, `deviations`.
 #' @noRd
 jackknife <- function(replicates, weights, cells = cbind(seq_len(ncol(replicates))), factors = 1,
-                      whole = NULL, threads = NULL, allows_tracts = FALSE,
+                      whole = NULL, allows_tracts = FALSE,
                       with_deviations = FALSE) {
-  results <- .Call(C_jackknife, core_job("Estimating errors", threads), list(
+  results <- .Call(C_jackknife, core_job("Estimating errors"), list(
     replicates = replicates, weights = weights, cells = cells - 1L, factors = factors,
     whole = whole, allows_tracts = allows_tracts, with_deviations = with_deviations
   ))
@@ -80,9 +80,9 @@ jackknife <- function(replicates, weights, cells = cbind(seq_len(ncol(replicates
 }
 
 # The `se` and `df` of statistics with these deviations, which are blocks by statistics.
-errors_of_deviations <- function(deviations, threads) {
+errors_of_deviations <- function(deviations) {
   n <- nrow(deviations)
-  errors <- jackknife(deviations, rep(1, n), threads = threads, allows_tracts = TRUE)
+  errors <- jackknife(deviations, rep(1, n), allows_tracts = TRUE)
   list(se = errors$se * sqrt(n / (n - 1)), df = errors$df)
 }
 

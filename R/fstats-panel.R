@@ -1,7 +1,7 @@
 # Applies `inds` and `pops`. Returns the `genotypes`, whose other rows have lost their labels but
 # are still there, and the `pops` in order.
-label_populations <- function(data, inds = NULL, pops = NULL, format = NULL, threads = NULL) {
-  x <- genotypes_from(data, format = format, threads = threads)
+label_populations <- function(data, inds = NULL, pops = NULL, format = NULL) {
+  x <- genotypes_from(data, format = format)
   if (is.null(inds) || labels_by_id(pops, x$rows)) {
     resolved <- resolve_pops(x, pops)
     x <- resolved$genotypes
@@ -50,7 +50,7 @@ labels_of_inds <- function(rows, inds, pops) {
 #' @param x Genotypes. Rows of other populations than `pops` are not counted.
 #' @param map The snp_map() of `x`. With `auto_only`, the caller reads no sex chromosome.
 #' @noRd
-new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE, threads = NULL,
+new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
                       cluster = NULL, estimator = "unbiased", map = snp_map(x$snps),
                       auto_only = FALSE) {
   check_cluster(cluster)
@@ -62,7 +62,7 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
   rows <- x$rows
   pop <- match(rows$pop, pops, nomatch = 0L)
   panel <- list(
-    genotypes = x, pops = pops, slot_pops = rep(pop, row_ploidy(rows)) - 1L, threads = threads,
+    genotypes = x, pops = pops, slot_pops = rep(pop, row_ploidy(rows)) - 1L,
     is_masked = seq_along(pops) %in% pop[rows$masked], n_samples = length(unique(rows$id[pop > 0])),
     n_joined = 0, cluster = cluster, everyone = everyone
   )

@@ -11,7 +11,7 @@ pair_statistics <- c("f2", "ap", "fst")
 #' @noRd
 f2_plan <- function(pref, given = list(), n_pairs = NULL, n_files = 0) {
   options <- f2_options(given)
-  labelled <- label_populations(pref, options$inds, options$pops, options$format, options$threads)
+  labelled <- label_populations(pref, options$inds, options$pops, options$format)
   x <- labelled$genotypes
   pops <- labelled$pops
   if (!is.null(options$pops2)) {

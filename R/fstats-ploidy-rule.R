@@ -58,7 +58,7 @@ typical_heterozygosity <- function(panel, snps) {
   rank <- data.table::rowidv(pop[is_first])[match(sample, sample[is_first])]
   is_read <- pop %in% evenly_spaced(unique(pop), 64) & rank <= ifelse(is.na(x$rows$pop), 64, 4)
   x <- select_genotypes(x, rows = which(is_read))
-  some <- new_panel(x, unique(x$rows$pop), FALSE, panel$threads, panel$cluster)
+  some <- new_panel(x, unique(x$rows$pop), FALSE, panel$cluster)
   samples <- two_slot_samples(some$genotypes$rows, match(some$genotypes$rows$pop, some$pops))
   counts <- probe_samples(some, samples, snps)
   rates <- replace(counts$expected, duplicated(counts$group), NA)

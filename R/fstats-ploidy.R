@@ -43,8 +43,9 @@
 #' f2(x, "Alder", "Fir")
 #' @export
 sample_ploidy <- function(x, pops = NULL, threads = NULL) {
-  x <- genotypes_from(x, pops, threads = threads)
-  judged <- judge_rows(x, threads)
+  local_threads(threads)
+  x <- genotypes_from(x, pops)
+  judged <- judge_rows(x)
   counts <- count_heterozygotes(judged$panel, judged$samples, judged$snps)
   rows <- judged$panel$genotypes$rows
   sample <- judged$sample_of_row
@@ -87,18 +88,18 @@ sample_ploidy <- function(x, pops = NULL, threads = NULL) {
 }
 
 # For each row of `x`, the ploidy of its sample on the autosomes; NA where it is not `wanted`.
-independent_alleles <- function(x, threads = NULL, cluster = NULL, wanted = rep(TRUE, nrow(x))) {
+independent_alleles <- function(x, cluster = NULL, wanted = rep(TRUE, nrow(x))) {
   everyone <- x
   x$rows$place <- seq_len(nrow(x))
   if (!all(wanted)) x <- select_genotypes(x, rows = which(wanted))
-  judged <- judge_rows(x, threads, cluster, everyone)
+  judged <- judge_rows(x, cluster, everyone)
   ploidy <- judged$ploidy[judged$sample_of_row]
   pmax(ploidy, 1L, na.rm = TRUE)[match(seq_along(wanted), judged$panel$genotypes$rows$place)]
 }
 
 # judge_ploidy() for all rows, labelled or not, with what it took.
-judge_rows <- function(x, threads, cluster = NULL, everyone = x) {
-  panel <- new_panel(x, unique(x$rows$pop), FALSE, threads, cluster)
+judge_rows <- function(x, cluster = NULL, everyone = x) {
+  panel <- new_panel(x, unique(x$rows$pop), FALSE, cluster)
   panel$everyone <- everyone
   rows <- panel$genotypes$rows
   samples <- two_slot_samples(rows, match(rows$pop, panel$pops))

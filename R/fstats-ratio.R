@@ -35,10 +35,11 @@
 #' @export
 qpf4ratio <- function(data, pops, auto_only = TRUE, blgsize = 0.05, poly_only = FALSE, boot = FALSE,
                       verbose = FALSE, threads = NULL, cluster = NULL, ...) {
+  local_threads(threads)
   check_boot(boot)
   given <- list(auto_only = auto_only, blgsize = blgsize, poly_only = poly_only)
   changed <- !mapply(identical, given, formals(qpf4ratio)[names(given)])
-  given <- c(given[changed], list(verbose = verbose, threads = threads, cluster = cluster, ...))
+  given <- c(given[changed], list(verbose = verbose, cluster = cluster, ...))
   input <- open_route(data, given)
   if (is.null(dim(pops))) pops <- rbind(as_text(pops))
   if (ncol(pops) != 5) fail("argument", "{.arg pops} must have 5 populations, not {ncol(pops)}.")

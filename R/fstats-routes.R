@@ -7,6 +7,7 @@
 #'   or labelled genotypes; and the options that are still to be used, as `given`.
 #' @noRd
 open_route <- function(data, given) {
+  local_threads(given[["threads"]], calling_frame())
   if (is.array(data)) {
     check_blocks(data)
     known <- as_utf8(union(rownames(data), colnames(data)))
@@ -19,7 +20,7 @@ open_route <- function(data, given) {
   if (!is.character(data) && !is_genotypes(data)) {
     check_class(data, "popgeom_genotypes", "an f2 array, an f2 directory or genotypes")
   }
-  labelled <- label_populations(data, given[["inds"]], given[["pops"]], given$format, given$threads)
+  labelled <- label_populations(data, given[["inds"]], given[["pops"]], given$format)
   list(
     route = "genotypes", data = labelled$genotypes, known = labelled$pops, all = labelled$pops,
     given = given[!rlang::names2(given) %in% c("inds", "pops", "format")]
@@ -58,7 +59,7 @@ route_array <- function(input, rows, statistic = "f2", sides = list(TRUE, TRUE))
 
 # Calls `estimate`, such as estimate_sums(). admixtools takes blocks to be many.
 estimate_as <- function(options, estimate, ...) {
-  estimates <- estimate(..., threads = options$threads)
+  estimates <- estimate(...)
   if (identical(options$estimator, "admixtools")) estimates$df[] <- Inf
   estimates
 }
@@ -142,7 +143,7 @@ genotype_pairs <- function(input, rows, statistic, boot) {
     sums <- sum_pairs(plan, selection, statistic, pairs[batch, , drop = FALSE], min_counts)
     sums <- as_block_sums(sums, selection$lengths)
     estimates <- estimate_as(plan$options, estimate_sums, sums, draws)
-    if (statistic == "fst" && !boot) estimates$est <- cell_totals(sums, plan$options$threads)$est
+    if (statistic == "fst" && !boot) estimates$est <- cell_totals(sums)$est
     estimates
   }))
   result <- new_fstats(rows, input$known, estimates, cause = needs_two_alleles)

@@ -24,12 +24,12 @@ new_block_sums <- function(numerators, lengths, n_snps = NULL, denominators = NU
 count_cells <- function(sums) length(sums$numerators) / length(sums$lengths)
 
 # For each cell: its value, `est`, and its `n_snps` and `n_blocks`.
-cell_totals <- function(sums, threads = NULL) .Call(C_total_sums, core_job(NULL, threads), sums)
+cell_totals <- function(sums) .Call(C_total_sums, core_job(NULL), sums)
 
 # Blocks by the `chosen` cells: the value without each block.
-leave_one_out <- function(sums, chosen = seq_len(count_cells(sums)), threads = NULL) {
+leave_one_out <- function(sums, chosen = seq_len(count_cells(sums))) {
   args <- c(sums, list(chosen = as.integer(chosen) - 1L))
-  .Call(C_leave_one_out, core_job(NULL, threads), args)$replicates
+  .Call(C_leave_one_out, core_job(NULL), args)$replicates
 }
 
 # The cells that the statistics use, as `chosen`, and the statistics' `cells` as positions in these.
@@ -50,9 +50,9 @@ cell_values <- function(values, cells, n_blocks) {
 #' @param weights Replace the block lengths in the jackknife, but not in the means.
 #' @param ... For jackknife().
 #' @noRd
-estimate_sums <- function(sums, boot = 0, weights = NULL, threads = NULL, ...) {
+estimate_sums <- function(sums, boot = 0, weights = NULL, ...) {
   if (!is.null(sums$n_snps) && ncol(sums$cells) > 1) {
-    sums <- new_block_sums(sums_by_block(sums, threads = threads), sums$lengths)
+    sums <- new_block_sums(sums_by_block(sums), sums$lengths)
   }
   used <- used_cells(sums)
   weights <- if (is.null(sums$n_snps)) {
@@ -62,8 +62,8 @@ estimate_sums <- function(sums, boot = 0, weights = NULL, threads = NULL, ...) {
   } else {
     sums$n_snps[c(sums$cells), , drop = FALSE]
   }
-  replicates <- leave_one_out(sums, used$chosen, threads)
-  estimates <- jackknife(replicates, weights, used$cells, sums$factors, threads = threads, ...)
+  replicates <- leave_one_out(sums, used$chosen)
+  estimates <- jackknife(replicates, weights, used$cells, sums$factors, ...)
   if (!is.matrix(boot) && !boot) {
     return(estimates)
   }
@@ -72,8 +72,8 @@ estimate_sums <- function(sums, boot = 0, weights = NULL, threads = NULL, ...) {
 }
 
 # Blocks by statistics. The cross-products of its columns are the covariances of the statistics.
-sums_deviations <- function(sums, threads = NULL) {
-  estimate_sums(sums, threads = threads, with_deviations = TRUE)$deviations
+sums_deviations <- function(sums) {
+  estimate_sums(sums, with_deviations = TRUE)$deviations
 }
 
 #' Statistics by blocks, fit for one weight for each block
@@ -84,14 +84,14 @@ sums_deviations <- function(sums, threads = NULL) {
 #'
 #' @param scales A factor for each cell. In `sums$cells`, 0 stands for a cell that is zero.
 #' @noRd
-sums_by_block <- function(sums, scales = rep(1, count_cells(sums)), threads = NULL) {
+sums_by_block <- function(sums, scales = rep(1, count_cells(sums))) {
   if (is.null(sums$n_snps)) {
     return(Reduce(`+`, lapply(seq_along(sums$factors), function(term) {
       sums$factors[[term]] * cell_values(sums$numerators, sums$cells[, term], length(sums$lengths))
     })))
   }
   sums$cells <- sums$cells - 1L
-  .Call(C_even_out, core_job(NULL, threads), c(sums, list(scales = scales)))$values
+  .Call(C_even_out, core_job(NULL), c(sums, list(scales = scales)))$values
 }
 
 # Statistics by replicates, for the `draws` of draw_blocks(). A block without SNPs has no weight.
@@ -120,22 +120,20 @@ clear_denominator <- 3
 #' @return As jackknife(), with the ratio corrected for its bias; and the `plain` ratio, the
 #'   `denominator`'s z, and whether that `is_weak`.
 #' @noRd
-estimate_ratios <- function(top, bottom, boot = 0, threads = NULL, allows_tracts = TRUE,
+estimate_ratios <- function(top, bottom, boot = 0, allows_tracts = TRUE,
                             weakest = clear_denominator) {
   parts <- lapply(list(top = top, bottom = bottom), function(sums) {
-    new_block_sums(sums_by_block(sums, threads = threads), sums$lengths)
+    new_block_sums(sums_by_block(sums), sums$lengths)
   })
   quotient <- function(of) of(parts$top) / of(parts$bottom)
-  plain <- quotient(function(sums) cell_totals(sums, threads)$est)
-  replicates <- quotient(function(sums) leave_one_out(sums, threads = threads))
-  ratios <- jackknife(
-    replicates, top$lengths, whole = plain, threads = threads, allows_tracts = allows_tracts
-  )
+  plain <- quotient(function(sums) cell_totals(sums)$est)
+  replicates <- quotient(function(sums) leave_one_out(sums))
+  ratios <- jackknife(replicates, top$lengths, whole = plain, allows_tracts = allows_tracts)
   if (boot) {
     draws <- draw_blocks(length(top$lengths), boot)
     ratios <- with_bootstrap(ratios, quotient(function(sums) resample_sums(sums, draws)))
   }
-  denominator <- z_scores(estimate_sums(parts$bottom, threads = threads))
+  denominator <- z_scores(estimate_sums(parts$bottom))
   is_weak <- (abs(denominator) < weakest) %in% TRUE
   ratios$est[is_weak] <- ratios$se[is_weak] <- NA
   c(ratios, list(plain = replace(plain, is_weak, NA), denominator = denominator, is_weak = is_weak))

@@ -29,19 +29,19 @@ sweep_panel <- function(panel, routine, args = list(), snps = NULL, lengths = NU
   if (is.null(panel$cluster) || !ncol(x)) {
     # A result that has been in a list of shards is copied when it gets its attributes.
     shard <- list(genotypes = x, lengths = lengths, by_block = by_block)
-    return(sweep_shard(shard, routine, args, panel$threads))
+    return(sweep_shard(shard, routine, args))
   }
   shards <- block_shards(x, lengths, panel$cluster)
   of_block <- rep(seq_along(shards), vapply(shards, function(shard) length(shard$lengths), 0L))
   for (i in seq_along(shards)) {
     shards[[i]]$by_block <- lapply(by_block, function(values) values[, of_block == i])
   }
-  join(on_shards(panel$cluster, shards, sweep_shard, routine, args, panel$threads))
+  join(on_shards(panel$cluster, shards, sweep_shard, routine, args))
 }
 
-sweep_shard <- function(part, routine, args, threads) {
+sweep_shard <- function(part, routine, args) {
   shard <- list(source = block_source(part$genotypes), block_lengths = part$lengths)
-  routine(c(args, shard, part$by_block), threads)
+  routine(c(args, shard, part$by_block))
 }
 
 # Joins the workers' results: those that are `summed`, and the others by `bind`.
@@ -53,22 +53,22 @@ join_sums <- function(summed, bind) {
   }
 }
 
-sweep_ploidy <- function(args, threads) {
-  .Call(C_count_heterozygotes, core_job("Finding ploidy", threads), args)
+sweep_ploidy <- function(args) {
+  .Call(C_count_heterozygotes, core_job("Finding ploidy"), args)
 }
 
-sweep_filters <- function(args, threads) {
-  .Call(C_test_snps, core_job("Filtering SNPs", threads), args)
+sweep_filters <- function(args) {
+  .Call(C_test_snps, core_job("Filtering SNPs"), args)
 }
 
-sweep_alleles <- function(args, threads) {
-  .Call(C_tabulate_alleles, core_job("Counting alleles", threads), args)
+sweep_alleles <- function(args) {
+  .Call(C_tabulate_alleles, core_job("Counting alleles"), args)
 }
 
-sweep_pairs <- function(args, threads) {
-  .Call(C_sum_pairs, core_job("Summing blocks", threads), args)
+sweep_pairs <- function(args) {
+  .Call(C_sum_pairs, core_job("Summing blocks"), args)
 }
 
-sweep_direct <- function(args, threads) {
-  .Call(C_sum_direct, core_job("Summing blocks", threads), args)
+sweep_direct <- function(args) {
+  .Call(C_sum_direct, core_job("Summing blocks"), args)
 }

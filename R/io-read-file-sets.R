@@ -5,12 +5,12 @@ snp_layouts <- c("bim", "snp", "map")
 
 # A list of `snps`, the `hash` of their ids, which are `symbolic` (NULL for none), and `path`. If
 # the number of SNPs is as expected, the table is made without a copy.
-read_snp_file <- function(path, layout, n_expected, threads) {
+read_snp_file <- function(path, layout, n_expected) {
   args <- list(
     path = path.expand(path), format = match(layout, snp_layouts) - 1L,
     n_expected = min(2^31, max(0, n_expected, na.rm = TRUE))
   )
-  table <- .Call(C_read_snp_file, core_job("Reading SNPs", threads), args)
+  table <- .Call(C_read_snp_file, core_job("Reading SNPs"), args)
   if (!length(table$pos)) fail("format", "{.file {path}} lists no SNPs.")
   list(
     snps = new_snps(table[snp_columns]), hash = if (layout == "snp") table$hash,
@@ -18,8 +18,8 @@ read_snp_file <- function(path, layout, n_expected, threads) {
   )
 }
 
-snps_of_set <- function(set, n_expected, threads) {
-  read_snp_file(set$snps, table_layout(set, "snps"), n_expected, threads)
+snps_of_set <- function(set, n_expected) {
+  read_snp_file(set$snps, table_layout(set, "snps"), n_expected)
 }
 
 samples_of_set <- function(set) read_sample_file(set$samples, table_layout(set, "samples"))
@@ -51,10 +51,10 @@ set_stores <- function(set, n_samples, n_snps, stride, offset, maxmem, stream) {
   records$stores()
 }
 
-read_bed <- function(set, check_samples, threads, maxmem) {
+read_bed <- function(set, check_samples, maxmem) {
   rows <- samples_of_set(set)
   stride <- ceiling(nrow(rows) / 4)
-  snp_file <- snps_of_set(set, (file.size(set$path) - 3) / stride, threads)
+  snp_file <- snps_of_set(set, (file.size(set$path) - 3) / stride)
   snps <- snp_file$snps
   stream <- is_gzipped(set$path)
   if (!stream) check_set_size(set$path, 3 + stride * nrow(snps), nrow(rows), nrow(snps))
@@ -102,30 +102,30 @@ check_no_extra_line <- function(set, x, last_bytes) {
   }
 }
 
-read_geno <- function(set, check_hashes, threads, maxmem) {
+read_geno <- function(set, check_hashes, maxmem) {
   rows <- samples_of_set(set)
   read <- if (set$format == "digits") read_geno_text else read_packed_geno
-  parts <- read(set, rows$id, check_hashes, threads, maxmem)
+  parts <- read(set, rows$id, check_hashes, maxmem)
   new_genotypes(rows, parts$snps, parts$stores, reference = "a1")
 }
 
 # Lines of one length are read where they lie. Others are packed, which finds any fault in them.
-read_geno_text <- function(set, ids, check_hashes, threads, maxmem) {
+read_geno_text <- function(set, ids, check_hashes, maxmem) {
   n <- length(ids)
   after <- first_bytes(set$path, n + 2)[n + 1:2]
   line_end <- 1 + identical(after, charToRaw("\r\n"))
   stride <- n + line_end
-  snps <- snps_of_set(set, round(file.size(set$path) / stride), threads)$snps
+  snps <- snps_of_set(set, round(file.size(set$path) / stride))$snps
   is_even <- after[[1]] %in% charToRaw("\r\n") && !is_gzipped(set$path) &&
     file.size(set$path) %in% (stride * nrow(snps) - c(0, line_end))
   list(snps = snps, stores = set_stores(set, n, nrow(snps), stride, 0, maxmem, !is_even))
 }
 
-read_packed_geno <- function(set, ids, check_hashes, threads, maxmem) {
+read_packed_geno <- function(set, ids, check_hashes, maxmem) {
   n <- length(ids)
   stated <- geno_header(set$path)
   n_snps <- stated[[2]]
-  snp_file <- snps_of_set(set, n_snps, threads)
+  snp_file <- snps_of_set(set, n_snps)
   check_geno_header(set, stated, ids, snp_file, check_hashes)
   is_transposed <- set$format == "tgeno"
   stride <- if (is_transposed) ceiling(n_snps / 4) else max(48, ceiling(n / 4))

@@ -139,6 +139,7 @@
 read_genotypes <- function(path, pops = NULL, ..., format = NULL, id_col = NULL, pop_col = NULL,
                            map = NULL, min_depth = NULL, min_quality = 0, min_probability = 0,
                            check_hashes = TRUE, maxmem = 256, threads = NULL) {
+  local_threads(threads)
   if (!is.character(path) || !length(path) || anyNA(path)) {
     fail("argument", "{.arg path} must be one or more paths, not {.obj_type_friendly {path}}.")
   }
@@ -153,7 +154,7 @@ read_genotypes <- function(path, pops = NULL, ..., format = NULL, id_col = NULL,
     list(add_inputs(read_beagle(files), files))
   } else {
     shares <- maxmem * proportions(file.size(files))
-    Map(read_set, sets, shares, check_hashes, list(filters), list(threads))
+    Map(read_set, sets, shares, check_hashes, list(filters))
   }
   report_calls(lapply(parts, attr, "reading"), filters)
   x <- drop_negative_positions(join_sets(lapply(parts, `attr<-`, "reading", NULL), files))
@@ -162,12 +163,11 @@ read_genotypes <- function(path, pops = NULL, ..., format = NULL, id_col = NULL,
 
 # What every analysis calls on its path, prefix, paths or object.
 genotypes_from <- function(x, pops = NULL, ..., format = NULL, id_col = NULL, pop_col = NULL,
-                           map = NULL, maxmem = 256, threads = NULL) {
+                           map = NULL, maxmem = 256) {
   if (is.character(x)) {
     return(read_genotypes(
       x, pops, ...,
-      format = format, id_col = id_col, pop_col = pop_col, map = map, maxmem = maxmem,
-      threads = threads
+      format = format, id_col = id_col, pop_col = pop_col, map = map, maxmem = maxmem
     ))
   }
   x <- genotypes_object(x)
@@ -189,16 +189,16 @@ drop_negative_positions <- function(x) {
 }
 
 # One set of genotype_sets().
-read_set <- function(set, maxmem, check_hashes, filters, threads = NULL) {
+read_set <- function(set, maxmem, check_hashes, filters) {
   x <- switch(set$format,
-    vcf = read_vcf(set$path, threads, maxmem, filters),
-    bed = read_bed(set, check_hashes, threads, maxmem),
-    pgen = read_pgen(set, threads, maxmem),
-    ped = read_ped(set, threads, maxmem),
+    vcf = read_vcf(set$path, maxmem, filters),
+    bed = read_bed(set, check_hashes, maxmem),
+    pgen = read_pgen(set, maxmem),
+    ped = read_ped(set, maxmem),
     gds = read_gds(set$path),
     beagle = read_beagle(set$path),
     rfmix = read_rfmix_alleles(set$path),
-    read_geno(set, check_hashes, threads, maxmem)
+    read_geno(set, check_hashes, maxmem)
   )
   if (!is.null(set$manifest)) x$rows <- poseidon_rows(x$rows, set$janno)
   add_inputs(x, unlist(set[names(set) != "format"]))

@@ -1,8 +1,8 @@
 # PLINK's text files, .ped and .map, and convertf's .pedsnp and .pedind beside them.
 
-read_ped <- function(set, threads, maxmem) {
+read_ped <- function(set, maxmem) {
   check_ped_size(set$path)
-  snps <- snps_of_set(set, 0, threads)$snps
+  snps <- snps_of_set(set, 0)$snps
   records <- record_collector(set, maxmem)
   args <- list(path = path.expand(set$path), a1 = snps$a1, a2 = snps$a2, keep = records$keep)
   read <- .Call(C_read_ped, core_job("Reading genotypes"), args)

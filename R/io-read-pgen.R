@@ -1,13 +1,13 @@
 # PLINK 2 files.
 
-read_pgen <- function(set, threads, maxmem) {
+read_pgen <- function(set, maxmem) {
   rows <- samples_of_set(set)
   index <- pgen_index(set$path)
   n_variants <- sum(as.integer(first_bytes(index, 7)[4:7]) * 256^(0:3))
-  snps <- snps_of_set(set, n_variants, threads)$snps
+  snps <- snps_of_set(set, n_variants)$snps
   sized <- function(path) list(path = path.expand(path), size = file.size(path))
   records <- record_collector(set, maxmem)
-  read <- .Call(C_read_pgen, core_job("Reading genotypes", threads), list(
+  read <- .Call(C_read_pgen, core_job("Reading genotypes"), list(
     file = sized(set$path), index = sized(index), n_samples = nrow(rows), alt = snps$a1,
     keep = records$keep
   ))

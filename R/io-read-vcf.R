@@ -84,11 +84,11 @@ call_filters <- function(min_depth = NULL, min_quality = 0, min_probability = 0)
 }
 
 # Besides the genotypes, the attribute `reading` has what report_calls() tells.
-read_vcf <- function(path, threads = NULL, maxmem = Inf, filters = call_filters()) {
+read_vcf <- function(path, maxmem = Inf, filters = call_filters()) {
   header <- read_vcf_header(path)
   keys <- if (header$binary) bcf_dictionary(header$meta, "FILTER|INFO|FORMAT", "PASS")[vcf_keys]
   records <- record_collector(list(path = path, format = "vcf"), maxmem, filters)
-  body <- .Call(C_read_vcf, core_job("Reading genotypes", threads), c(filters, list(
+  body <- .Call(C_read_vcf, core_job("Reading genotypes"), c(filters, list(
     path = path.expand(path), keys = as.integer(keys %||% rep(NA, length(vcf_keys))),
     two_is_missing = any(grepl("(?i)^##source=(gnomix|xgmix)", header$meta)), keep = records$keep,
     heap_bytes = min(1.5 * file.size(path), 1e6 * maxmem, 2e8)

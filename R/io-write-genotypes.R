@@ -48,10 +48,11 @@
 #' read_genotypes(path)
 #' @export
 write_genotypes <- function(x, path, paired = FALSE, threads = NULL) {
+  local_threads(threads)
   check_string(path)
   check_flag(paired)
   format <- export_format(path)
-  x <- genotypes_from(x, threads = threads)
+  x <- genotypes_from(x)
   if (any(dim(x) == 0)) fail("data", "{.arg x} has no samples or no SNPs to write.")
   paths <- export_paths(path.expand(path), format)
   check_targets(paths, x)
@@ -62,12 +63,12 @@ write_genotypes <- function(x, path, paired = FALSE, threads = NULL) {
   sorted <- order(rank, x$snps$pos)
   if (is.unsorted(sorted)) x <- select_genotypes(x, snps = sorted)
   samples <- if (paired) paired_samples(x) else row_samples(x)
-  export_files(samples, chr$labels, format, paths, threads)
+  export_files(samples, chr$labels, format, paths)
   if (format == "geno") warn_of_smartpca(samples$id, x$snps$id, chr$labels)
   invisible(paths)
 }
 
-export_files <- function(samples, chromosomes, format, paths, threads) {
+export_files <- function(samples, chromosomes, format, paths) {
   x <- samples$genotypes
   other_allele <- counts_other_allele(x, format)
   if (other_allele) x$snps[c("a1", "a2")] <- x$snps[c("a2", "a1")]
@@ -82,7 +83,7 @@ export_files <- function(samples, chromosomes, format, paths, threads) {
   )
   replace_files(paths, function(drafts) {
     export <- function(format, file, header = raw()) {
-      .Call(C_export_genotypes, core_job("Writing genotypes", threads), c(args, list(
+      .Call(C_export_genotypes, core_job("Writing genotypes"), c(args, list(
         format = match(format, export_formats) - 1L, path = drafts[[file]],
         shown_path = paths[[file]], header = header
       )))

@@ -15,13 +15,13 @@ credible_variance <- hidden_kinship^2
 #' @return `left` and `right`, whose rows' inner products are the baseline; and `linkage`, the
 #'   variance that pairs have beyond that of unlinked SNPs, over their self-kinships.
 #' @noRd
-unrelated_baseline <- function(counts, is_one_person, threads) {
+unrelated_baseline <- function(counts, is_one_person) {
   anchors <- counts$anchors
   fit <- fit_anchors(
     counts$to_anchors[anchors, , drop = FALSE], counts$anchor_variance[anchors, , drop = FALSE],
     lapply(counts$people, `[`, anchors), is_one_person
   )
-  terms <- .Call(C_place_people, core_job(NULL, threads), list(
+  terms <- .Call(C_place_people, core_job(NULL), list(
     mismatch = counts$to_anchors, variance = counts$anchor_variance, own = fit$terms[, 1],
     design = cbind(1, -scale_columns(fit$terms[, -1, drop = FALSE], fit$signs)),
     credible_variance = credible_variance, hidden_kinship = hidden_kinship, hidden_z = hidden_z

@@ -7,11 +7,11 @@
 #'   be drift; `set_aside`, for each row of `x` whether it is outside the subset; `ids`, the people
 #'   who are; and the sure pairs again as `rows` of `x`, with whether each `is_copy` of one person.
 #' @noRd
-find_families <- function(x, threads = NULL, priority = numeric(nrow(x))) {
+find_families <- function(x, priority = numeric(nrow(x))) {
   person <- row_people(x$rows)
   first_rows <- match(seq_len(max(person)), person)
   people <- x$rows[first_rows, ]
-  found <- search_pairs(unmasked(x), person, degree_limits[[3]], "quick", threads)
+  found <- search_pairs(unmasked(x), person, degree_limits[[3]], "quick")
   pairs <- close_pairs(found$pairs)
   is_out <- outside_unrelated(pairs, priority[first_rows], found$calls)
   # A sample that is mostly one family is about that family.
@@ -77,7 +77,7 @@ relatives_line <- function(families, most = 3) {
 #'
 #' Its attribute `calls` counts those of each new point.
 #' @noRd
-relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE, threads = NULL) {
+relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE) {
   n_old <- max(old_point)
   parts <- lapply(list(old, new), function(x) {
     x$rows <- x$rows[c("id", "haplotype", "pop", "slot", "phased", "masked")]
@@ -86,7 +86,7 @@ relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE, th
   x <- in_memory(join_rows(parts, list(FALSE, swapped)))
   person <- c(old_point, n_old + new_point)
   everyone <- people_source(x, person, seq_len(max(person)), seq_len(ncol(x)))
-  people <- compare_people(everyone, threads)$people
+  people <- compare_people(everyone)$people
   fresh <- seq_len(max(new_point)) + n_old
   # Thirty calls are too few for a kinship, but enough that strangers differ in one.
   is_telling <- people$calls[fresh] >= 30 & people$diversity[fresh] >= 8
@@ -101,7 +101,7 @@ relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE, th
     sought <- c(seq_len(n_old), fresh[is.na(twin)])
     rows <- which(person %in% sought)
     pairs <- close_pairs(search_pairs(
-      select_genotypes(x, rows), match(person[rows], sought), degree_limits[[3]], "quick", threads,
+      select_genotypes(x, rows), match(person[rows], sought), degree_limits[[3]], "quick",
       n_old
     )$pairs)
     pairs$second <- sought[pairs$second]

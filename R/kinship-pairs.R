@@ -1,11 +1,11 @@
 # The kinship of the pairs that the search has kept, and whether drift could explain it.
 
 # `pairs` has each person with its `company`. `is_old` people were not screened against each other.
-kinship_of <- function(counts, pairs, company, is_old, is_one_person, z, threads) {
+kinship_of <- function(counts, pairs, company, is_old, is_one_person, z) {
   first <- pairs[, 1]
   second <- pairs[, 2]
   n <- nrow(counts$to_anchors)
-  baseline <- unrelated_baseline(counts, is_one_person, threads)
+  baseline <- unrelated_baseline(counts, is_one_person)
   people <- counts$people
   people$own_mismatch <- baseline_of(baseline, seq_len(n), seq_len(n))
   excess <- baseline_of(baseline, first, second) - counts$mismatch

@@ -31,9 +31,8 @@ people_source <- function(x, person, people, snps) {
 #' @return For the pairs, `mismatch`, its `variance` and the SNPs `shared`. People by anchors,
 #'   `to_anchors` and `anchor_variance`. And `people`, a list of their own sums.
 #' @noRd
-compare_people <- function(source, threads, anchors = integer(), pairs = matrix(0L, 0, 2),
-                           few_gaps = 0) {
-  core <- .Call(C_compare_people, core_job("Comparing samples", threads), list(
+compare_people <- function(source, anchors = integer(), pairs = matrix(0L, 0, 2), few_gaps = 0) {
+  core <- .Call(C_compare_people, core_job("Comparing samples"), list(
     source = source, anchors = anchors, first = pairs[, 1], second = pairs[, 2], few_gaps = few_gaps
   ))
   people <- core[c("calls", "diversity", "heterozygosity", "self_kinship", "digest")]
@@ -57,14 +56,14 @@ compare_people <- function(source, threads, anchors = integer(), pairs = matrix(
 #'   `is_blind` (see `pg_screen`); and `may_be_drift`. By person, `calls` in a sample of SNPs, and
 #'   `blind_pairs`.
 #' @noRd
-search_pairs <- function(x, person, min_kinship, effort, threads, n_old = 0L, ...) {
+search_pairs <- function(x, person, min_kinship, effort, n_old = 0L, ...) {
   n <- max(person)
   pops <- x$rows$pop[match(seq_len(n), person)]
   label <- match(pops, unique(pops), incomparables = NA)
   source_of <- function(people, n_snps) {
     people_source(x, person, people, evenly_spaced(seq_len(ncol(x)), n_snps))
   }
-  pilot <- compare_people(source_of(seq_len(n), 1024), threads)
+  pilot <- compare_people(source_of(seq_len(n), 1024))
   plan <- utils::modifyList(plan_search(pilot, ncol(x), min_kinship, effort, n_old), list(...))
   calls <- pilot$people$calls
   covered <- which(calls >= stats::median(calls) / 4)
@@ -73,7 +72,7 @@ search_pairs <- function(x, person, min_kinship, effort, threads, n_old = 0L, ..
 
   turns <- if (plan$reach < n) by_genotypes(x, person) else seq_len(n)
   source <- source_of(turns, plan$screen_snps)
-  screened <- screen_people(source, turns, anchors$screen, label, plan, is_one_person, threads)
+  screened <- screen_people(source, turns, anchors$screen, label, plan, is_one_person)
   sought <- unique_pairs(rbind(
     cbind(screened$first, screened$second)[screened$may_reach, , drop = FALSE],
     if (n_old == 0) same_calls(pilot$people),
@@ -90,14 +89,12 @@ search_pairs <- function(x, person, min_kinship, effort, threads, n_old = 0L, ..
     people <- sort(unique(c(anchors$final, pairs)))
     place <- function(some) `dim<-`(match(some, people), dim(some))
     source <- source_of(people, plan$final_snps)
-    counts <- compare_people(source, threads, place(anchors$final), place(pairs))
+    counts <- compare_people(source, place(anchors$final), place(pairs))
     counts$people$label <- label[people]
     counts$people$person <- people
     counts$people$size <- tabulate(label)[label[people]]
     company <- lapply(company, \(others) place(others[people, , drop = FALSE]))
-    found <- kinship_of(
-      counts, place(pairs), company, people <= n_old, is_one_person, plan$z_final, threads
-    )
+    found <- kinship_of(counts, place(pairs), company, people <= n_old, is_one_person, plan$z_final)
   } else {
     found <- list(
       self_kinship = double(), kinship = double(), se = double(), n = integer(), overlap = double(),
@@ -166,15 +163,15 @@ by_genotypes <- function(x, person) {
 }
 
 # The candidates of `pg_screen`. `source` has the people in the order of `turns`.
-screen_people <- function(source, turns, anchors, label, plan, is_one_person, threads) {
+screen_people <- function(source, turns, anchors, label, plan, is_one_person) {
   # Gaps in under 2% of the SNPs can only make a pair look more alike, which the last round undoes.
   plan$few_gaps <- 0.02
-  counts <- compare_people(source, threads, match(anchors, turns), few_gaps = plan$few_gaps)
+  counts <- compare_people(source, match(anchors, turns), few_gaps = plan$few_gaps)
   counts$people$label <- label[turns]
   counts$people$person <- turns
   # The anchors may hold only some of a person's libraries, and the last round can still say no.
-  baseline <- unrelated_baseline(counts, \(people) is_one_person(people, z = -3), threads)
-  core <- .Call(C_screen_people, core_job("Looking for relatives", threads), c(plan, list(
+  baseline <- unrelated_baseline(counts, \(people) is_one_person(people, z = -3))
+  core <- .Call(C_screen_people, core_job("Looking for relatives"), c(plan, list(
     source = source, rank = ncol(baseline$left), left = t(baseline$left), right = t(baseline$right)
   )))
   core$may_reach <- core$may_reach & core$excess > plan$z_reach * core$error

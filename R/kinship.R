@@ -66,13 +66,14 @@
 #' relatives(as_genotypes(counts))
 #' @export
 relatives <- function(x, min_kinship = 0.0442, ..., pops = NULL, auto_only = TRUE, threads = NULL) {
+  local_threads(threads)
   check_number(min_kinship, max = 0.5)
   check_flag(auto_only)
-  x <- unmasked(genotypes_from(x, pops, ..., threads = threads))
+  x <- unmasked(genotypes_from(x, pops, ...))
   if (auto_only) x <- keep_autosomes(x)
   person <- row_people(x$rows)
   check_comparable(x, max(person, 0), min_kinship)
-  found <- search_pairs(x, person, min_kinship, "full", threads)
+  found <- search_pairs(x, person, min_kinship, "full")
   pairs <- found$pairs
   is_listed <- pairs$kinship >= min_kinship & (pairs$is_clear | min_kinship <= 0)
   people <- x$rows[match(seq_len(max(person)), person), ]

@@ -7,10 +7,10 @@
 #' @noRd
 fit_haplotypes <- function(survey, emphasis, settings) {
   points <- survey$points
-  windows <- haplotype_windows(survey$x, settings$threads)
+  windows <- haplotype_windows(survey$x)
   point <- rep.int(survey$point, row_ploidy(survey$x$rows))
   marked <- window_markers(
-    survey$x, windows, settings$threads, settings$maxmem / 4,
+    survey$x, windows, settings$maxmem / 4,
     weights = (points$weight * points$ploidy / tabulate(point))[point]
   )
   freedom <- c(rowsum(marked$freedom, point))
@@ -51,9 +51,7 @@ survey_for_fit <- function(survey, fit, settings, shared = NULL) {
   }
   observed <- (shared$x %||% seq_len(ncol(survey$x)))[survey$snps$rows > 0]
   kept <- replace(has_enough_snps(windows, observed), 1, TRUE) # a survey can't be empty
-  marked <- window_markers(
-    survey$x, select_windows(windows, kept), settings$threads, settings$maxmem / 4, shared
-  )
+  marked <- window_markers(survey$x, select_windows(windows, kept), settings$maxmem / 4, shared)
   n <- windows$n_haplotypes
   c(survey_markers(marked$genotypes, survey$points, settings), list(
     markers = sequence(n[kept], (cumsum(n) - n + 1L)[kept]), windows = rep.int(which(kept), n[kept])

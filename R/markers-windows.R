@@ -12,12 +12,12 @@ window_widths <- c(1L, 2L, 3L, 4L, 6L, 8L, 12L, 16L, 24L, 32L, 48L)
 #'   The `reserve` has the haplotypes that one more carrier would list: `n` carriers by window, with
 #'   the `haplotypes` and `slots` of each.
 #' @noRd
-haplotype_windows <- function(x, threads = NULL, width = NULL) {
+haplotype_windows <- function(x, width = NULL) {
   check_phased(x)
   map <- snp_map(x$snps)
-  width <- width %||% window_width(x, map, threads)
+  width <- width %||% window_width(x, map)
   sizes <- window_sizes(map, width)
-  census <- count_haplotypes(x, map$order, sizes, threads)
+  census <- count_haplotypes(x, map$order, sizes)
   varies <- census$n_listed > 1
   if (!any(varies)) {
     fail("data", c(
@@ -56,8 +56,8 @@ has_enough_snps <- function(windows, snps) {
 }
 
 # What pg_census holds.
-count_haplotypes <- function(x, snps, sizes, threads) {
-  .Call(C_count_haplotypes, core_job("Counting haplotypes", threads), window_source(x, snps, sizes))
+count_haplotypes <- function(x, snps, sizes) {
+  .Call(C_count_haplotypes, core_job("Counting haplotypes"), window_source(x, snps, sizes))
 }
 
 # Windows of nearly equal size, along the sorted SNPs. None spans two chromosomes, or a gap twice
@@ -75,8 +75,8 @@ window_sizes <- function(map, width) {
 # A longer window has more haplotypes to tell populations by, as long as its SNPs are linked. It
 # also has more that are too rare to use, and only strong linkage makes up for losing those. Where
 # markers have few carriers, a fitted row is much of its own, and new rows no longer compare.
-window_width <- function(x, map, threads) {
-  trial <- try_widths(x, map, threads)
+window_width <- function(x, map) {
+  trial <- try_widths(x, map)
   pays <- trial$linkage > 0.04 & trial$lost < pmin(0.03 + trial$linkage^2, 0.3) &
     trial$carriers >= 5
   window_widths[[max(1, which(pays))]]
@@ -88,7 +88,7 @@ window_width <- function(x, map, threads) {
 #'   mean `carriers` of those; and the `linkage`. That is 1 - log(H) / log(H0), where two rows have
 #'   the same haplotype with chance H, and would have with H0 if the SNPs were independent.
 #' @noRd
-try_widths <- function(x, map, threads, n_places = 100) {
+try_widths <- function(x, map, n_places = 100) {
   chromosome <- map$chromosomes[map$order]
   left <- cumsum(tabulate(chromosome))[chromosome] - seq_along(chromosome) + 1L
   widths <- window_widths[window_widths <= stats::median(left)]
@@ -96,14 +96,14 @@ try_widths <- function(x, map, threads, n_places = 100) {
   starts <- evenly_spaced(which(left >= longest), n_places)
   sizes <- rep(widths, length(starts))
   snps <- map$order[sequence(sizes, rep(starts, each = length(widths)))]
-  census <- count_haplotypes(x, snps, sizes, threads)
+  census <- count_haplotypes(x, snps, sizes)
   by_width <- function(values) rowSums(matrix(values, length(widths)))
   by_window <- function(values) diff(c(0, cumsum(values))[c(0, cumsum(census$n_listed)) + 1])
   carriers <- as.double(census$carriers)
   pairs <- census$complete * (census$complete - 1)
 
   x <- select_genotypes(x, snps = map$order[sequence(rep(longest, length(starts)), starts)])
-  single <- tally_genotypes(x, pca_layout(x, FALSE), rep(1, nrow(x$rows)), list(threads = threads))
+  single <- tally_genotypes(x, pca_layout(x, FALSE), rep(1, nrow(x$rows)), list())
   n <- single$snps$rows * mean(row_ploidy(x$rows))
   agree <- 1 - 2 * single$snps$mean * (1 - single$snps$mean) * n / pmax(n - 1, 1)
   by_chance <- matrix(apply(matrix(agree, longest), 2, cumprod), longest)[widths, ]

@@ -8,14 +8,14 @@ blank_population <- "blank"
 #' of its share than the others. Errors of phase or genotype then scale a row's markers down, as if
 #' it were mixed with the `blank_population`, whose two rows are added and carry nothing.
 #' @noRd
-mixing_markers <- function(x, threads) {
-  windows <- haplotype_windows(x, threads)
+mixing_markers <- function(x) {
+  windows <- haplotype_windows(x)
   blank <- select_genotypes(x, 1L)
   pops <- c(x$rows$pop, blank_population, blank_population)
   x <- stack_layers(list(x, blank, blank))
   x$rows$pop <- pops
   x$rows$id[pops == blank_population] <- c("<blank 1>", "<blank 2>")
-  window_markers(x, windows, threads, n_blank = 2L * row_ploidy(blank$rows))$genotypes
+  window_markers(x, windows, n_blank = 2L * row_ploidy(blank$rows))$genotypes
 }
 
 #' The markers of given windows
@@ -32,8 +32,7 @@ mixing_markers <- function(x, threads) {
 #' @return What `pg_marker_counts` holds, and `genotypes` with the rows of `x` and its mask applied.
 #'   A marker has the place of its window's first SNP.
 #' @noRd
-window_markers <- function(x, windows, threads = NULL, maxmem = 8000, shared = NULL, n_blank = 0,
-                           weights = 1) {
+window_markers <- function(x, windows, maxmem = 8000, shared = NULL, n_blank = 0, weights = 1) {
   check_phased(x)
   shared <- shared %||% list(x = seq_len(ncol(x)), swapped = logical(ncol(x)))
   snps <- match(windows$snps, shared$x)
@@ -54,7 +53,7 @@ window_markers <- function(x, windows, threads = NULL, maxmem = 8000, shared = N
       n_reserve = n_reserve[chosen], n_blank = as.integer(n_blank),
       slot_weights = rep_len(as.double(weights), sum(ploidy))
     ))
-    found <- .Call(C_mark_haplotypes, core_job("Marking haplotypes", threads), args)
+    found <- .Call(C_mark_haplotypes, core_job("Marking haplotypes"), args)
     counts <<- list(
       squares = counts$squares + found$squares, freedom = counts$freedom + found$freedom,
       frequencies = c(counts$frequencies, found$frequencies),

@@ -35,8 +35,8 @@ f4_source <- function(input, quartets) {
 #'
 #' @param lengths Sizes of blocks that all f4 share, so that they cancel in a true model's residual.
 #' @noRd
-f4_table <- function(sums, threads, lengths = sums$lengths) {
-  table <- estimate_sums(sums, threads = threads, with_deviations = TRUE)
+f4_table <- function(sums, lengths = sums$lengths) {
+  table <- estimate_sums(sums, with_deviations = TRUE)
   deviations <- table$deviations
   if (anyNA(deviations)) deviations[is.na(deviations)] <- 0
   table$deviations <- NULL
@@ -70,7 +70,7 @@ genotype_source <- function(input, quartets) {
     },
     table = function(quartets) {
       if (!input$allsnps) plan <- on_shared_snps(plan, named_in(quartets, seq_along(input$known)))
-      table <- f4_table(direct_sums(plan, quartets), plan$options$threads, plan$selection$lengths)
+      table <- f4_table(direct_sums(plan, quartets), plan$selection$lengths)
       with_exclusions(table, plan$panel, plan$selection)
     }
   )
@@ -110,10 +110,10 @@ array_source <- function(input, quartets) {
     },
     table = function(quartets) {
       sums <- array_sums(blocks, quartets, input$known)
-      table <- f4_table(sums, input$given$threads)
+      table <- f4_table(sums)
       if (shares_blocks && any(table$n_blocks < length(sums$lengths))) {
         sums <- on_shared_blocks(sums)
-        table <- f4_table(sums, input$given$threads)
+        table <- f4_table(sums)
       }
       table <- with_support(table, blocks, list(quartets), input$known)
       add_exclusions(table, attr(blocks, "exclusions"), attr(sums, "exclusions"))
@@ -143,6 +143,7 @@ on_shared_blocks <- function(sums) {
 
 # The `input` and the `models` of admixtools' `f4blocks`: left by right by blocks.
 open_f4_blocks <- function(f4blocks, target, given) {
+  local_threads(given[["threads"]], calling_frame())
   names <- dimnames(f4blocks)
   bases <- names(names)[1:2]
   if (!is.numeric(f4blocks) || length(names) != 3 || !all(lengths(names)) ||
@@ -166,6 +167,6 @@ given_source <- function(input) {
     at <- function(column, names) match(input$known[quartets[, column]], as_utf8(names))
     cells <- at(2, rownames(blocks)) + (at(4, colnames(blocks)) - 1L) * nrow(blocks)
     sums <- new_block_sums(blocks, lengths_of_blocks(blocks), cells = cbind(cells))
-    f4_table(sums, input$given$threads)
+    f4_table(sums)
   })
 }

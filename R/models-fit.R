@@ -43,7 +43,7 @@ fit_models <- function(input, models, fits_of, finish, constrained = FALSE, in_f
     }
     group <- list(ids = some, table = table, quartets = quartets, cells = cells)
     if (length(some) < length(ids)) group$cells <- match(cells, used)
-    group <- fit_group(group, models, fits_of, constrained, in_full, input$given$threads)
+    group <- fit_group(group, models, fits_of, constrained, in_full)
     list(c(group[c("ids", "problem")], list(columns = finish(group))))
   }
   groups <- if (length(ids) > 1) split(ids, group_by_pops(models, source$gappy())[ids])
@@ -80,7 +80,7 @@ report_problems <- function(problem) {
 }
 
 # Adds to the `group` the models' sizes `a` and `b`, their `first` fits, the `fits` and `problem`.
-fit_group <- function(group, models, fits_of, constrained, in_full, threads) {
+fit_group <- function(group, models, fits_of, constrained, in_full) {
   a <- group$a <- models$n_left[group$ids] - 1L
   b <- group$b <- models$n_right[group$ids] - 1L
   asked <- fits_of(a)
@@ -88,7 +88,7 @@ fit_group <- function(group, models, fits_of, constrained, in_full, threads) {
     a = a, b = b, most_a = max(a), most_b = max(b), cells = group$cells - 1L, in_full = in_full,
     constrained = constrained && models$has_target, evidence = weight_tract_evidence
   ))
-  fits <- .Call(C_fit_models, core_job("Fitting models", threads), args)
+  fits <- .Call(C_fit_models, core_job("Fitting models"), args)
   of_fits <- function(values) rep.int(values, asked$n_fits)
   fits$rank <- asked$ranks
   fits$n <- of_fits(fits$n_blocks) - 1

@@ -10,10 +10,10 @@ most_references <- 64
 #' @param x Genotypes on the autosomes, in which every row has a population.
 #' @param most_blocks Neighbouring blocks are joined until they are no more than this.
 #' @noRd
-mixture_plan <- function(x, blgsize, threads, most_blocks = 1000) {
+mixture_plan <- function(x, blgsize, most_blocks = 1000) {
   blocks <- row_blocks(x$snps, blgsize)
   if (max(blocks) > most_blocks) blocks <- ceiling(blocks * most_blocks / max(blocks))
-  panel <- new_panel(x, threads = threads, auto_only = TRUE)
+  panel <- new_panel(x, auto_only = TRUE)
   list(panel = panel, snps = order(blocks), lengths = tabulate(blocks))
 }
 
@@ -59,7 +59,7 @@ fit_mixtures <- function(plan, target, sources, others, n_together = 0, with_dev
     unit <- replace(reference, in_batch, as.integer(n + target[in_batch] - done))
     panel <- panel_of_units(plan$panel, unit, n + min(size, n_targets - done))
     fit <- sweep_panel(panel, sweep_mixtures, args, plan$snps, plan$lengths)
-    errors <- errors_of_deviations(fit$deviations, panel$threads)
+    errors <- errors_of_deviations(fit$deviations)
     fit$se <- array(errors$se, dim(fit$est))
     # Quantiles are slow, so the degrees of freedom are rounded down to a tenth.
     df <- floor(10 * (fit$n_blocks - 1)) / 10
@@ -73,8 +73,8 @@ fit_mixtures <- function(plan, target, sources, others, n_together = 0, with_dev
   mixture_statistics(join_by_name(fits, cbind), rep(in_order(names(sizes)), sizes))
 }
 
-sweep_mixtures <- function(args, threads) {
-  .Call(C_fit_mixtures, core_job("Fitting mixtures", threads), args)
+sweep_mixtures <- function(args) {
+  .Call(C_fit_mixtures, core_job("Fitting mixtures"), args)
 }
 
 mixture_statistics <- function(fits, kind) {

@@ -12,16 +12,16 @@ visible_calls <- function(x) {
 }
 
 # A row for each group, each of the `others` that it has, and each mask of the `kept` tracts.
-leakage_table <- function(references, kept, others, sources, blgsize, threads) {
+leakage_table <- function(references, kept, others, sources, blgsize) {
   x <- keep_autosomes(stack_layers(c(list(references), kept, unname(others))))
   visible <- visible_calls(x)
   groups <- unique(kept[[1]]$rows$pop)
   of_others <- length(kept) + seq_along(others)
   distances <- tract_distances(
     x, c(outer(c(1, of_others), groups, layer_labels)),
-    layer_labels(0, unique(references$rows$pop)), threads
+    layer_labels(0, unique(references$rows$pop))
   )
-  plan <- mixture_plan(x, blgsize, threads)
+  plan <- mixture_plan(x, blgsize)
   rows <- lapply(groups, function(pop) {
     masks <- layer_labels(seq_along(kept), pop)
     tracts <- stats::setNames(layer_labels(of_others, pop), names(others))
@@ -30,7 +30,7 @@ leakage_table <- function(references, kept, others, sources, blgsize, threads) {
       return(NULL)
     }
     roles <- choose_roles(distances, masks[[1]], tracts, sources)
-    found <- group_pulls(plan, masks, roles, threads)
+    found <- group_pulls(plan, masks, roles)
     tibble::tibble(
       pop,
       found[1:2],
@@ -67,7 +67,7 @@ choose_roles <- function(distances, kept, tracts, sources) {
   list(sources = sources, from = from, proxy = proxy[unique(first)])
 }
 
-group_pulls <- function(plan, masks, roles, threads) {
+group_pulls <- function(plan, masks, roles) {
   rows <- tibble::tibble(
     from = rep(roles$from, each = length(masks)), mask = rep(seq_along(masks), length(roles$from)),
     pull = NA_real_, se = NA_real_, z = NA_real_, shift = NA_real_, shift_se = NA_real_,
@@ -81,7 +81,7 @@ group_pulls <- function(plan, masks, roles, threads) {
   }
   target <- match(plan$panel$genotypes$rows$pop, masks)
   fits <- fit_mixtures(plan, target, roles$sources, proxies, with_deviations = TRUE)
-  shifts <- pull_shifts(fits$pull, threads)
+  shifts <- pull_shifts(fits$pull)
   found <- list(
     pull = fits$pull$est, se = student_errors(fits$pull), z = z_scores(fits$pull),
     shift = shifts$est, shift_se = student_errors(shifts), shift_z = z_scores(shifts)
@@ -97,10 +97,10 @@ group_pulls <- function(plan, masks, roles, threads) {
 }
 
 # The first target's pulls less each target's, with the errors of these paired differences.
-pull_shifts <- function(pulls, threads) {
+pull_shifts <- function(pulls) {
   first <- c(row(pulls$est))
   deviations <- pulls$deviations[, first, drop = FALSE] - pulls$deviations
-  errors <- errors_of_deviations(deviations, threads)
+  errors <- errors_of_deviations(deviations)
   is_known <- !is.na(pulls$se[first] + c(pulls$se)) & c(col(pulls$est)) > 1
   list(
     est = ifelse(c(col(pulls$est)) > 1, pulls$est[first] - c(pulls$est), NA),

@@ -67,11 +67,12 @@
 check_leakage <- function(x, ancestry = NULL, keep, outgroup = NULL, pops = NULL, ...,
                           relative = NULL, sources = relative, trim = NULL, min_posterior = NULL,
                           blgsize = NULL, threads = NULL) {
+  local_threads(threads)
   if (!is.null(sources)) sources <- distinct_names(sources, "sources")
   if (!is.null(outgroup)) outgroup <- distinct_names(outgroup, "outgroup")
   for (threshold in min_posterior) check_number(threshold, 0, 1, arg = "min_posterior")
   posteriors <- is.null(min_posterior) || any(min_posterior > 0)
-  masks <- open_masks(x, ancestry, if (!missing(keep)) keep, pops, list(...), posteriors, threads)
+  masks <- open_masks(x, ancestry, if (!missing(keep)) keep, pops, list(...), posteriors)
   if (!length(masks$others)) fail("argument", "{.arg keep} leaves no other ancestry to leak from.")
   masked <- masks$masked
   is_group <- masked$rows$masked & !masked$rows$pop %in% sources
@@ -86,7 +87,7 @@ check_leakage <- function(x, ancestry = NULL, keep, outgroup = NULL, pops = NULL
   }, settings$trim[-1], settings$min_posterior[-1], USE.NAMES = FALSE)
   kept <- c(list(select_genotypes(masked, which(is_group))), stricter)
   others <- lapply(stats::setNames(nm = masks$others), function(one) mask_again(masks, ids, one))
-  rows <- leakage_table(references, kept, others, sources, blgsize, threads)
+  rows <- leakage_table(references, kept, others, sources, blgsize)
   result <- tibble::tibble(rows[1:2], settings[rows$mask, ], rows[-(1:3)])
   design <- list(keep = masks$kept, trims = settings$trim)
   result <- tibble::new_tibble(result, design = design, class = "popgeom_leakage")

@@ -13,7 +13,7 @@ hidden_tracts <- "the hidden tracts"
 #'   references, the targets and these `layers`. An ancestry that is `unresolved` has a pull for
 #'   each of its own references, which may be none.
 #' @noRd
-find_pulls <- function(x, is_target, masks, sources, threads) {
+find_pulls <- function(x, is_target, masks, sources) {
   is_masked <- is_target & x$rows$masked
   ids <- evenly_spaced(unique(x$rows$id[is_masked]), surveyed_people)
   none <- list(from = character(), label = character())
@@ -37,17 +37,17 @@ find_pulls <- function(x, is_target, masks, sources, threads) {
   tracts <- layer_labels(seq_len(length(layers) + 1), "tracts")
   distances <- tract_distances(
     stack_layers(c(list(candidates, kept), unname(layers))), tracts,
-    layer_labels(0, unique(candidates$rows$pop)), threads
+    layer_labels(0, unique(candidates$rows$pop))
   )
   is_present <- rowSums(is.finite(distances$f2))[-1] > 0
   sources <- layer_labels(0, sources)
   # The user's trim or threshold would shorten the kept tracts.
   separation <- function(other, pair) {
     both <- list(mask_again(masks, ids, masks$kept), layers[[other]])
-    tract_separation(candidates, both, pair, threads)
+    tract_separation(candidates, both, pair)
   }
   f2_between <- function(pair) {
-    c(tract_distances(stack_layers(list(candidates)), pair[[1]], pair[[2]], threads)$f2)
+    c(tract_distances(stack_layers(list(candidates)), pair[[1]], pair[[2]])$f2)
   }
   found <- lapply(unname(which(is_present)), function(other) {
     other_references(distances, other, sources, if (!is.null(masks)) separation, f2_between)
@@ -100,14 +100,14 @@ tested_haplotypes <- 20
 #' @param tracts The same rows, masked to the kept ancestry and to the other.
 #' @param pair What stands for each, in the stack of the `references` and the `tracts`.
 #' @noRd
-tract_separation <- function(references, tracts, pair, threads) {
+tract_separation <- function(references, tracts, pair) {
   tracts <- lapply(tracts, select_genotypes, snps = match(references$records, tracts[[1]]$records))
   sizes <- lapply(tracts, measure_tracts)
   shorter <- min(vapply(sizes, function(one) sum(one$shown) / sum(one$n_tracts), 0))
   tested <- utils::head(order(-sizes[[1]]$shown), tested_haplotypes)
   kept <- select_genotypes(tracts[[1]], tested)
   kept$rows$pop <- as.character(seq_along(tested))
-  plan <- mixture_plan(stack_layers(list(references, kept, tracts[[2]])), NULL, threads)
+  plan <- mixture_plan(stack_layers(list(references, kept, tracts[[2]])), NULL)
   target <- match(plan$panel$genotypes$rows$pop, layer_labels(1, kept$rows$pop))
   errors <- fit_mixtures(plan, target, pair[[1]], pair[[2]])$pull$se
   sqrt(shorter / mean(errors^2 * sizes[[1]]$shown[tested], na.rm = TRUE))

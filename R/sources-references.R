@@ -17,15 +17,15 @@ stack_layers <- function(layers) {
 
 # Reads the genotypes and calls once, for several masks. Returns the `genotypes` and `calls`, the
 # `options` of mask_ancestry(), the ancestries that are `kept` and the `others`, and the `masked`.
-open_masks <- function(x, ancestry, keep, pops, options, posteriors, threads, whole = NULL) {
-  calls <- ancestry_from(ancestry %||% own_calls(x), posteriors, threads)
+open_masks <- function(x, ancestry, keep, pops, options, posteriors, whole = NULL) {
+  calls <- ancestry_from(ancestry %||% own_calls(x), posteriors)
   if (is.null(keep)) {
     fail("argument", "{.arg keep} must name an ancestry: {.or {.val {calls$ancestries}}}.")
   }
   is_kept <- kept_ancestries(keep, NULL, calls$ancestries)[[1]]
   is_masking <- rlang::names2(options) %in% names(formals(mask_ancestry))
-  x <- rlang::exec(genotypes_from, x, pops, !!!options[!is_masking], threads = threads)
-  options <- c(options[is_masking], list(threads = threads))
+  x <- rlang::exec(genotypes_from, x, pops, !!!options[!is_masking])
+  options <- options[is_masking]
   match_known(whole, x$rows$pop, "population")
   if (length(whole)) options$references <- union(options$references, whole)
   list(
@@ -40,7 +40,7 @@ mask_again <- function(masks, ids, keep, ...) {
   x <- select_genotypes(masks$genotypes, which(masks$genotypes$rows$id %in% ids))
   label_unlabelled(suppressWarnings(classes = "popgeom_warning_ancestry", mask_ancestry(
     x, masks$calls, keep, ...,
-    allow_partial = TRUE, check_phase = FALSE, threads = masks$options$threads
+    allow_partial = TRUE, check_phase = FALSE
   )))
 }
 
@@ -73,11 +73,11 @@ survey_snps <- 20000
 #' @return `f2`, tracts by references, and Inf without SNPs; and the share of SNPs at which each of
 #'   the tracts is `seen_twice`.
 #' @noRd
-tract_distances <- function(x, tracts, references, threads) {
+tract_distances <- function(x, tracts, references) {
   shown <- shown_snps(x, x$rows$pop %in% tracts)
   x <- select_genotypes(x, snps = if (length(shown)) evenly_spaced(shown, survey_snps) else 1L)
   alleles <- allele_frequencies(
-    new_panel(x, c(tracts, references), threads = threads, auto_only = TRUE)
+    new_panel(x, c(tracts, references), auto_only = TRUE)
   )
   n <- alleles$counts
   p <- replace(alleles$afs, n == 0, 0)

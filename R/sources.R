@@ -112,6 +112,7 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
                              markers = c("snps", "haplotypes"), trim = NULL, keepsnps = NULL,
                              blgsize = NULL, threads = NULL, transitions = TRUE,
                              transversions = TRUE) {
+  local_threads(threads)
   is_individual <- check_choice(rows, c("population", "individual")) == "individual"
   markers <- check_choice(markers, c("snps", "haplotypes"))
   check_flag(transitions)
@@ -121,18 +122,18 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
 
   masks <- NULL
   if (is.null(ancestry) && is.null(keep)) {
-    x <- without_calls(x, pops, trim, threads, ...)
+    x <- without_calls(x, pops, trim, ...)
   } else {
     posteriors <- isTRUE(list(...)[["min_posterior"]] > 0)
     options <- list(..., trim = trim)
-    masks <- open_masks(x, ancestry, keep, pops, options, posteriors, threads, whole = others)
+    masks <- open_masks(x, ancestry, keep, pops, options, posteriors, whole = others)
     x <- masks$masked
   }
   x <- choose_snps(x, keepsnps, TRUE, transitions, transversions)
   if (!ncol(x)) fail("data", "No SNP is left: see {.arg keepsnps} and the kinds of SNP.")
   is_target <- target_rows(x$rows, target, sources, others, is_individual)
   pulls <- if (is.null(others)) {
-    find_pulls(x, is_target, masks, sources, threads)
+    find_pulls(x, is_target, masks, sources)
   } else {
     list(from = others, label = layer_labels(0, others))
   }
@@ -148,9 +149,9 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
   unused <- setdiff(layer_labels(seq_along(pulls$layers) + 1, "tracts"), removed)
   stacked <- drop_rows(stacked, stacked$rows$pop %in% unused, "unused")
   blank <- if (markers == "haplotypes") blank_population
-  if (markers == "haplotypes") stacked <- mixing_markers(stacked, threads)
+  if (markers == "haplotypes") stacked <- mixing_markers(stacked)
 
-  plan <- mixture_plan(stacked, blgsize, threads, if (is_individual) 100 else 1000)
+  plan <- mixture_plan(stacked, blgsize, if (is_individual) 100 else 1000)
   units <- target_units(plan$panel$genotypes$rows, is_individual)
   fits <- fit_mixtures(
     plan, units$of_row, layer_labels(0, sources), c(removed, blank), length(together)
@@ -185,11 +186,11 @@ check_others <- function(others) {
   if (!is.null(others) && !isTRUE(others)) distinct_names(others, "others")
 }
 
-without_calls <- function(x, pops, trim, threads, ...) {
+without_calls <- function(x, pops, trim, ...) {
   if (parse_trim(trim)$size > 0) {
     fail("argument", "{.arg trim} needs {.arg ancestry}, the calls to mask by.")
   }
-  label_unlabelled(lift_masks(pca_genotypes(x, NULL, NULL, pops, NULL, threads, ...)))
+  label_unlabelled(lift_masks(pca_genotypes(x, NULL, NULL, pops, NULL, ...)))
 }
 
 # By row, whether it belongs to a target.

@@ -167,7 +167,7 @@ test_that("a forked child knows that it is one, even if it is the first to load 
   expect_false(was_forked())
   loaded_in_child <- parallel::mcparallel({
     note_threaded_process()
-    thread_count(2)
+    withr::with_options(list(popgeom.threads = 2), thread_count())
   })
   expect_identical(parallel::mccollect(loaded_in_child)[[1]], 1L)
 })

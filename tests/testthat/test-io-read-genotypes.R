@@ -82,10 +82,11 @@ test_that("a long SNP table is the same on any threads and line ends, and errors
   for (ending in c("\n", "\r\n", "\r")) {
     writeLines(c("", lines), path, sep = ending)
     for (guess in c(0, 9, n, 2 * n, 1e9)) {
-      expect_identical(read_snp_file(path, "bim", guess, threads = 1 + (guess > 9))$snps, snps)
+      withr::local_options(popgeom.threads = 1 + (guess > 9))
+      expect_identical(read_snp_file(path, "bim", guess)$snps, snps)
     }
     writeLines(c("", replace(lines, c(25000, 29000), "1 a 0 1e A G")), path, sep = ending)
-    expect_error(read_snp_file(path, "bim", n, 2), "Line 25001 ", class = "popgeom_error_format")
+    expect_error(read_snp_file(path, "bim", n), "Line 25001 ", class = "popgeom_error_format")
   }
 })
 

@@ -24,7 +24,7 @@ test_that("mismatches are those of the formula, in every instruction set and at 
     source <- people_source(people_genotypes(x), 1:35, 1:35, seq_len(n_snps))
     for (simd in simd_variants()) {
       withr::local_options(popgeom.simd = simd)
-      counts <- compare_people(source, 2, c(3L, 35L), pairs)
+      counts <- compare_people(source, c(3L, 35L), pairs)
       expect_equal(counts$shared, rowSums(!is.na(by_snp)))
       # Eight SNPs of like diversity share their mean, which is rough only among very few.
       expect_equal(counts$mismatch, expected, tolerance = if (n_snps < 512) 5e-3 else 1e-3)
@@ -225,7 +225,7 @@ test_that("among very many people, each meets only those near it in the order of
   withr::local_seed(11)
   x <- strangers(600, runif(1500, 0.2, 0.8))
   x[591:600, ] <- x[1:10, ]
-  pairs <- close_pairs(search_pairs(people_genotypes(x), 1:600, 0.35, "quick", 2, reach = 5L)$pairs)
+  pairs <- close_pairs(search_pairs(people_genotypes(x), 1:600, 0.35, "quick", reach = 5L)$pairs)
   expect_setequal(paste(pairs$first, pairs$second), paste(1:10, 591:600))
 })
 

@@ -8,7 +8,7 @@ test_that("markers are those of the twin, with gaps, at any width and on any ker
     expected <- twin_markers(alleles, window_sizes(snp_map(x$snps), width))
     for (simd in simd_variants()) {
       withr::local_options(popgeom.simd = simd)
-      markers <- window_markers(x, haplotype_windows(x, 2, width), threads = 2)$genotypes
+      markers <- window_markers(x, haplotype_windows(x, width))$genotypes
       expect_equal(unname(as.matrix(markers)), expected)
     }
   }
