@@ -62,6 +62,7 @@ lint-r:
 	@$(NEED) build lint
 	Rscript -e 'lints <- lintr::lint_dir(exclusions = list("build", "renv"))' \
 	  -e 'print(lints); quit(status = length(lints) > 0)'
+	Rscript scripts/lint-parts.R
 
 lint-docs: documented-copy
 	@diff -r man $(COPY)/man && diff NAMESPACE $(COPY)/NAMESPACE || \

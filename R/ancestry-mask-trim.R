@@ -50,3 +50,10 @@ with_genetic_map <- function(trim, snps, calls) {
     pos = unlist(points$pos, use.names = FALSE), cm = unlist(points$cm, use.names = FALSE)
   ))
 }
+
+describe_mask <- function(trim, min_posterior) {
+  paste0(
+    if (is.character(trim)) paste(trimws(trim), "trimmed at each switch") else "no trim", ", ",
+    if (min_posterior > 0) paste("posterior at least", min_posterior) else "any posterior"
+  )
+}

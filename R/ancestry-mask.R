@@ -208,3 +208,15 @@ join_masks <- function(old, new) {
   first <- sorted[opens & depth == 1]
   list(row = row[first], from = edge[first], to = edge[sorted[depth == 0]])
 }
+
+# `rows` with columns of text, `...`, that tell how the `called` ones were masked. A second mask is
+# recorded after the first.
+with_mask_record <- function(rows, called, ...) {
+  record <- list(...)
+  for (name in names(record)) {
+    old <- rows[[name]] %||% rep(NA_character_, nrow(rows))
+    new <- rep_len(record[[name]], nrow(rows))
+    rows[[name]] <- ifelse(called, ifelse(is.na(old) | old == new, new, paste(old, "&", new)), old)
+  }
+  rows
+}

@@ -237,21 +237,3 @@ vit_calls <- function(runs, layout, marker_files) {
     markers = unlist(windows)[-(ends - size + seq_along(size))]
   )
 }
-
-# Samples and haplotypes from names such as ann_A and ann_B, ann_1 and ann_2, or ann.0 and ann.1.
-split_haplotype_names <- function(names, path) {
-  stems <- sub("[._][AB012]$", "", names)
-  endings <- substring(names, nchar(stems) + 2)
-  haplotype <- numbered_haplotypes(endings)
-  if (anyNA(haplotype)) {
-    fail("format", c(
-      "Can't tell the sample of {.val {names[is.na(haplotype)][1]}} in {.file {path}}.",
-      i = "Name haplotypes like {.val ID_A} and {.val ID_B}, or {.val ID_1} and {.val ID_2}."
-    ))
-  }
-  list(id = stems, haplotype = haplotype)
-}
-
-numbered_haplotypes <- function(endings) {
-  2L - match(endings, c("A", "B", if ("0" %in% endings) 0:1 else 1:2)) %% 2L
-}

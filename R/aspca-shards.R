@@ -67,8 +67,3 @@ shard_loadings <- function(part, map, held) {
 
 # Workers close theirs in release_worker(), when the user's call ends.
 close_pca_shards <- function(shards) if (is.null(shards$lease)) close_pca_shard()
-
-close_pca_shard <- function() {
-  if (!is.null(process$shard)) .Call(C_close_shard, core_job(NULL), list(shard = process$shard))
-  process$shard <- NULL
-}

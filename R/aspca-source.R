@@ -1,14 +1,5 @@
 # From genotypes to the points of a masked PCA, and what one pass over them tells.
 
-row_points <- function(rows, individuals) {
-  point <- seq_len(nrow(rows))
-  if (!individuals) {
-    return(point)
-  }
-  key <- paste(match(rows$id, rows$id), rows$pop, ifelse(is.na(rows$haplotype), point, 0))
-  match(key, unique(key))
-}
-
 #' The points of a PCA, as the core reads them
 #'
 #' @param x Genotypes.

@@ -381,3 +381,8 @@ snp_loadings.popgeom_aspca <- function(pca, k = Inf, ...) {
   }
   new_snps(c(snps[c("chr", "id", "pos", "a1", "a2")], loadings))
 }
+
+# Relatives and sparse rows are projected too, but belong with the rest of their population.
+is_projected <- function(fit) {
+  fit$weights == 0 & !fit$rows$id %in% fit$relatives$ids & !(fit[["sparse"]] %||% FALSE)
+}

@@ -63,21 +63,23 @@ share_stores <- function(stores, spans, lease) {
   if (!any(unlist(spans) > 0)) {
     return(rep(list(list()), length(spans)))
   }
-  stock <- Find(function(stock) identical(stock$stores, stores), lease$stocks) %||%
-    take_stock(lease, stores)
+  inventory <- Find(function(inventory) identical(inventory$stores, stores), lease$inventories) %||%
+    locate_stores(lease, stores)
   workers <- seq_along(spans)
-  send_pieces(lease, stock, Map(lacking_pieces, spans, stock$held[workers], list(stock$own)))
+  send_pieces(
+    lease, inventory, Map(lacking_pieces, spans, inventory$held[workers], list(inventory$own))
+  )
   Map(function(span, held) {
     held <- held[order(store_numbers(held, "first"))]
     first <- store_numbers(held, "first")
     held[first < span[[2]] & first + store_numbers(held, "n_records") > span[[1]]]
-  }, spans, stock$held[workers])
+  }, spans, inventory$held[workers])
 }
 
-# Adds a stock to the lease, and returns it: an environment with the `stores`, those that this
+# Adds an inventory to the lease, and returns it: an environment with the `stores`, those that this
 # process can read (`own`) and those that each worker can (`held`). Each of these knows the number
 # of its `first` record.
-take_stock <- function(lease, stores) {
+locate_stores <- function(lease, stores) {
   own <- do.call(c, lapply(stores, function(store) {
     if (is.null(store$cache)) {
       return(list(store))
@@ -93,9 +95,9 @@ take_stock <- function(lease, stores) {
   caches <- unique(lapply(files[has("cache")], `[`, c("path", "stamp")))
   sees_caches <- on_shards(lease$cluster, rep(list(caches), length(lease$cluster)), can_see)
   held <- lapply(sees_caches, function(sees) files[has("path") & (sees | !has("cache"))])
-  stock <- rlang::new_environment(list(stores = stores, own = own, held = held))
-  lease$stocks <- c(lease$stocks, stock)
-  stock
+  inventory <- rlang::new_environment(list(stores = stores, own = own, held = held))
+  lease$inventories <- c(lease$inventories, inventory)
+  inventory
 }
 
 store_numbers <- function(stores, field) vapply(stores, `[[`, 0L, field)
@@ -132,12 +134,12 @@ cut_store <- function(store, from, to) {
 }
 
 # One piece for each worker at a time, so that a cache never comes into memory whole.
-send_pieces <- function(lease, stock, pieces) {
+send_pieces <- function(lease, inventory, pieces) {
   for (turn in seq_len(max(lengths(pieces)))) {
     parts <- lapply(pieces, function(own) if (turn <= length(own)) load_piece(own[[turn]]))
     kept <- on_shards(lease$cluster, parts, keep_piece)
     for (worker in which(lengths(kept) > 0)) {
-      stock$held[[worker]] <- c(stock$held[[worker]], kept[worker])
+      inventory$held[[worker]] <- c(inventory$held[[worker]], kept[worker])
     }
   }
 }

@@ -6,7 +6,7 @@
 #' @param cluster A cluster; or NULL or a lease, which are returned. A function that C calls back
 #'   has no callers, so it must be given the lease.
 #' @return An environment: the `cluster`; the names of its `workers`, in the order of their shards;
-#'   its `state`, as `exchange()` leaves it; and the `stocks` of `take_stock()`.
+#'   its `state`, as `exchange()` leaves it; and the `stocks` of `locate_stores()`.
 #' @noRd
 lease_workers <- function(cluster) {
   if (is.null(cluster) || is.environment(cluster)) {
@@ -15,7 +15,7 @@ lease_workers <- function(cluster) {
   frame <- calling_frame()
   if (is.null(frame$.lease)) {
     lease <- rlang::new_environment(list(cluster = cluster))
-    lease$workers <- roll_call(lease)
+    lease$workers <- worker_names(lease)
     on_exit_of(frame, function() release_workers(lease))
     frame$.lease <- lease
   }
@@ -30,7 +30,7 @@ release_workers <- function(lease) {
   if (lease$state != "ready") release_unanswered(lease)
 }
 
-# After an interrupt or a death, answers mean nothing and a roll call would fail.
+# After an interrupt or a death, answers mean nothing and worker_names() would fail.
 release_unanswered <- function(lease) {
   if (lease$state == "waiting") {
     cli::cli_inform(c(
@@ -50,4 +50,9 @@ release_worker <- function(letter) {
   close_pca_shard()
   unlink(process$pieces, expand = FALSE)
   process$pieces <- NULL
+}
+
+close_pca_shard <- function() {
+  if (!is.null(process$shard)) .Call(C_close_shard, core_job(NULL), list(shard = process$shard))
+  process$shard <- NULL
 }

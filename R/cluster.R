@@ -30,7 +30,7 @@ share_blocks <- function(lengths, n_shards) {
 #' Calls `fun(part, ...)` on each part, here or on the worker of the same number
 #'
 #' mirai's clusters hand out calls in an order that drifts, at times two to one worker. So parts are
-#' addressed by the order of a roll call, and any that still reach the wrong worker are sent again.
+#' addressed by the workers' names, and any that still reach the wrong worker are sent again.
 #'
 #' @param cluster As for `lease_workers()`.
 #' @param parts A list. If all are NULL, it does not matter which worker gets which.
@@ -47,7 +47,7 @@ on_shards <- function(cluster, parts, fun, ...) {
   values <- list()
   while (length(values) < length(parts)) {
     pending <- setdiff(workers, names(values))
-    letters <- lapply(roll_call(lease), function(worker) {
+    letters <- lapply(worker_names(lease), function(worker) {
       to <- if (are_alike) pending else intersect(worker, pending)
       part <- if (worker %in% pending) parts[[match(worker, workers)]]
       list(task = task, to = to, part = part, threads = getOption("popgeom.threads"))
@@ -77,7 +77,7 @@ run_part <- function(letter, fun, ...) {
 worker_name <- function() paste(Sys.info()[["nodename"]], Sys.getpid(), tempdir(check = TRUE))
 
 # The names of all workers, in the order in which they take calls.
-roll_call <- function(lease) {
+worker_names <- function(lease) {
   for (attempt in 1:100) {
     answers <- exchange(lease, vector("list", length(lease$cluster)), "introduce_worker")
     check_versions(vapply(answers, `[[`, "", 1))

@@ -91,22 +91,22 @@ genotype_input <- function(labelled, given) {
     blocks <- drop_incomplete_blocks(blocks, is_complete)
   }
   estimator <- list(
-    pops = plan$panel$pops, snps = snps, apply_corr = options$apply_corr,
+    pops = plan$grouping$pops, snps = snps, apply_corr = options$apply_corr,
     adjust_pseudohaploid = options$adjust_pseudohaploid,
     scaling_pop = plan$outgroup * options$outpop_scale,
     is_complete = !has_gaps(plan, "f2")
   )
-  labelled$genotypes <- with_declared_ploidy(plan$panel)
+  labelled$genotypes <- with_declared_ploidy(plan$grouping)
   labelled$pops <- rownames(blocks)
   c(labelled, list(f2 = as_f2_matrix(block_means(blocks)), blocks = blocks, estimator = estimator))
 }
 
-# The panel's genotypes, so that projections and loadings need not judge their ploidy again.
-with_declared_ploidy <- function(panel) {
-  x <- panel$genotypes
-  if (is.null(panel[["parts"]])) {
-    joined <- panel[["joined"]][first_slots(x$rows)] %||% FALSE
-    x$rows$ploidy <- ifelse(x$rows$pop %in% panel$pops, 2L - joined, NA_integer_)
+# The grouping's genotypes, so that projections and loadings need not judge their ploidy again.
+with_declared_ploidy <- function(grouping) {
+  x <- grouping$genotypes
+  if (is.null(grouping[["parts"]])) {
+    joined <- grouping[["joined"]][first_slots(x$rows)] %||% FALSE
+    x$rows$ploidy <- ifelse(x$rows$pop %in% grouping$pops, 2L - joined, NA_integer_)
   }
   x
 }
@@ -191,7 +191,7 @@ longest_tips <- function(input) {
   }
   fit <- c(input, list(rows = list(pop = pops)))
   snps <- evenly_spaced(sort(input$estimator$snps), 2^15)
-  counts <- count_observed(fit, new_panel(input$genotypes, pops, FALSE), snps)
+  counts <- count_observed(fit, new_grouping(input$genotypes, pops, FALSE), snps)
   quarters <- counts$own_diversity * counts$mean_diversity / 2
   counted <- quarters * (2 - is_uncorrected)
   for (group in split(seq_along(pops), match(input$groups[pops], unique(input$groups)))) {

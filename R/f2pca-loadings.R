@@ -29,24 +29,24 @@ snp_loadings.popgeom_f2_pca <- function(pca, k = 10, ..., threads = NULL) {
   check_no_dots(...)
   check_k(k, single = TRUE)
   local_threads(threads)
-  panel <- fitted_panel(pca)
+  grouping <- fitted_grouping(pca)
   snps <- sort(pca$estimator$snps)
-  counts <- observed_counts(pca, panel, snps)
+  counts <- observed_counts(pca, grouping, snps)
   weights <- loading_weights(pca, leading_pcs(pca, k)) / counts$shares
-  loadings <- sweep_panel(panel, sweep_loadings, axis_args(pca, weights, counts), snps)
+  loadings <- sweep_grouping(grouping, sweep_loadings, axis_args(pca, weights, counts), snps)
   colnames(loadings) <- pc_names(ncol(loadings))
   table <- select_genotypes(pca$genotypes, snps = snps)$snps[c("chr", "id", "pos", "a1", "a2")]
   tibble::as_tibble(c(table, as.data.frame(loadings)))
 }
 
-fitted_panel <- function(fit) {
+fitted_grouping <- function(fit) {
   if (is.null(fit[["genotypes"]])) {
     fail("argument", c(
       "This needs a fit from genotypes, but the fit was made from F2 values.",
       i = "Call {.fn f2_pca} on the genotypes."
     ))
   }
-  new_panel(fit$genotypes, fit$rows$pop, fit$estimator$adjust_pseudohaploid)
+  new_grouping(fit$genotypes, fit$rows$pop, fit$estimator$adjust_pseudohaploid)
 }
 
 # Populations by PCs. Centred frequencies times these are loadings.
@@ -73,23 +73,23 @@ outgroup_of <- function(fit) {
 
 # By fitted population: the `shares` of `snps` that it has, counting at least one; and what
 # pg_f2_axes calls its `own_diversity` and `tips`.
-observed_counts <- function(fit, panel, snps) {
-  n <- length(panel$pops)
+observed_counts <- function(fit, grouping, snps) {
+  n <- length(grouping$pops)
   if (fit$estimator$is_complete && all(fit$tips == 0)) {
     return(list(shares = rep(1, n), own_diversity = numeric(n), tips = numeric(n)))
   }
-  counts <- whole <- count_observed(fit, panel, snps)
+  counts <- whole <- count_observed(fit, grouping, snps)
   if (any(fit$tips != 0) && length(snps) < length(fit$estimator$snps)) {
-    whole <- count_observed(fit, panel, sort(fit$estimator$snps))
+    whole <- count_observed(fit, grouping, sort(fit$estimator$snps))
   }
   c(counts, list(tips = fit$tips / max(whole$mean_diversity, 1e-300)))
 }
 
 # One pass of pg_count_observed().
-count_observed <- function(fit, panel, snps) {
-  n <- length(panel$pops)
+count_observed <- function(fit, grouping, snps) {
+  n <- length(grouping$pops)
   none <- list(own_diversity = numeric(n), tips = numeric(n))
-  sums <- sweep_panel(panel, sweep_observed, axis_args(fit, matrix(0, n, 0), none), snps)$sums
+  sums <- sweep_grouping(grouping, sweep_observed, axis_args(fit, matrix(0, n, 0), none), snps)$sums
   sums <- matrix(row_totals(sums), 4, dimnames = list(c("seen", "twice", "diversity", "own"), NULL))
   own <- ifelse(sums["twice", ] < pmin(fewest_snps, sums["seen", ] / 2), 0, sums["own", ])
   list(

@@ -1,13 +1,13 @@
 # The pass over the genotypes that places new populations on an F2 PCA. R/f2pca-equations.R has the
 # estimator.
 
-#' @param fit From `axes_only()`, with its `fitted_panel()` and its `projection_axes()`.
+#' @param fit From `axes_only()`, with its `fitted_grouping()` and its `projection_axes()`.
 #' @param new From `labelled_genotypes()`.
 #' @return For `each` of the new `pops`, its `moments_of_sums()`; also its `n_snps`, whether it
 #'   `is_uncorrected`, and the share of its noise that is `in_fit`. The jackknife leaves out
 #'   `groups` of the fit's blocks, fewer for a large fit.
 #' @noRd
-genotype_moments <- function(fit, panel, axes, new) {
+genotype_moments <- function(fit, grouping, axes, new) {
   matched <- match_snps(fit$genotypes$snps, new$genotypes$snps)
   at <- match(fit$estimator$snps, matched$x)
   lengths <- if (is.null(fit[["blocks"]])) length(at) else lengths_of_blocks(fit$blocks)
@@ -16,8 +16,8 @@ genotype_moments <- function(fit, panel, axes, new) {
   lengths <- tabulate(rep(groups, lengths)[!is.na(at)], max(groups))
   at <- at[!is.na(at)]
   if (!length(at)) fail("data", "The new genotypes have none of the SNPs of the fit.")
-  design <- anchor_design(fit, axes, observed_counts(fit, panel, matched$x[at]))
-  panel <- reorder_panel(panel, design$order)
+  design <- anchor_design(fit, axes, observed_counts(fit, grouping, matched$x[at]))
+  grouping <- reorder_grouping(grouping, design$order)
   in_fit <- shared_noise(fit, new, matched)[design$order, , drop = FALSE]
   # A batch's sums take about 128 MB.
   per_block <- nrow(in_fit) * (2 + design$args$has_gaps * length(design$anchors) / 2) + axes$size
@@ -26,12 +26,12 @@ genotype_moments <- function(fit, panel, axes, new) {
   adjust <- fit$estimator$adjust_pseudohaploid
   each <- lapply(cli::cli_progress_along(batches, "Projecting"), function(batch) {
     pops <- batches[[batch]]
-    newcomers <- new_panel(new$genotypes, new$pops[pops], adjust)
+    newcomers <- new_grouping(new$genotypes, new$pops[pops], adjust)
     args <- c(design$args, in_fit_args(in_fit[, pops, drop = FALSE]), list(
-      new = sweep_panel(newcomers, function(args) args, list(), matched$y[at], lengths),
+      new = sweep_grouping(newcomers, function(args) args, list(), matched$y[at], lengths),
       swapped = as.integer(matched$swapped[at])
     ))
-    sums <- sweep_panel(panel, sweep_projection, args, matched$x[at], lengths)
+    sums <- sweep_grouping(grouping, sweep_projection, args, matched$x[at], lengths)
     lapply(seq_along(pops), function(i) {
       columns <- i + length(pops) * (seq_along(lengths) - 1)
       moments_of_sums(lapply(sums, function(part) part[, columns, drop = FALSE]), design, axes)

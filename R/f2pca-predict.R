@@ -61,19 +61,19 @@ predict.popgeom_f2_pca <- function(object, newdata = NULL, pops = NULL, ...,
   }
   fit <- axes_only(object)
   axes <- projection_axes(fit)
-  panel <- if (holds_genotypes(newdata)) fitted_panel(fit)
-  new <- if (!is.null(panel)) labelled_genotypes(newdata, pops, individuals)
-  moments <- if (is.null(panel)) {
+  grouping <- if (holds_genotypes(newdata)) fitted_grouping(fit)
+  new <- if (!is.null(grouping)) labelled_genotypes(newdata, pops, individuals)
+  moments <- if (is.null(grouping)) {
     used_self_pairs <- !is.null(object[["outgroup"]]) && !any(fit$longest_tips > 0)
     input <- f2_input(newdata, individuals = individuals, robust = !used_self_pairs)
     f2_moments(fit, axes, input, pops)
   } else {
-    genotype_moments(fit, panel, axes, new)
+    genotype_moments(fit, grouping, axes, new)
   }
   placed <- place_populations(object, axes, moments)
   # Only unscaled frequencies have a known range.
-  if (!is.null(panel) && !any(fit$estimator$scaling_pop > 0)) {
-    placed$scores <- clamp_to_genotypes(placed$scores, fit, panel, axes)
+  if (!is.null(grouping) && !any(fit$estimator$scaling_pop > 0)) {
+    placed$scores <- clamp_to_genotypes(placed$scores, fit, grouping, axes)
   }
   frame <- score_frame(data.frame(pop = moments$pops), placed$scores, placed$covariance)
   frame$error <- replace(placed$error, moments$is_uncorrected, NA)
@@ -113,9 +113,9 @@ place_populations <- function(fit, axes, moments) {
 
 # As possible_scores() does for aspca(), from a sample of the SNPs: on each leading PC between the
 # lowest and the highest genotype, and over all PCs, the first ones first, as near as the farthest.
-clamp_to_genotypes <- function(scores, fit, panel, axes) {
+clamp_to_genotypes <- function(scores, fit, grouping, axes) {
   snps <- evenly_spaced(sort(fit$estimator$snps), 2^12)
-  frequencies <- allele_frequencies(panel, snps)$afs
+  frequencies <- allele_frequencies(grouping, snps)$afs
   centre <- rowMeans(frequencies, na.rm = TRUE)
   shares <- pmax(colMeans(!is.na(frequencies)), 1 / length(snps))
   centred <- replace(frequencies - centre, is.na(frequencies), 0)

@@ -15,9 +15,9 @@ direct_plan <- function(input, pops, is_f3 = FALSE) {
   selection <- select_by_table(input$data$snps, options)
   selection$lengths <- direct_blocks(selection, options$block_lengths, options$verbose)
   pops <- union(pops, input$known[match_known(options$outpop, input$known, "population")])
-  plan <- open_panel(input$data, pops, selection, options, is_needed = FALSE)
+  plan <- open_grouping(input$data, pops, selection, options, is_needed = FALSE)
   if (!options$allsnps) plan$selection <- keep_complete_snps(plan)
-  if (options$verbose) say_panel(plan$panel, plan$selection$lengths)
+  if (options$verbose) say_grouping(plan$grouping, plan$selection$lengths)
   c(plan, list(positions = match(input$known, pops), full_lengths = selection$lengths))
 }
 
@@ -35,7 +35,7 @@ direct_blocks <- function(selection, block_lengths, verbose) {
 }
 
 keep_complete_snps <- function(plan) {
-  selection <- test_snps(plan$selection, plan$panel)
+  selection <- test_snps(plan$selection, plan$grouping)
   selection <- narrow(selection, has_flaw(selection$flaws, "maxmiss"), "allsnps")
   if (!plan$options$poly_only) {
     return(selection)
@@ -55,7 +55,9 @@ direct_sums <- function(plan, rows, statistic = if (ncol(rows) == 3) "f3" else "
     poly_only = level(options$poly_only * options$allsnps),
     correction = level(options$apply_corr * (is_unbiased || is_f3)), count_skipped = !is_unbiased
   ))
-  sums <- sweep_panel(plan$panel, sweep_direct, args, plan$selection$snps, plan$selection$lengths)
+  sums <- sweep_grouping(
+    plan$grouping, sweep_direct, args, plan$selection$snps, plan$selection$lengths
+  )
   as_block_sums(sums, plan$full_lengths)
 }
 
@@ -108,7 +110,7 @@ by_full_lengths <- function(sums) {
 # Where every population has every SNP, many f4 are cheaper from the products of pairs. NULL if they
 # would not be, or would differ.
 f4_by_products <- function(plan, rows) {
-  pops <- plan$panel$pops
+  pops <- plan$grouping$pops
   statistic <- if (corrects_f4(plan$options) && any(needs_f2(rows))) "f2" else "ap"
   if (nrow(rows) < length(pops)^2 / 4 + 200 || !rows_share_snps(plan, statistic == "f2")) {
     return(NULL)
@@ -130,7 +132,7 @@ rows_share_snps <- function(plan, needs_two) {
   if (plan$options$allsnps && plan$options$poly_only) {
     return(FALSE)
   }
-  coverage <- test_snps(plan$selection, plan$panel)$coverage
+  coverage <- test_snps(plan$selection, plan$grouping)$coverage
   all(coverage[if (needs_two) "seen_twice" else "seen", ] == length(plan$selection$snps))
 }
 
@@ -141,7 +143,7 @@ direct_result <- function(input, rows, plan, estimates, remedy = NULL, scale = N
     cause <- ifelse(needs_two, paste(c(needs_two_alleles, remedy), collapse = " "), cause)
   }
   result <- new_fstats(rows, input$known, estimates, c("z", "p", "n"), cause, scale)
-  with_exclusions(result, plan$panel, plan$selection)
+  with_exclusions(result, plan$grouping, plan$selection)
 }
 
 direct_f4 <- function(input, rows, boot, f4mode) {

@@ -48,17 +48,17 @@ extract_f2 <- function(pref, outdir, inds = NULL, pops = NULL, blgsize = 0.05, m
   statistics <- pair_statistics[c(TRUE, afprod, fst)]
   plan <- f2_plan(pref, given, n_files = length(statistics) * !is.null(outdir))
   selection <- plan_snps(plan)
-  if (verbose) say_panel(plan$panel, selection$lengths)
+  if (verbose) say_grouping(plan$grouping, selection$lengths)
   plan$options$verbose <- FALSE
   if (is.null(outdir)) {
     arrays <- lapply(pair_statistics, function(s) if (s %in% statistics) plan_array(plan, s))
     names(arrays) <- paste0(pair_statistics, "_blocks")
     return(c(arrays, list(block_lengths_f2 = selection$lengths)))
   }
-  check_folder_names(plan$panel$pops)
+  check_folder_names(plan$grouping$pops)
   replace_f2_files(outdir, function(staging) write_tables(staging, plan, statistics))
   in_file_order <- order(plan$selection$snps)
-  snps <- as_snpfile(select_genotypes(plan$panel$genotypes, snps = sort(plan$selection$snps)))
+  snps <- as_snpfile(select_genotypes(plan$grouping$genotypes, snps = sort(plan$selection$snps)))
   snps$poly <- !is_monomorphic(plan)[in_file_order]
   invisible(snps)
 }

@@ -49,9 +49,9 @@ fail_no_snps <- function(dropped) {
   ))
 }
 
-with_exclusions <- function(result, panel, selection) {
+with_exclusions <- function(result, grouping, selection) {
   dropped <- excluded_snps(selection$dropped, unname(filter_reasons[names(selection$dropped)]))
-  add_exclusions(result, exclusions(panel$genotypes), dropped)
+  add_exclusions(result, exclusions(grouping$genotypes), dropped)
 }
 
 # The filters that need only the SNP table. Adds the `map`, and the `rule` for cutting blocks.
@@ -103,16 +103,16 @@ has_allele_pair <- function(table, pairs) {
 coverage_rows <- c("seen", "seen_twice", "kept_seen", "kept_seen_twice")
 
 # Adds the `flaws` of each SNP; the `coverage`, those sums by populations; and all their `draws`.
-test_snps <- function(selection, panel, maxmiss = 0, minmaf = 0, maxmaf = 0.5, needs_two = FALSE,
+test_snps <- function(selection, grouping, maxmiss = 0, minmaf = 0, maxmaf = 0.5, needs_two = FALSE,
                       outgroup = 0L, must_have = TRUE, finds_uniform = FALSE) {
-  by_pop <- function(flags) rep_len(as.integer(flags), length(panel$pops))
+  by_pop <- function(flags) rep_len(as.integer(flags), length(grouping$pops))
   args <- list(
     maxmiss = as.double(maxmiss), minmaf = as.double(minmaf), maxmaf = as.double(maxmaf),
     needs_two = by_pop(needs_two), must_have = by_pop(must_have), outgroup = outgroup - 1L,
     finds_uniform = finds_uniform
   )
   join <- join_sums(c("coverage", "draws"), c)
-  tested <- sweep_panel(panel, sweep_filters, args, selection$snps, join = join)
+  tested <- sweep_grouping(grouping, sweep_filters, args, selection$snps, join = join)
   rownames(tested$coverage) <- coverage_rows
   utils::modifyList(selection, tested)
 }
@@ -126,7 +126,7 @@ few_gaps <- 0.9
 #' @return The selection. After a pass it has `flaws`; `draws`, the mean number of alleles at a SNP;
 #'   and by population, of the `n_tested` SNPs that `maxmiss` leaves, those `seen` and `seen_twice`.
 #' @noRd
-select_by_counts <- function(selection, panel, options, outgroup, is_needed = TRUE) {
+select_by_counts <- function(selection, grouping, options, outgroup, is_needed = TRUE) {
   maxmiss <- options$maxmiss %||% 0
   check_number(maxmiss, min = 0)
   check_number(options$minmaf, min = 0, max = 0.5, arg = "minmaf")
@@ -135,7 +135,7 @@ select_by_counts <- function(selection, panel, options, outgroup, is_needed = TR
   needs_two <- switch(options$minac2 + 1,
     FALSE,
     TRUE,
-    test_snps(list(), panel)$coverage["seen_twice", ] > 0
+    test_snps(list(), grouping)$coverage["seen_twice", ] > 0
   )
   can_fail <- c(
     maxmiss = maxmiss < 1, `minmaf/maxmaf` = options$minmaf > 0 || options$maxmaf < 0.5,
@@ -145,10 +145,10 @@ select_by_counts <- function(selection, panel, options, outgroup, is_needed = TR
     return(selection)
   }
   selection <- test_snps(
-    selection, panel, maxmiss, options$minmaf, options$maxmaf, needs_two, outgroup,
-    must_have = !panel$is_masked, finds_uniform = options$estimator == "admixtools"
+    selection, grouping, maxmiss, options$minmaf, options$maxmaf, needs_two, outgroup,
+    must_have = !grouping$is_masked, finds_uniform = options$estimator == "admixtools"
   )
-  selection <- settle_missing(selection, panel, options)
+  selection <- settle_missing(selection, grouping, options)
   for (filter in names(which(can_fail[-1]))) {
     selection <- narrow(selection, has_flaw(selection$flaws, filter), filter)
   }
@@ -156,7 +156,7 @@ select_by_counts <- function(selection, panel, options, outgroup, is_needed = TR
 }
 
 # Applies `maxmiss`, and sums up the coverage of the SNPs that it leaves.
-settle_missing <- function(selection, panel, options) {
+settle_missing <- function(selection, grouping, options) {
   coverage <- selection$coverage
   n_snps <- length(selection$snps)
   is_missing <- has_flaw(selection$flaws, "maxmiss")
@@ -167,7 +167,7 @@ settle_missing <- function(selection, panel, options) {
       n_tested = n_snps, seen = coverage["seen", ], seen_twice = coverage["seen_twice", ]
     )))
   }
-  lacking <- stats::setNames(1 - coverage["seen", ] / n_snps, panel$pops)[!panel$is_masked]
+  lacking <- stats::setNames(1 - coverage["seen", ] / n_snps, grouping$pops)[!grouping$is_masked]
   if (n_kept < n_snps / 2 && options$maxmiss == 0) say_culprits(lacking, n_kept, n_snps)
   c(narrow(selection, is_missing, "maxmiss"), list(
     n_tested = n_kept, seen = coverage["kept_seen", ], seen_twice = coverage["kept_seen_twice", ]
@@ -189,14 +189,14 @@ say_culprits <- function(lacking, n_kept, n_snps) {
   ))
 }
 
-# The panel, the outgroup and the selection that these options ask for.
-open_panel <- function(x, pops, selection, options, ...) {
+# The grouping, the outgroup and the selection that these options ask for.
+open_grouping <- function(x, pops, selection, options, ...) {
   if (!is.null(options$outpop)) check_string(options$outpop, arg = "outpop")
   outgroup <- sum(match_known(options$outpop, pops, "selected population"))
-  panel <- new_panel(
+  grouping <- new_grouping(
     x, pops, options$adjust_pseudohaploid, options$cluster, options$estimator,
     selection$map, options$auto_only
   )
-  selection <- select_by_counts(selection, panel, options, outgroup, ...)
-  list(panel = panel, selection = selection, options = options, outgroup = outgroup)
+  selection <- select_by_counts(selection, grouping, options, outgroup, ...)
+  list(grouping = grouping, selection = selection, options = options, outgroup = outgroup)
 }

@@ -30,12 +30,14 @@ plink_to_afs <- function(pref, inds = NULL, pops = NULL, adjust_pseudohaploid = 
   check_number(first, min = 1, max = n_snps, whole = TRUE)
   last <- last %||% n_snps
   check_number(last, min = first, whole = TRUE)
-  panel <- new_panel(labelled$genotypes, labelled$pops, adjust_pseudohaploid, estimator = estimator)
+  grouping <- new_grouping(
+    labelled$genotypes, labelled$pops, adjust_pseudohaploid, estimator = estimator
+  )
   snps <- seq(first, min(last, n_snps))
-  if (poly_only) snps <- snps[!has_flaw(test_snps(list(snps = snps), panel)$flaws, "fixed")]
-  tables <- allele_frequencies(panel, snps)
-  tables$snpfile <- as_snpfile(select_genotypes(panel$genotypes, snps = snps))
-  dimnames(tables$afs) <- dimnames(tables$counts) <- list(tables$snpfile$SNP, panel$pops)
+  if (poly_only) snps <- snps[!has_flaw(test_snps(list(snps = snps), grouping)$flaws, "fixed")]
+  tables <- allele_frequencies(grouping, snps)
+  tables$snpfile <- as_snpfile(select_genotypes(grouping$genotypes, snps = snps))
+  dimnames(tables$afs) <- dimnames(tables$counts) <- list(tables$snpfile$SNP, grouping$pops)
   if (verbose) {
     counts <- count_of(dim(tables$afs), c("SNP", "population"))
     rlang::inform(c(i = paste0(counts[[1]], "; ", counts[[2]], ".")))

@@ -26,7 +26,7 @@ has_gaps <- function(plan, statistic) {
 
 # As pair_blocks(), with each pair's blocks weighing by its own SNPs.
 evened_blocks <- function(plan, selection, statistic, pairs, with_counts) {
-  n_pops <- length(plan$panel$pops)
+  n_pops <- length(plan$grouping$pops)
   distinct <- distinct_pairs(pairs, n_pops)
   is_self <- pairs[, 1] == pairs[, 2]
   if (statistic == "fst") {
@@ -68,7 +68,7 @@ most_anchors <- 16L
 # The populations with the most calls. Those with two alleles at every SNP need no pilot.
 choose_centre <- function(plan) {
   selection <- plan$selection
-  ranked <- order(-selection$seen - selection$seen_twice, -most_draws(plan$panel))
+  ranked <- order(-selection$seen - selection$seen_twice, -most_draws(plan$grouping))
   ranked <- ranked[selection$seen[ranked] >= selection$seen[[ranked[[min(2, length(ranked))]]]] / 2]
   n_full <- sum(selection$seen_twice == selection$n_tested)
   utils::head(ranked, min(most_anchors, if (n_full >= 2) n_full))
@@ -86,14 +86,14 @@ keep_safe_snps <- function(plan) {
   # `maxmiss` becomes 0, if that keeps a quarter of them.
   can_close <- any(is_missing) && mean(!is_missing) >= ascertainment$least_kept
   if (can_close && gaps_follow_frequency(plan, anchors, TRUE)) {
-    return(require_pops(plan, !plan$panel$is_masked, 0, "maxmiss"))
+    return(require_pops(plan, !plan$grouping$is_masked, 0, "maxmiss"))
   }
   fewest <- anchors_needed(plan, anchors)
   if (!fewest || !gaps_follow_frequency(plan, anchors, FALSE)) {
     return(plan)
   }
   most_missing <- (length(anchors) - fewest + 0.5) / length(anchors)
-  require_pops(plan, seq_along(plan$panel$pops) %in% anchors, most_missing, "centring")
+  require_pops(plan, seq_along(plan$grouping$pops) %in% anchors, most_missing, "centring")
 }
 
 # A SNP with n anchors leans on the pilot by about 2 / n, and gaps that follow frequency bias the
@@ -105,7 +105,9 @@ anchors_needed <- function(plan, anchors) {
     return(0)
   }
   some_snps <- evenly_spaced(selection$snps, 4096)
-  n <- row_totals(allele_frequencies(reorder_panel(plan$panel, anchors), some_snps)$counts > 0)
+  n <- row_totals(
+    allele_frequencies(reorder_grouping(plan$grouping, anchors), some_snps)$counts > 0
+  )
   shared <- vapply(2:ascertainment$anchors, function(fewest) sum(choose(n[n >= fewest], 2)), 0)
   fewest <- 1 + sum(shared > shared[[1]] * ascertainment$least_shared)
   fewest * (sum(n[n < fewest]) > sum(n) / 100)
@@ -113,7 +115,7 @@ anchors_needed <- function(plan, anchors) {
 
 # The plan without the SNPs that more than `maxmiss` of the populations that `must_have` them lack.
 require_pops <- function(plan, must_have, maxmiss, filter) {
-  tested <- test_snps(plan$selection["snps"], plan$panel, maxmiss, must_have = must_have)
+  tested <- test_snps(plan$selection["snps"], plan$grouping, maxmiss, must_have = must_have)
   selection <- narrow(plan$selection, has_flaw(tested$flaws, "maxmiss"), filter)
   plan$selection <- utils::modifyList(selection, list(
     n_tested = length(selection$snps), seen = tested$coverage["kept_seen", ],
@@ -127,7 +129,7 @@ require_pops <- function(plan, must_have, maxmiss, filter) {
 gaps_follow_frequency <- function(plan, anchors, of_all) {
   selection <- plan_snps(plan, "all")
   order <- if (of_all) union(anchors, which(selection$seen < selection$n_tested)) else anchors
-  plan$panel <- reorder_panel(plan$panel, order)
+  plan$grouping <- reorder_grouping(plan$grouping, order)
   levels <- sum_pairs(
     plan, selection, "f2", cbind(1L, 1L),
     n_anchors = length(anchors), is_scaled = FALSE
@@ -153,7 +155,7 @@ total_levels <- function(levels) t(matrix(row_totals(levels), 3, dimnames = list
 centred_pass <- function(plan, selection, statistic, pairs) {
   anchors <- choose_centre(plan)
   needs_pilot <- any(plan$selection$seen_twice[anchors] < plan$selection$n_tested)
-  min_counts <- if (statistic == "f2") own_min_counts(plan) else rep(1L, length(plan$panel$pops))
+  min_counts <- if (statistic == "f2") own_min_counts(plan) else rep(1L, length(plan$grouping$pops))
   is_scaled <- statistic == "f2" && plan$outgroup > 0 && plan$options$outpop_scale
   plan <- put_first(plan, anchors)
   place <- order(plan$order)
@@ -170,7 +172,7 @@ centred_pass <- function(plan, selection, statistic, pairs) {
 # The plain products of the anchors with every population. Each block has its own, so that the
 # jackknife sees their noise too; a pair without SNPs there takes its mean.
 pilot_products <- function(plan, selection, n_anchors, is_scaled) {
-  pairs <- cbind(seq_len(n_anchors), rep(seq_along(plan$panel$pops), each = n_anchors))
+  pairs <- cbind(seq_len(n_anchors), rep(seq_along(plan$grouping$pops), each = n_anchors))
   is_self <- pairs[, 1] == pairs[, 2]
   pass <- sum_pairs(plan, selection, "ap", pairs, is_scaled = is_scaled)
   means <- cell_totals(as_block_sums(pass, selection$lengths))$est

@@ -24,7 +24,7 @@ f2_plan <- function(pref, given = list(), n_pairs = NULL, n_files = 0) {
   check_pairs_size(n_pairs %||% n_cells, n_blocks, n_files)
   say_block_rule(selection$rule, options$verbose)
   needs_pass <- is.null(n_pairs) || !identical(options$poly_only, character())
-  plan <- open_panel(x, pops, selection, options, is_needed = needs_pass)
+  plan <- open_grouping(x, pops, selection, options, is_needed = needs_pass)
   if (is.null(options$poly_only)) {
     plan$options$poly_only <- pair_statistics[1][is_ample(plan) && !any(x$rows$masked)]
   }
@@ -87,7 +87,7 @@ plan_snps <- function(plan, statistic = "f2") {
 
 #' One pass for pairs of populations
 #'
-#' @param pairs Two columns of positions in the panel's populations.
+#' @param pairs Two columns of positions in the grouping's populations.
 #' @param min_counts The alleles that each population needs at a SNP.
 #' @param as_means Whether to give each block's mean, as `values`. Otherwise the result has
 #'   `numerators`, `n_snps` and FST's `denominators`. All are pairs by blocks.
@@ -100,11 +100,11 @@ sum_pairs <- function(plan, selection, statistic, pairs, min_counts = 1L, as_mea
     statistic = match(statistic, pair_statistics) - 1L,
     corrected = statistic != "f2" || options$apply_corr > 0,
     outgroup = if (is_scaled && isTRUE(options$outpop_scale)) plan$outgroup - 1L else -1L,
-    min_counts = rep_len(as.integer(min_counts), length(plan$panel$pops)),
+    min_counts = rep_len(as.integer(min_counts), length(plan$grouping$pops)),
     first = pairs[, 1] - 1L, second = pairs[, 2] - 1L, as_means = as_means, n_anchors = n_anchors
   )
   by_block <- if (!is.null(pilot)) list(pilot = pilot) else list()
-  sweep_panel(plan$panel, sweep_pairs, args, selection$snps, selection$lengths, by_block)
+  sweep_grouping(plan$grouping, sweep_pairs, args, selection$snps, selection$lengths, by_block)
 }
 
 # The `sums` of a pass as the one type.
@@ -114,8 +114,8 @@ as_block_sums <- function(sums, lengths, ...) {
 
 # The plan with these populations first, whose products with all others are the cheapest to form.
 put_first <- function(plan, first) {
-  order <- union(first, seq_along(plan$panel$pops))
-  plan$panel <- reorder_panel(plan$panel, order)
+  order <- union(first, seq_along(plan$grouping$pops))
+  plan$grouping <- reorder_grouping(plan$grouping, order)
   plan$outgroup <- match(plan$outgroup, order, 0L)
   c(plan, list(order = order))
 }
@@ -159,7 +159,7 @@ pair_blocks <- function(plan, selection, statistic, pairs, with_counts = FALSE) 
 
 # The populations of the array's rows and columns, and its cells as `pairs`.
 plan_grid <- function(plan) {
-  pops <- plan$panel$pops
+  pops <- plan$grouping$pops
   columns <- plan$options$pops2 %||% pops
   pairs <- cbind(seq_along(pops), rep(match(columns, pops), each = length(pops)))
   list(rows = pops, columns = columns, pairs = pairs)
@@ -167,12 +167,12 @@ plan_grid <- function(plan) {
 
 plan_array <- function(plan, statistic, selection = plan_snps(plan, statistic)) {
   grid <- plan_grid(plan)
-  if (plan$options$verbose) say_panel(plan$panel, selection$lengths)
+  if (plan$options$verbose) say_grouping(plan$grouping, selection$lengths)
   table <- pair_blocks(plan, selection, statistic, grid$pairs)
   # Within the list, so that R does not copy the values.
   attributes(table$values) <- c(
     block_attributes(grid$rows, grid$columns, selection$lengths, statistic),
-    attributes(with_exclusions(list(), plan$panel, selection)),
+    attributes(with_exclusions(list(), plan$grouping, selection)),
     if (length(table$support)) list(support = lapply(table$support, matrix, length(grid$rows))),
     if (any(table$uncorrected)) list(uncorrected = grid$rows[table$uncorrected])
   )

@@ -46,8 +46,8 @@ sample_ploidy <- function(x, pops = NULL, threads = NULL) {
   local_threads(threads)
   x <- genotypes_from(x, pops)
   judged <- judge_rows(x)
-  counts <- count_heterozygotes(judged$panel, judged$samples, judged$snps)
-  rows <- judged$panel$genotypes$rows
+  counts <- count_heterozygotes(judged$grouping, judged$samples, judged$snps)
+  rows <- judged$grouping$genotypes$rows
   sample <- judged$sample_of_row
   is_first <- is.na(sample) | !duplicated(sample)
   of_rows <- function(values) values[sample[is_first]]
@@ -94,22 +94,22 @@ independent_alleles <- function(x, cluster = NULL, wanted = rep(TRUE, nrow(x))) 
   if (!all(wanted)) x <- select_genotypes(x, rows = which(wanted))
   judged <- judge_rows(x, cluster, everyone)
   ploidy <- judged$ploidy[judged$sample_of_row]
-  pmax(ploidy, 1L, na.rm = TRUE)[match(seq_along(wanted), judged$panel$genotypes$rows$place)]
+  pmax(ploidy, 1L, na.rm = TRUE)[match(seq_along(wanted), judged$grouping$genotypes$rows$place)]
 }
 
 # judge_ploidy() for all rows, labelled or not, with what it took.
 judge_rows <- function(x, cluster = NULL, everyone = x) {
-  panel <- new_panel(x, unique(x$rows$pop), FALSE, cluster)
-  panel$everyone <- everyone
-  rows <- panel$genotypes$rows
-  samples <- two_slot_samples(rows, match(rows$pop, panel$pops))
+  grouping <- new_grouping(x, unique(x$rows$pop), FALSE, cluster)
+  grouping$everyone <- everyone
+  rows <- grouping$genotypes$rows
+  samples <- two_slot_samples(rows, match(rows$pop, grouping$pops))
   map <- snp_map(x$snps)
   parts <- ploidy_parts(map)
   snps <- snps_of_part(map, parts, min(parts, Inf))
   sample_of_row <- match(sample_numbers(rows), sample_numbers(rows)[samples$row])
   c(
-    judge_ploidy(panel, samples, snps),
-    list(panel = panel, samples = samples, snps = snps, sample_of_row = sample_of_row)
+    judge_ploidy(grouping, samples, snps),
+    list(grouping = grouping, samples = samples, snps = snps, sample_of_row = sample_of_row)
   )
 }
 

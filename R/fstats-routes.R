@@ -130,8 +130,8 @@ genotype_pairs <- function(input, rows, statistic, boot) {
   defaults <- if (statistic == "fst") list(maxmiss = 1, poly_only = FALSE) else list()
   plan <- route_plan(input, rows, defaults, n_pairs = nrow(rows))
   selection <- plan_snps(plan, statistic)
-  if (plan$options$verbose) say_panel(plan$panel, selection$lengths)
-  pairs <- matrix(match(input$known, plan$panel$pops)[rows], ncol = 2)
+  if (plan$options$verbose) say_grouping(plan$grouping, selection$lengths)
+  pairs <- matrix(match(input$known, plan$grouping$pops)[rows], ncol = 2)
   plan <- put_first(plan, order(-tabulate(pairs)))
   pairs[] <- order(plan$order)[pairs]
   min_counts <- 1L + (statistic == "fst" || plan$options$apply_corr)
@@ -147,5 +147,5 @@ genotype_pairs <- function(input, rows, statistic, boot) {
     estimates
   }))
   result <- new_fstats(rows, input$known, estimates, cause = needs_two_alleles)
-  with_exclusions(result, plan$panel, selection)
+  with_exclusions(result, plan$grouping, selection)
 }

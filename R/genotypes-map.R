@@ -17,7 +17,7 @@ snp_map <- function(snps) {
     labels = spellings[is_new], keys = keys[is_new], n_chromosomes = sum(is_new),
     pos = as.double(snps$pos), cm = as.double(snps$cm)
   )
-  ranges <- .Call(C_survey_map, core_job("Reading the map"), map)
+  ranges <- .Call(C_find_map_ranges, core_job("Reading the map"), map)
   known <- function(x) replace(x, !is.finite(x), 0)
   c(map, list(
     order = if (ranges$sorted) seq_along(chr) else order(map$chromosomes, map$pos, map$cm),

@@ -82,3 +82,12 @@ drop_snps <- function(x, drop, reason) {
   }
   add_exclusions(select_genotypes(x, snps = which(!drop)), excluded_snps(sum(drop), reason))
 }
+
+row_points <- function(rows, individuals) {
+  point <- seq_len(nrow(rows))
+  if (!individuals) {
+    return(point)
+  }
+  key <- paste(match(rows$id, rows$id), rows$pop, ifelse(is.na(rows$haplotype), point, 0))
+  match(key, unique(key))
+}

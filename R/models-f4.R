@@ -64,21 +64,21 @@ genotype_source <- function(input, quartets) {
       if (input$allsnps) {
         return(integer())
       }
-      seen <- test_snps(plan$selection, plan$panel)$coverage["seen", ]
+      seen <- test_snps(plan$selection, plan$grouping)$coverage["seen", ]
       is_gappy <- seen < length(plan$selection$snps) | plan$options$poly_only
-      match(plan$panel$pops[is_gappy], input$known)
+      match(plan$grouping$pops[is_gappy], input$known)
     },
     table = function(quartets) {
       if (!input$allsnps) plan <- on_shared_snps(plan, named_in(quartets, seq_along(input$known)))
       table <- f4_table(direct_sums(plan, quartets), plan$selection$lengths)
-      with_exclusions(table, plan$panel, plan$selection)
+      with_exclusions(table, plan$grouping, plan$selection)
     }
   )
 }
 
 # The plan for these of the route's populations, on the SNPs that they all have.
 on_shared_snps <- function(plan, pops) {
-  plan$panel <- reorder_panel(plan$panel, plan$positions[pops])
+  plan$grouping <- reorder_grouping(plan$grouping, plan$positions[pops])
   plan$positions <- match(seq_along(plan$positions), pops)
   plan$options$allsnps <- FALSE
   plan$selection <- keep_complete_snps(plan)

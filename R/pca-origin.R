@@ -39,22 +39,3 @@ origin_lines <- function(fit) {
     Mask = if (!all(is.na(rules))) paste(unique(rules[!is.na(rules)]), collapse = "; ")
   )
 }
-
-describe_mask <- function(trim, min_posterior) {
-  paste0(
-    if (is.character(trim)) paste(trimws(trim), "trimmed at each switch") else "no trim", ", ",
-    if (min_posterior > 0) paste("posterior at least", min_posterior) else "any posterior"
-  )
-}
-
-# `rows` with columns of text, `...`, that tell how the `called` ones were masked. A second mask is
-# recorded after the first.
-with_mask_record <- function(rows, called, ...) {
-  record <- list(...)
-  for (name in names(record)) {
-    old <- rows[[name]] %||% rep(NA_character_, nrow(rows))
-    new <- rep_len(record[[name]], nrow(rows))
-    rows[[name]] <- ifelse(called, ifelse(is.na(old) | old == new, new, paste(old, "&", new)), old)
-  }
-  rows
-}

@@ -50,11 +50,6 @@ in_front <- function(fit) {
   if (inherits(fit, "popgeom_aspca")) fit$masked | is_projected(fit) else logical(nrow(fit$rows))
 }
 
-# Relatives and sparse rows are projected too, but belong with the rest of their population.
-is_projected <- function(fit) {
-  fit$weights == 0 & !fit$rows$id %in% fit$relatives$ids & !(fit[["sparse"]] %||% FALSE)
-}
-
 # The `values` that colour shows, numbers or a factor, and their `title`.
 colour_values <- function(frame, colour, fit) {
   if (is.null(colour)) {

@@ -13,19 +13,19 @@ most_references <- 64
 mixture_plan <- function(x, blgsize, most_blocks = 1000) {
   blocks <- row_blocks(x$snps, blgsize)
   if (max(blocks) > most_blocks) blocks <- ceiling(blocks * most_blocks / max(blocks))
-  panel <- new_panel(x, auto_only = TRUE)
-  list(panel = panel, snps = order(blocks), lengths = tabulate(blocks))
+  grouping <- new_grouping(x, auto_only = TRUE)
+  list(grouping = grouping, snps = order(blocks), lengths = tabulate(blocks))
 }
 
 # The panel of the rows that have a `unit`, with the units, from 1 to `n`, as its populations.
-panel_of_units <- function(panel, unit, n) {
-  ploidy <- row_ploidy(panel$genotypes$rows)
+grouping_of_units <- function(grouping, unit, n) {
+  ploidy <- row_ploidy(grouping$genotypes$rows)
   is_kept <- !is.na(unit)
-  if (!all(is_kept)) panel$genotypes <- select_genotypes(panel$genotypes, which(is_kept))
-  if (!is.null(panel$joined)) panel$joined <- panel$joined[rep(is_kept, ploidy), , drop = FALSE]
-  panel$slot_pops <- rep(unit[is_kept], ploidy[is_kept]) - 1L
-  panel$pops <- seq_len(n)
-  panel
+  if (!all(is_kept)) grouping$genotypes <- select_genotypes(grouping$genotypes, which(is_kept))
+  grouping$joined <- grouping[["joined"]][rep(is_kept, ploidy), , drop = FALSE]
+  grouping$slot_pops <- rep(unit[is_kept], ploidy[is_kept]) - 1L
+  grouping$pops <- seq_len(n)
+  grouping
 }
 
 #' Fits each target
@@ -49,7 +49,7 @@ fit_mixtures <- function(plan, target, sources, others, n_together = 0, with_dev
       i = "Join close sources under one label, or leave out distant ones."
     ))
   }
-  reference <- match(plan$panel$genotypes$rows$pop, references)
+  reference <- match(plan$grouping$genotypes$rows$pop, references)
   args <- list(n_references = n, n_sources = length(sources))
   args$n_fitted <- args$n_sources + as.integer(n_together)
   n_targets <- max(target, na.rm = TRUE)
@@ -57,8 +57,8 @@ fit_mixtures <- function(plan, target, sources, others, n_together = 0, with_dev
   fits <- lapply(seq(0, n_targets - 1, by = size), function(done) {
     in_batch <- which(target > done & target <= done + size)
     unit <- replace(reference, in_batch, as.integer(n + target[in_batch] - done))
-    panel <- panel_of_units(plan$panel, unit, n + min(size, n_targets - done))
-    fit <- sweep_panel(panel, sweep_mixtures, args, plan$snps, plan$lengths)
+    grouping <- grouping_of_units(plan$grouping, unit, n + min(size, n_targets - done))
+    fit <- sweep_grouping(grouping, sweep_mixtures, args, plan$snps, plan$lengths)
     errors <- errors_of_deviations(fit$deviations)
     fit$se <- array(errors$se, dim(fit$est))
     # Quantiles are slow, so the degrees of freedom are rounded down to a tenth.
@@ -96,9 +96,9 @@ fewest_df <- 3
 
 # Explains why no target has a SNP at which all the `references` have two draws.
 fail_no_mixture <- function(plan, references, labels) {
-  coverage <- test_snps(list(), plan$panel)$coverage
-  share <- coverage["seen_twice", match(references, plan$panel$pops)] / length(plan$snps)
-  if (!any(coverage["seen", startsWith(plan$panel$pops, "1 ")] > 0)) {
+  coverage <- test_snps(list(), plan$grouping)$coverage
+  share <- coverage["seen_twice", match(references, plan$grouping$pops)] / length(plan$snps)
+  if (!any(coverage["seen", startsWith(plan$grouping$pops, "1 ")] > 0)) {
     fail("data", "The targets have no alleles to fit: all are masked or missing.")
   }
   fail("data", c(

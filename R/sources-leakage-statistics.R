@@ -79,7 +79,7 @@ group_pulls <- function(plan, masks, roles) {
   if (!length(proxies)) {
     return(rows)
   }
-  target <- match(plan$panel$genotypes$rows$pop, masks)
+  target <- match(plan$grouping$genotypes$rows$pop, masks)
   fits <- fit_mixtures(plan, target, roles$sources, proxies, with_deviations = TRUE)
   shifts <- pull_shifts(fits$pull)
   found <- list(

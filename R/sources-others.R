@@ -108,7 +108,7 @@ tract_separation <- function(references, tracts, pair) {
   kept <- select_genotypes(tracts[[1]], tested)
   kept$rows$pop <- as.character(seq_along(tested))
   plan <- mixture_plan(stack_layers(list(references, kept, tracts[[2]])), NULL)
-  target <- match(plan$panel$genotypes$rows$pop, layer_labels(1, kept$rows$pop))
+  target <- match(plan$grouping$genotypes$rows$pop, layer_labels(1, kept$rows$pop))
   errors <- fit_mixtures(plan, target, pair[[1]], pair[[2]])$pull$se
   sqrt(shorter / mean(errors^2 * sizes[[1]]$shown[tested], na.rm = TRUE))
 }

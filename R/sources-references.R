@@ -1,19 +1,4 @@
-# Several masks of the same genotypes side by side, and the reference that stands for each ancestry.
-
-layer_labels <- function(layer, pop) paste(layer, pop, recycle0 = TRUE)
-
-# Several masks of the same genotypes as one object. Populations get their layer's number, from 0.
-stack_layers <- function(layers) {
-  sizes <- vapply(layers, nrow, 0L)
-  masks <- Map(function(layer, before) {
-    replace(layer$mask, "row", list(layer$mask$row + before))
-  }, layers, cumsum(sizes) - sizes)
-  x <- layers[[1]]
-  x$mask <- join_by_name(masks)
-  x$rows <- stack_rows(lapply(layers, `[[`, "rows"))
-  x$rows$pop <- layer_labels(rep(seq_along(layers) - 1, sizes), x$rows$pop)
-  x
-}
+# The masks of each ancestry, and the reference that stands for each ancestry.
 
 # Reads the genotypes and calls once, for several masks. Returns the `genotypes` and `calls`, the
 # `options` of mask_ancestry(), the ancestries that are `kept` and the `others`, and the `masked`.
@@ -77,7 +62,7 @@ tract_distances <- function(x, tracts, references) {
   shown <- shown_snps(x, x$rows$pop %in% tracts)
   x <- select_genotypes(x, snps = if (length(shown)) evenly_spaced(shown, survey_snps) else 1L)
   alleles <- allele_frequencies(
-    new_panel(x, c(tracts, references), auto_only = TRUE)
+    new_grouping(x, c(tracts, references), auto_only = TRUE)
   )
   n <- alleles$counts
   p <- replace(alleles$afs, n == 0, 0)

@@ -152,7 +152,7 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
   if (markers == "haplotypes") stacked <- mixing_markers(stacked)
 
   plan <- mixture_plan(stacked, blgsize, if (is_individual) 100 else 1000)
-  units <- target_units(plan$panel$genotypes$rows, is_individual)
+  units <- target_units(plan$grouping$genotypes$rows, is_individual)
   fits <- fit_mixtures(
     plan, units$of_row, layer_labels(0, sources), c(removed, blank), length(together)
   )

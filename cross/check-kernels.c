@@ -171,7 +171,7 @@ static bool decodes(pg_job *job, pg_codec codec, bool shuffled, int32_t n_sample
   }
   const pg_source source = {1, store.n_slots, n_snps, &store, records, {0}, NULL};
   pg_cursor *cursor = pg_source_check(job, &source) ? pg_cursor_open(job, &source, n_snps) : NULL;
-  const pg_block *block = cursor == NULL ? NULL : pg_cursor_read(cursor, 0, n_snps);
+  const pg_chunk *block = cursor == NULL ? NULL : pg_cursor_read(cursor, 0, n_snps);
   bool same = block != NULL;
   for (int32_t snp = 0; same && snp < n_snps; snp++) {
     const uint64_t *alleles = block->alleles + snp * block->words;

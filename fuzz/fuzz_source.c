@@ -32,7 +32,7 @@ static int allele_of(const pg_store *store, int64_t snp, int32_t slot) {
   return count > 2 ? MISSING : count > slot % 2;
 }
 
-static void compare(const pg_source *source, const pg_block *block) {
+static void compare(const pg_source *source, const pg_chunk *block) {
   for (int64_t snp = 0; snp < block->n_snps; snp++) {
     for (int32_t slot = 0; slot < 64 * block->words; slot++) {
       const int allele = slot < source->n_slots ? allele_of(source->stores, source->records[snp],
@@ -67,7 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     records[i] = i * data[10] % store.n_records;
   pg_job job = {.threads = 1, .simd = (pg_simd)(data[11] % (pg_simd_available() + 1))};
   if (pg_source_check(&job, &source)) {
-    const pg_block *block =
+    const pg_chunk *block =
         pg_cursor_read(pg_cursor_open(&job, &source, source.n_snps), 0, source.n_snps);
     if (block != NULL) compare(&source, block);
   }

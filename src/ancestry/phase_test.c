@@ -9,14 +9,14 @@ typedef struct walk walk;
 struct walk {
   const pg_phase_test *test;
   void (*visit)(const walk *self, segment here);
-  const pg_block *block; /* of the current stretch */
+  const pg_chunk *block; /* of the current stretch */
   double *counts;
   const pg_phase_sums *sums;
   double *differences; /* in the current stretch: by pair, and then by SNP */
 };
 
 /* A sample's two alleles, or 0 unless both are called; bit 2 says that they are. */
-static inline uint32_t alleles_of(const pg_block *block, int32_t sample, int64_t snp) {
+static inline uint32_t alleles_of(const pg_chunk *block, int32_t sample, int64_t snp) {
   const int64_t word = snp * block->words + sample / 32;
   const int32_t shift = 2 * (sample % 32);
   const uint32_t alleles = block->alleles[word] >> shift & 3;
@@ -59,7 +59,7 @@ static void add_agreement(const walk *self, segment here) {
   sums->squares[here.sample] += squares;
 }
 
-static void predict_differences(const walk *self, const pg_block *block) {
+static void predict_differences(const walk *self, const pg_chunk *block) {
   const int32_t n_slots = self->sums->references->n_slots;
   for (int64_t snp = 0; snp < block->n_snps; snp++) {
     const uint64_t *alleles = block->alleles + snp * block->words;
@@ -131,7 +131,7 @@ static bool walk_stretches(pg_job *job, walk self) {
   self.differences = PG_NEW(job, double, (int64_t)PG_PHASE_PAIRS *longest);
   for (int32_t i = 0; i < sites->n_stretches && !pg_failed(job); i++) {
     const int32_t first = sites->offsets[i], n_snps = sites->offsets[i + 1] - first;
-    const pg_block *whole = references ? pg_cursor_read(references, first, n_snps) : NULL;
+    const pg_chunk *whole = references ? pg_cursor_read(references, first, n_snps) : NULL;
     if (whole != NULL) predict_differences(&self, whole);
     self.block = pg_cursor_read(samples, first, n_snps);
     for (int32_t sample = 0; self.block && sample < self.test->samples->n_slots / 2; sample++)

@@ -47,7 +47,7 @@ bool pg_find_batches(pg_job *job, const pg_source *source, const pg_rows *rows, 
     batch[row] = row;
   for (int32_t first = 0; first < source->n_snps && self.n_sets > 1; first += BLOCK_SNPS) {
     pg_progress(job, (double)first / source->n_snps);
-    const pg_block *block =
+    const pg_chunk *block =
         pg_cursor_read(cursor, first, PG_MIN(BLOCK_SNPS, source->n_snps - first));
     if (block == NULL) return false;
     for (int64_t snp = 0; snp < block->n_snps; snp++)

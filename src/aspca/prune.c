@@ -15,7 +15,7 @@ typedef struct {
 /* One thread's place, kept from round to round. SNPs are numbered as in the source. */
 typedef struct {
   _Alignas(64) pg_cursor *cursor;
-  const pg_block *block;
+  const pg_chunk *block;
   int32_t begin, end;             /* of its chromosome */
   int32_t block_first, block_end; /* the block holds the window before its new SNPs too */
   int32_t snp, n_compared;        /* the SNP to decide, and how far back it has looked */
@@ -29,7 +29,7 @@ PG_INLINE int64_t product(uint64_t a, uint64_t b, uint64_t paired) {
                      : straight + __builtin_popcountll(a & ((b & paired) << 1 | (b >> 1 & paired)));
 }
 
-PG_INLINE bool are_linked(const plan *self, const pg_block *block, int64_t first, int64_t second) {
+PG_INLINE bool are_linked(const plan *self, const pg_chunk *block, int64_t first, int64_t second) {
   const uint64_t *a = block->alleles + first * block->words,
                  *b = block->alleles + second * block->words;
   const uint64_t *a_called = block->called + first * block->words,

@@ -134,7 +134,7 @@ PG_INLINE void carry_counters(const uint64_t *counters, int32_t n_slots, double 
     counts[slot] += (uint8_t)(counters[slot / 64 * 8 + slot % 8] >> (slot % 64 / 8 * 8));
 }
 
-PG_INLINE void tally_block_body(const plan *self, const pg_block *block, int64_t first,
+PG_INLINE void tally_block_body(const plan *self, const pg_chunk *block, int64_t first,
                                 const worker *own) {
   const int64_t words = block->words, pair_words = PG_CEIL_DIV(self->n_pairs, 32);
   const uint64_t firsts = 0x5555555555555555U;
@@ -165,7 +165,7 @@ PG_INLINE void tally_block_body(const plan *self, const pg_block *block, int64_t
   carry_counters(pair_counters, 2 * self->n_pairs, own->counts + self->n_slots);
 }
 
-PG_DISPATCH(tally_block, (self, block, first, own), const plan *self, const pg_block *block,
+PG_DISPATCH(tally_block, (self, block, first, own), const plan *self, const pg_chunk *block,
             int64_t first, const worker *own)
 
 bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,
@@ -192,7 +192,7 @@ bool pg_take_tally(pg_job *job, const pg_source *source, const pg_rows *rows,
          index++) {
       const worker *own = &workers[pg_thread_id()];
       const int32_t first = index * BLOCK_SNPS;
-      const pg_block *block =
+      const pg_chunk *block =
           pg_cursor_read(own->cursor, first, PG_MIN(BLOCK_SNPS, source->n_snps - first));
       if (block != NULL) tally_block(job->simd, &self, block, first, own);
     }

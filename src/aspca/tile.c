@@ -95,7 +95,7 @@ static bool read_tile(const pg_tiler *tiler) {
   const int32_t n_slots = tiler->n_slots;
   for (int32_t first = 0; first < tile->n_snps; first += READ_SNPS) {
     const int32_t n_snps = PG_MIN(READ_SNPS, tile->n_snps - first);
-    const pg_block *block = pg_cursor_read(tiler->cursor, tile->first_snp + first, n_snps);
+    const pg_chunk *block = pg_cursor_read(tiler->cursor, tile->first_snp + first, n_snps);
     if (block == NULL) return false;
     const pg_bits slots = {tiler->calls + (int64_t)(first / 32) * n_slots, n_snps, n_slots};
     pg_bit_transpose(tiler->job->simd, (const pg_word *)block->alleles, n_slots / 32, 1, &slots);

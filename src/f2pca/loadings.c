@@ -14,8 +14,8 @@ static pg_tile_row *lay_out(pg_scratch *scratch, int32_t n_pops, int32_t n_pcs, 
 }
 
 PG_INLINE void store_loadings(pg_simd simd, const pass *run, pg_sweeper *sweeper) {
-  const int64_t n_snps = sweeper->panel->source->n_snps;
-  const int32_t n_pops = sweeper->panel->n_pops, n_pcs = run->axes->n_pcs;
+  const int64_t n_snps = sweeper->grouping->source->n_snps;
+  const int32_t n_pops = sweeper->grouping->n_pops, n_pcs = run->axes->n_pcs;
   pg_f2_tile tile;
   pg_tile_row *loadings = lay_out(&(pg_scratch){.start = sweeper->scratch}, n_pops, n_pcs, &tile);
   while (pg_next_tile(sweeper)) {
@@ -31,15 +31,16 @@ PG_INLINE void store_loadings(pg_simd simd, const pass *run, pg_sweeper *sweeper
 PG_DISPATCH_CALL(loadings_task, store_loadings(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_f2_loadings(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *loadings) {
+bool pg_f2_loadings(pg_job *job, const pg_grouping *grouping, const pg_f2_axes *axes,
+                    double *loadings) {
   pg_scratch scratch = {.only_measures = true};
-  lay_out(&scratch, panel->n_pops, axes->n_pcs, &(pg_f2_tile){0});
-  return pg_sweep_blocks(job, panel, loadings_task, &(pass){.axes = axes, .results = loadings},
+  lay_out(&scratch, grouping->n_pops, axes->n_pcs, &(pg_f2_tile){0});
+  return pg_sweep_blocks(job, grouping, loadings_task, &(pass){.axes = axes, .results = loadings},
                          scratch.used);
 }
 
 PG_INLINE void count_observed(pg_simd simd, const pass *run, pg_sweeper *sweeper) {
-  const int64_t n_pops = sweeper->panel->n_pops;
+  const int64_t n_pops = sweeper->grouping->n_pops;
   double *sums = run->results + sweeper->block * (n_pops + 1) * PG_OBSERVED_SUMS;
   pg_f2_tile tile;
   lay_out(&(pg_scratch){.start = sweeper->scratch}, (int32_t)n_pops, 0, &tile);
@@ -58,9 +59,10 @@ PG_INLINE void count_observed(pg_simd simd, const pass *run, pg_sweeper *sweeper
 PG_DISPATCH_CALL(observed_task, count_observed(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_count_observed(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *sums) {
+bool pg_count_observed(pg_job *job, const pg_grouping *grouping, const pg_f2_axes *axes,
+                       double *sums) {
   pg_scratch scratch = {.only_measures = true};
-  lay_out(&scratch, panel->n_pops, 0, &(pg_f2_tile){0});
-  return pg_sweep_blocks(job, panel, observed_task, &(pass){.axes = axes, .results = sums},
+  lay_out(&scratch, grouping->n_pops, 0, &(pg_f2_tile){0});
+  return pg_sweep_blocks(job, grouping, observed_task, &(pass){.axes = axes, .results = sums},
                          scratch.used);
 }

@@ -10,10 +10,12 @@ enum { PG_OBSERVED_SUMS = 1 + PG_OWN_SUMS };
 /* Counts each population's SNPs and sums its diversity, in one pass. Adds to `sums`, which the
  * caller zeroes: PG_OBSERVED_SUMS by (populations + 1) by blocks. The extra population has only the
  * diversity of all SNPs. Ignores the weights of `axes`. False if the job failed. */
-bool pg_count_observed(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *sums);
+bool pg_count_observed(pg_job *job, const pg_grouping *grouping, const pg_f2_axes *axes,
+                       double *sums);
 
 /* Fills `loadings`, SNPs by PCs: the centred frequencies times the weights of `axes`, over the root
  * of the number of SNPs. A missing frequency counts as the centre. False if the job failed. */
-bool pg_f2_loadings(pg_job *job, const pg_panel *panel, const pg_f2_axes *axes, double *loadings);
+bool pg_f2_loadings(pg_job *job, const pg_grouping *grouping, const pg_f2_axes *axes,
+                    double *loadings);
 
 #endif

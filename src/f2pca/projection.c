@@ -37,9 +37,9 @@ static factor take_with_rows(pg_scratch *scratch, int32_t n, int64_t n_sums) {
   return take_factor(scratch, n, rows, n_sums);
 }
 
-static void lay_out(pg_scratch *scratch, const pg_panel *panel, const pg_f2_axes *axes,
+static void lay_out(pg_scratch *scratch, const pg_grouping *grouping, const pg_f2_axes *axes,
                     workspace *work) {
-  const int32_t n_pops = panel->n_pops, n_new = panel->beside->n_pops;
+  const int32_t n_pops = grouping->n_pops, n_new = grouping->second->n_pops;
   const int64_t n_sums = PG_ROUND_UP((int64_t)n_new, PG_STRIP);
   work->n_new = n_new;
   pg_take_f2_tile(scratch, PG_ROUND_UP((int64_t)n_pops, PG_STRIP), &work->tile);
@@ -208,12 +208,12 @@ static void store_block(const pg_f2_projection *projection, const workspace *wor
 
 PG_INLINE void sum_block(pg_simd simd, const pg_f2_projection *projection, pg_sweeper *sweeper) {
   workspace work;
-  lay_out(&(pg_scratch){.start = sweeper->scratch}, sweeper->panel, &projection->axes, &work);
+  lay_out(&(pg_scratch){.start = sweeper->scratch}, sweeper->grouping, &projection->axes, &work);
   const int64_t first = (int64_t)sweeper->block * work.n_new, n_pops = work.centred.n;
   const int64_t n_pairs = n_pops * work.noise.n;
   int32_t *n_shared = projection->n_shared == NULL ? NULL : projection->n_shared + first * n_pairs;
   if (n_shared != NULL) memset(n_shared, 0, sizeof *n_shared * (size_t)(work.n_new * n_pairs));
-  while (pg_next_tile(sweeper) && pg_next_tile(sweeper->beside)) {
+  while (pg_next_tile(sweeper) && pg_next_tile(sweeper->second)) {
     pg_read_f2_tile(simd, &projection->axes, sweeper, &work.tile);
     find_squares(&projection->axes, &work);
     find_overlaps(projection, &work);
@@ -221,7 +221,7 @@ PG_INLINE void sum_block(pg_simd simd, const pg_f2_projection *projection, pg_sw
     for (int32_t snp = 0; snp < sweeper->n_snps; snp++)
       swapped[snp] = projection->swapped[sweeper->first + snp];
     for (int32_t pop = 0; pop < work.n_new; pop++) {
-      const uint64_t used = read_new(simd, projection, sweeper->beside, swapped, &work, pop);
+      const uint64_t used = read_new(simd, projection, sweeper->second, swapped, &work, pop);
       if (n_shared != NULL) count_shared(simd, &work, used, n_shared + pop * n_pairs);
       for (int32_t at = projection->in_fit_starts[pop]; at < projection->in_fit_starts[pop + 1];
            at++)
@@ -241,8 +241,9 @@ PG_INLINE void sum_block(pg_simd simd, const pg_f2_projection *projection, pg_sw
 PG_DISPATCH_CALL(projection_task, sum_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_f2_projection *projection) {
+bool pg_sum_projection(pg_job *job, const pg_grouping *grouping,
+                       const pg_f2_projection *projection) {
   pg_scratch scratch = {.only_measures = true};
-  lay_out(&scratch, panel, &projection->axes, &(workspace){0});
-  return pg_sweep_blocks(job, panel, projection_task, projection, scratch.used);
+  lay_out(&scratch, grouping, &projection->axes, &(workspace){0});
+  return pg_sweep_blocks(job, grouping, projection_task, projection, scratch.used);
 }

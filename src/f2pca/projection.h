@@ -4,7 +4,7 @@
 
 #include "f2pca/tile.h"
 
-/* The new populations are the panel `beside` the fitted one. */
+/* The new populations are the `second` grouping of the fitted one. */
 typedef struct {
   pg_f2_axes axes;
   const double *anchor_weights; /* anchors by PCs, as the axes' weights */
@@ -40,7 +40,9 @@ static inline int32_t pg_n_overlaps(int32_t n_pcs) {
 }
 
 /* Fills the results of `projection`, which the caller allocates, in one pass over the fitted
- * `panel` and the new one. The two must have the same SNPs and blocks. False if the job failed. */
-bool pg_sum_projection(pg_job *job, const pg_panel *panel, const pg_f2_projection *projection);
+ * `grouping` and the new one. The two must have the same SNPs and blocks. False if the job failed.
+ */
+bool pg_sum_projection(pg_job *job, const pg_grouping *grouping,
+                       const pg_f2_projection *projection);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "fstats/panel.h"
+#include "fstats/grouping.h"
 
 typedef struct {
   bool corrected;   /* for sample size */
@@ -39,7 +39,7 @@ static inline void pg_take_f2_tile(pg_scratch *scratch, int64_t n_pops, pg_f2_ti
 /* Fills all of `tile` from the sweeper's current SNPs. */
 PG_INLINE void pg_read_f2_tile(pg_simd simd, const pg_f2_axes *axes, const pg_sweeper *sweeper,
                                pg_f2_tile *tile) {
-  const int32_t n_pops = sweeper->panel->n_pops;
+  const int32_t n_pops = sweeper->grouping->n_pops;
   const double corrected = axes->corrected;
   pg_tile_row total = {0}, n_anchors = {0}, total_of_all = {0}, within = {0}, n_seen = {0};
   for (int32_t pop = 0; pop < n_pops; pop++) {

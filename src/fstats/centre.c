@@ -136,7 +136,7 @@ PG_INLINE void subtract_mean(const pg_centred_tile *tile, const anchor_sums *anc
 
 PG_INLINE void centre_tile_body(const pg_centring *centring, const pg_sweeper *sweeper,
                                 const pg_centred_tile *tile) {
-  const int64_t n_pops = sweeper->panel->n_pops, block = sweeper->block;
+  const int64_t n_pops = sweeper->grouping->n_pops, block = sweeper->block;
   const int32_t n_anchors = PG_MIN(centring->n_anchors, MAX_ANCHORS);
   const double *pilots =
       centring->pilot == NULL ? NULL : centring->pilot + block * n_pops * n_anchors;

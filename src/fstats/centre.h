@@ -12,7 +12,7 @@
 #ifndef PG_FSTATS_CENTRE_H
 #define PG_FSTATS_CENTRE_H
 
-#include "fstats/panel.h"
+#include "fstats/grouping.h"
 
 /* Sums over a set of SNPs: their number, those that two anchors have, and p (1 - p) at these. */
 enum { PG_LEVEL_SNPS, PG_LEVEL_KNOWN, PG_LEVEL_DIVERSITY, PG_LEVEL_SUMS };

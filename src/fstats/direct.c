@@ -203,7 +203,7 @@ static void store_block(const direct_plan *plan, const workspace *work, int64_t 
 
 PG_INLINE void sum_block(pg_simd simd, const direct_plan *plan, pg_sweeper *sweeper) {
   const pg_direct *direct = plan->direct;
-  const int32_t n_pops = sweeper->panel->n_pops;
+  const int32_t n_pops = sweeper->grouping->n_pops;
   workspace work;
   lay_out(&(pg_scratch){.start = sweeper->scratch}, plan, n_pops, &work);
   while (pg_next_tile(sweeper)) {
@@ -225,10 +225,10 @@ PG_INLINE void sum_block(pg_simd simd, const direct_plan *plan, pg_sweeper *swee
 PG_DISPATCH_CALL(direct_task, sum_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_sum_direct(pg_job *job, const pg_panel *panel, const pg_direct *direct) {
+bool pg_sum_direct(pg_job *job, const pg_grouping *grouping, const pg_direct *direct) {
   direct_plan plan = {.direct = direct};
   if (!plan_patches(job, &plan)) return false;
   pg_scratch scratch = {.only_measures = true};
-  lay_out(&scratch, &plan, panel->n_pops, &(workspace){0});
-  return pg_sweep_blocks(job, panel, direct_task, &plan, scratch.used);
+  lay_out(&scratch, &plan, grouping->n_pops, &(workspace){0});
+  return pg_sweep_blocks(job, grouping, direct_task, &plan, scratch.used);
 }

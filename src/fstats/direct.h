@@ -2,7 +2,7 @@
 #ifndef PG_FSTATS_DIRECT_H
 #define PG_FSTATS_DIRECT_H
 
-#include "fstats/panel.h"
+#include "fstats/grouping.h"
 
 /* In the order of R's direct_statistics. */
 typedef enum {
@@ -29,6 +29,6 @@ typedef struct {
   double *numerators, *denominators, *n_snps; /* rows by blocks; f4 has NULL denominators */
 } pg_direct;
 
-bool pg_sum_direct(pg_job *job, const pg_panel *panel, const pg_direct *direct);
+bool pg_sum_direct(pg_job *job, const pg_grouping *grouping, const pg_direct *direct);
 
 #endif

@@ -94,7 +94,7 @@ PG_INLINE double find_terms(const pg_pop_pairs *pairs, const pg_tile_counts *cou
 PG_INLINE uint64_t add_terms(pg_simd simd, const pg_pop_pairs *pairs, const pg_sweeper *sweeper,
                              const double *scales, const pair_sums *sums) {
   uint64_t any_gap = 0;
-  for (int64_t pop = 0; pop < sweeper->panel->n_pops; pop++) {
+  for (int64_t pop = 0; pop < sweeper->grouping->n_pops; pop++) {
     const double fewest = pairs->centring != NULL ? 1 : pairs->min_counts[pop];
     pg_tile_counts counts;
     pg_count_pop(simd, sweeper, (int32_t)pop, &counts);
@@ -173,8 +173,8 @@ PG_INLINE void find_row(const pg_pop_pairs *pairs, const pair_sums *sums, int64_
 PG_INLINE void store(const pg_pop_pairs *pairs, const pair_sums *sums, const pg_sweeper *sweeper,
                      result_kind kind, bool has_gaps, double *restrict results) {
   if (results == NULL) return;
-  const int64_t length = sweeper->panel->block_lengths[sweeper->block], width = sums->width;
-  for (int64_t i = 0; i < sweeper->panel->n_pops; i++) {
+  const int64_t length = sweeper->grouping->block_lengths[sweeper->block], width = sums->width;
+  for (int64_t i = 0; i < sweeper->grouping->n_pops; i++) {
     if (has_gaps) {
       find_row(pairs, sums, length, i, kind, true);
     } else {
@@ -196,7 +196,7 @@ static inline bool has_squares(const pg_pop_pairs *pairs) {
 
 PG_INLINE void sum_block(pg_simd simd, const pair_plan *plan, pg_sweeper *sweeper) {
   const pg_pop_pairs *pairs = plan->pairs;
-  const int32_t n_pops = sweeper->panel->n_pops;
+  const int32_t n_pops = sweeper->grouping->n_pops;
   const pair_sums sums = lay_out(&(pg_scratch){.start = sweeper->scratch}, plan, n_pops);
   double scales[PG_TILE];
   for (int32_t snp = 0; snp < PG_TILE; snp++)
@@ -220,11 +220,11 @@ PG_INLINE void sum_block(pg_simd simd, const pair_plan *plan, pg_sweeper *sweepe
 PG_DISPATCH_CALL(pair_task, sum_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pop_pairs *pairs) {
+bool pg_sum_pairs(pg_job *job, const pg_grouping *grouping, const pg_pop_pairs *pairs) {
   pg_scratch scratch = {.only_measures = true};
   pair_plan plan = {.pairs = pairs};
   for (int64_t pair = 0; pair < pairs->n_pairs; pair++)
     plan.n_columns = PG_MAX(plan.n_columns, PG_MIN(pairs->first[pair], pairs->second[pair]) + 1);
-  lay_out(&scratch, &plan, panel->n_pops);
-  return pg_sweep_blocks(job, panel, pair_task, &plan, scratch.used);
+  lay_out(&scratch, &plan, grouping->n_pops);
+  return pg_sweep_blocks(job, grouping, pair_task, &plan, scratch.used);
 }

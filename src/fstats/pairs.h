@@ -23,6 +23,6 @@ typedef struct {
 } pg_pop_pairs;
 
 /* Where every pair has one of the first few populations, only their products are formed. */
-bool pg_sum_pairs(pg_job *job, const pg_panel *panel, const pg_pop_pairs *pairs);
+bool pg_sum_pairs(pg_job *job, const pg_grouping *grouping, const pg_pop_pairs *pairs);
 
 #endif

@@ -5,7 +5,7 @@
 typedef struct {
   int64_t *slots;
   double *pops;
-} ploidy_survey;
+} ploidy_counts;
 
 /* Adds each bit's count over a tile. Eight bits are counted at once, one in each byte. */
 PG_INLINE void count_columns(const uint64_t *rows, int64_t *restrict counts) {
@@ -39,12 +39,12 @@ PG_INLINE void add_pop(pg_simd simd, const pg_sweeper *sweeper, int32_t pop, dou
   sums[PG_POP_EXPECTED] += expected;
 }
 
-PG_INLINE void survey_block(pg_simd simd, const ploidy_survey *survey, pg_sweeper *sweeper) {
-  const int64_t n_slots = sweeper->panel->source->n_slots, width = PG_ROUND_UP(n_slots, 64);
-  const int32_t n_pops = sweeper->panel->n_pops;
+PG_INLINE void count_block(pg_simd simd, const ploidy_counts *totals, pg_sweeper *sweeper) {
+  const int64_t n_slots = sweeper->grouping->source->n_slots, width = PG_ROUND_UP(n_slots, 64);
+  const int32_t n_pops = sweeper->grouping->n_pops;
   int64_t *counts =
       memset(sweeper->scratch, 0, (size_t)(PG_N_SLOT_COUNTS * width) * sizeof *counts);
-  double *pops = survey->pops + (int64_t)sweeper->block * n_pops * PG_N_POP_SUMS;
+  double *pops = totals->pops + (int64_t)sweeper->block * n_pops * PG_N_POP_SUMS;
   memset(pops, 0, (size_t)n_pops * PG_N_POP_SUMS * sizeof *pops);
   while (pg_next_tile(sweeper)) {
     for (int64_t word = 0; word < width / 64; word++) {
@@ -56,13 +56,14 @@ PG_INLINE void survey_block(pg_simd simd, const ploidy_survey *survey, pg_sweepe
       add_pop(simd, sweeper, pop, pops + (int64_t)pop * PG_N_POP_SUMS);
   }
   for (int64_t count = 0; count < PG_N_SLOT_COUNTS; count++)
-    pg_add_totals(survey->slots + count * n_slots, counts + count * width, n_slots);
+    pg_add_totals(totals->slots + count * n_slots, counts + count * width, n_slots);
 }
-PG_DISPATCH_CALL(ploidy_task, survey_block(simd, context, sweeper), (context, sweeper),
+PG_DISPATCH_CALL(ploidy_task, count_block(simd, context, sweeper), (context, sweeper),
                  const void *context, pg_sweeper *sweeper)
 
-bool pg_count_heterozygotes(pg_job *job, const pg_panel *panel, int64_t *slots, double *pops) {
-  const int64_t width = PG_ROUND_UP((int64_t)panel->source->n_slots, 64);
-  return pg_sweep_blocks(job, panel, ploidy_task, &(ploidy_survey){slots, pops},
+bool pg_count_heterozygotes(pg_job *job, const pg_grouping *grouping, int64_t *slots,
+                            double *pops) {
+  const int64_t width = PG_ROUND_UP((int64_t)grouping->source->n_slots, 64);
+  return pg_sweep_blocks(job, grouping, ploidy_task, &(ploidy_counts){slots, pops},
                          PG_N_SLOT_COUNTS * width * (int64_t)sizeof *slots);
 }

@@ -17,7 +17,7 @@ PG_ROUTINE(number_runs) {
   return result;
 }
 
-PG_ROUTINE(survey_map) {
+PG_ROUTINE(find_map_ranges) {
   (void)job;
   SEXP codes = pg_vector(args, "chromosomes", INTSXP, PG_ANY_LENGTH);
   const int32_t *chromosomes = INTEGER(codes), n_snps = Rf_length(codes);

@@ -208,7 +208,7 @@ void pg_decoder_flush(pg_decoder *decoder) {
   decoder->n_waiting = 0;
 }
 
-void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_block *block, int32_t snp) {
+void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_chunk *block, int32_t snp) {
   decoder->record = record;
   if (decoder->n_waiting == 0) {
     decoder->alleles = block->alleles + (int64_t)snp * block->words;

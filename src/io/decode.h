@@ -19,7 +19,7 @@ bool pg_decoder_plan(pg_decoder *decoder, pg_codec codec, int32_t record_slots,
 
 /* Decodes a record into a SNP of the block. SNPs must come one after the other, and are complete
  * only after pg_decoder_flush(). */
-void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_block *block, int32_t snp);
+void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_chunk *block, int32_t snp);
 void pg_decoder_flush(pg_decoder *decoder);
 
 /* Packs a line of EIGENSTRAT digits as PG_CODEC_PACKED. False if it has any other character. */

@@ -119,7 +119,7 @@ static void format_snps(const writer *self, worker *mine, int32_t first, int32_t
     }
     return;
   }
-  const pg_block *block = pg_cursor_read(mine->cursor, first, n_snps);
+  const pg_chunk *block = pg_cursor_read(mine->cursor, first, n_snps);
   const bool is_vcf = format >= PG_EXPORT_VCF;
   for (int32_t snp = 0; snp < n_snps && block != NULL; snp++) {
     if (is_vcf && !pg_append_vcf_site(self->job, sites, first + snp, &mine->plain)) return;

@@ -6,7 +6,7 @@
 
 /* One part's share of a block. */
 typedef struct {
-  const pg_block *from;   /* those of the block's SNPs that the part has */
+  const pg_chunk *from;   /* those of the block's SNPs that the part has */
   int32_t n_slots;        /* of the part; at least 1 */
   int32_t first_slot;     /* where they go */
   const int32_t *snps;    /* for each SNP of the block, its place in the next two */
@@ -16,6 +16,6 @@ typedef struct {
 
 /* Fills the part's slots at every SNP of `to`, and clears the rest of their last word. The parts
  * before it must have been placed. */
-void pg_join_block(pg_simd simd, const pg_join_step *step, const pg_block *to);
+void pg_join_block(pg_simd simd, const pg_join_step *step, const pg_chunk *to);
 
 #endif

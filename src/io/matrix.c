@@ -48,7 +48,7 @@ typedef void (*snp_visitor)(const void *context, int64_t snp, const uint64_t *al
 static void visit_task(pg_cursor *cursor, int64_t first, int64_t end, snp_visitor visit,
                        const void *context) {
   for (; first < end; first += SNPS_PER_READ) {
-    const pg_block *block =
+    const pg_chunk *block =
         pg_cursor_read(cursor, (int32_t)first, (int32_t)PG_MIN(SNPS_PER_READ, end - first));
     for (int64_t snp = 0; block != NULL && snp < block->n_snps; snp++)
       visit(context, first + snp, block->alleles + snp * block->words,

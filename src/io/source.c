@@ -14,7 +14,7 @@ enum { MAX_OPEN_STORES = 4 };
 struct pg_cursor {
   pg_job *job;
   const pg_source *source;
-  pg_block block;
+  pg_chunk block;
   pg_decoder *decoder;
   uint64_t *hidden;
   int64_t next_toggle;
@@ -29,7 +29,7 @@ struct pg_cursor {
 
   /* For a join. `joined` is the block itself, unless the decoder has to put its slots in order. */
   pg_cursor **parts;
-  pg_block joined;
+  pg_chunk joined;
   int32_t *present; /* the records that a part has, of those being read */
 };
 
@@ -111,7 +111,7 @@ static void prepare_join(pg_cursor *cursor, int32_t capacity) {
   const int32_t words = cursor->block.words;
   uint64_t *records = new_plane(cursor->job, 2LL * words * capacity);
   if (pg_failed(cursor->job)) return;
-  cursor->joined = (pg_block){.words = 2 * words, .alleles = records, .called = records + words};
+  cursor->joined = (pg_chunk){.words = 2 * words, .alleles = records, .called = records + words};
   pg_decoder_plan(cursor->decoder, PG_CODEC_PLANES, 64 * words, join->slots);
 }
 
@@ -265,7 +265,7 @@ static bool read_stores(pg_cursor *cursor, const int32_t *records) {
 }
 
 /* As pg_cursor_read(), for any records that the source has. */
-static pg_block *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps);
+static pg_chunk *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps);
 
 static bool read_join(pg_cursor *cursor, const int32_t *records) {
   const pg_join *join = cursor->source->join;
@@ -296,7 +296,7 @@ static bool read_join(pg_cursor *cursor, const int32_t *records) {
   return true;
 }
 
-static pg_block *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps) {
+static pg_chunk *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps) {
   cursor->block.n_snps = n_snps;
   if (!(cursor->source->join == NULL ? read_stores : read_join)(cursor, records)) return NULL;
   pg_decoder_flush(cursor->decoder);
@@ -305,7 +305,7 @@ static pg_block *read_records(pg_cursor *cursor, const int32_t *records, int32_t
   return &cursor->block;
 }
 
-pg_block *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps) {
+pg_chunk *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps) {
   if (pg_failed(cursor->job)) return NULL;
   return read_records(cursor, cursor->source->records + first, n_snps);
 }

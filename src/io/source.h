@@ -48,6 +48,6 @@ pg_cursor *pg_cursor_open(pg_job *job, const pg_source *source, int32_t capacity
 
 /* SNPs [first, first + n_snps), masked, in any order of calls. The caller may overwrite the block,
  * which lasts until the cursor's next read. NULL with the job failed. */
-pg_block *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps);
+pg_chunk *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps);
 
 #endif

@@ -43,7 +43,7 @@ enum { PG_ABSENT = -1 };
 typedef struct {
   int32_t n_snps, words;
   uint64_t *alleles, *called;
-} pg_block;
+} pg_chunk;
 
 static inline bool pg_bit(const uint64_t *bits, int32_t index) {
   return (bits[index / 64] >> (index % 64)) & 1U;

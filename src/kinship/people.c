@@ -15,7 +15,7 @@ struct pg_people_reader {
 };
 typedef struct pg_people_reader reader;
 
-PG_INLINE double snp_diversity(pg_simd simd, const pg_block *block, int64_t snp) {
+PG_INLINE double snp_diversity(pg_simd simd, const pg_chunk *block, int64_t snp) {
   const uint64_t first_slots = 0x5555555555555555U;
   const uint64_t *alleles = block->alleles + snp * block->words;
   const uint64_t *called = block->called + snp * block->words;
@@ -33,7 +33,7 @@ PG_INLINE double snp_diversity(pg_simd simd, const pg_block *block, int64_t snp)
 }
 
 /* Fills in the block's SNPs in `order` of diversity, and the `diversity` of each byte. */
-PG_INLINE void sort_snps(pg_simd simd, const pg_block *block, reader *sums, uint16_t *order,
+PG_INLINE void sort_snps(pg_simd simd, const pg_chunk *block, reader *sums, uint16_t *order,
                          uint8_t *diversity) {
   double units[PG_PEOPLE_STEP], owed = 0;
   uint16_t starts[PG_DIVERSITY_UNITS + 2] = {0};
@@ -58,7 +58,7 @@ PG_INLINE void sort_snps(pg_simd simd, const pg_block *block, reader *sums, uint
 }
 
 /* One word of slots at each SNP of a block becomes the block's SNPs for each of those slots. */
-PG_INLINE void by_slot(const pg_block *block, const uint16_t *order, const uint64_t *word,
+PG_INLINE void by_slot(const pg_chunk *block, const uint16_t *order, const uint64_t *word,
                        pg_lanes slots[64]) {
   if (block->n_snps < PG_PEOPLE_STEP) memset(slots, 0, 64 * sizeof *slots);
   for (int64_t snp = 0; snp < block->n_snps; snp++)
@@ -71,7 +71,7 @@ PG_INLINE pg_pair_counts weigh_snps(pg_simd simd, const uint64_t *snps, const ui
   return pg_count_pair(simd, snps, snps, diversity, PG_LANES, PG_COUNT_CALLS);
 }
 
-PG_INLINE void load_step_body(pg_simd simd, const pg_people *self, const pg_block *block,
+PG_INLINE void load_step_body(pg_simd simd, const pg_people *self, const pg_chunk *block,
                               int64_t first_word, uint64_t key, reader *sums) {
   uint8_t *diversity = self->diversity + 8 * first_word;
   uint16_t order[PG_PEOPLE_STEP];
@@ -106,7 +106,7 @@ PG_INLINE void load_step_body(pg_simd simd, const pg_people *self, const pg_bloc
 }
 
 PG_DISPATCH_CALL(load_step, load_step_body(simd, self, block, first_word, key, sums),
-                 (self, block, first_word, key, sums), const pg_people *self, const pg_block *block,
+                 (self, block, first_word, key, sums), const pg_people *self, const pg_chunk *block,
                  int64_t first_word, uint64_t key, reader *sums)
 
 void pg_add_person(pg_person *sum, const pg_person *part) {
@@ -142,7 +142,7 @@ bool pg_people_load(pg_job *job, pg_people *people, int32_t first, int32_t n_snp
   for (int32_t step = 0; step < steps; step++) {
     reader *own = &people->readers[pg_thread_id()];
     const int32_t start = step * PG_PEOPLE_STEP;
-    const pg_block *block =
+    const pg_chunk *block =
         pg_cursor_read(own->cursor, first + start, PG_MIN(PG_PEOPLE_STEP, n_snps - start));
     const uint64_t key = pg_scramble((uint64_t)first + (uint64_t)start);
     if (block != NULL) load_step(job->simd, people, block, (int64_t)step * PG_LANES, key, own);

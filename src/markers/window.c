@@ -72,7 +72,7 @@ static void transpose_plane(const pg_window_reader *reader, const uint64_t *plan
 const pg_haplotypes *pg_read_window(pg_window_reader *reader, int32_t window) {
   const int32_t first = reader->windows->starts[window];
   const int32_t n_snps = reader->windows->starts[window + 1] - first;
-  const pg_block *block = pg_cursor_read(reader->cursor, first, n_snps);
+  const pg_chunk *block = pg_cursor_read(reader->cursor, first, n_snps);
   if (block == NULL) return NULL;
   for (int64_t snp = 0; snp < n_snps; snp++) {
     if (!reader->windows->swapped[first + snp]) continue;

@@ -215,24 +215,25 @@ PG_DISPATCH_CALL(moments_task, sum_block(simd, plan, sweeper), (plan, sweeper), 
                  pg_sweeper *sweeper)
 
 /* NULL if some target has more than two slots. */
-static const target_slots *find_people(pg_job *job, const pg_panel *panel, int32_t n_references) {
-  target_slots *people = PG_NEW(job, target_slots, panel->n_pops - n_references);
-  for (int32_t slot = 0; people != NULL && slot < panel->source->n_slots; slot++) {
-    if (panel->slot_pops[slot] < n_references) continue;
-    target_slots *person = &people[panel->slot_pops[slot] - n_references];
+static const target_slots *find_people(pg_job *job, const pg_grouping *grouping,
+                                       int32_t n_references) {
+  target_slots *people = PG_NEW(job, target_slots, grouping->n_pops - n_references);
+  for (int32_t slot = 0; people != NULL && slot < grouping->source->n_slots; slot++) {
+    if (grouping->slot_pops[slot] < n_references) continue;
+    target_slots *person = &people[grouping->slot_pops[slot] - n_references];
     if (person->n == 2) return NULL;
     person->slots[person->n++] = slot;
   }
   return people;
 }
 
-bool pg_sum_moments(pg_job *job, const pg_panel *panel, int32_t n_references, double *sums) {
+bool pg_sum_moments(pg_job *job, const pg_grouping *grouping, int32_t n_references, double *sums) {
   moment_plan plan = {.cells = pg_moment_cells_of(n_references),
-                      .n_targets = panel->n_pops - n_references,
-                      .n_words = PG_CEIL_DIV(panel->source->n_slots, 64)};
+                      .n_targets = grouping->n_pops - n_references,
+                      .n_words = PG_CEIL_DIV(grouping->source->n_slots, 64)};
   plan.sums = sums;
-  if (plan.n_targets >= FEWEST_PEOPLE) plan.people = find_people(job, panel, n_references);
+  if (plan.n_targets >= FEWEST_PEOPLE) plan.people = find_people(job, grouping, n_references);
   pg_scratch scratch = {.only_measures = true};
   take_terms(&plan, &scratch);
-  return !pg_failed(job) && pg_sweep_blocks(job, panel, moments_task, &plan, scratch.used);
+  return !pg_failed(job) && pg_sweep_blocks(job, grouping, moments_task, &plan, scratch.used);
 }

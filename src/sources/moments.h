@@ -7,7 +7,7 @@
 #ifndef PG_SOURCES_MOMENTS_H
 #define PG_SOURCES_MOMENTS_H
 
-#include "fstats/panel.h"
+#include "fstats/grouping.h"
 
 /* Positions among the cells of one target and block. Cell 0 is r = (t - s_0)^2 - v_0, which keeps
  * the target's own noise, and cell i is b_i = (t - s_0) c_i - v_0. */
@@ -26,8 +26,8 @@ static inline pg_moment_cells pg_moment_cells_of(int32_t n_references) {
                            noise + 1,    noise + 2,    noise + 3};
 }
 
-/* The panel's first `n_references` populations are the references, and the others the targets.
+/* The grouping's first `n_references` populations are the references, and the others the targets.
  * Fills `sums`: cells by targets by blocks. */
-bool pg_sum_moments(pg_job *job, const pg_panel *panel, int32_t n_references, double *sums);
+bool pg_sum_moments(pg_job *job, const pg_grouping *grouping, int32_t n_references, double *sums);
 
 #endif

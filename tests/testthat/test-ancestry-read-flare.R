@@ -17,7 +17,8 @@ test_that("runs equal those of rle(), across slices and chromosomes", {
   ends <- lapply(1:6, function(slot) cumsum(rle(paste(chr, codes[, slot]))$lengths))
   slot <- rep(1:6, lengths(ends))
   for (threads in 1:2) {
-    runs <- flare_runs(lines, threads = threads)
+    withr::local_options(popgeom.threads = threads)
+    runs <- flare_runs(lines)
     expect_equal(runs$end, unlist(ends))
     expect_equal(runs$start, unlist(lapply(ends, function(end) c(1, end[-length(end)] + 1))))
     expect_equal(2 * as.integer(runs$id) - 2 + runs$haplotype, slot)

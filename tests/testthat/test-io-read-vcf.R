@@ -1,4 +1,7 @@
-read_bytes <- function(bytes, ...) read_vcf(bytes_file(bytes), ...)
+read_bytes <- function(bytes, ..., threads = NULL) {
+  local_threads(threads)
+  read_vcf(bytes_file(bytes), ...)
+}
 
 test_that("every kind of call matches the slow twin, in each layout and instruction set", {
   withr::local_seed(1)

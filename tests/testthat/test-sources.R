@@ -230,7 +230,7 @@ test_that("haplotypes tell apart sources that SNPs can't, and need phase", {
 test_that("threads and batches change nothing", {
   withr::local_options(popgeom.threads = 1)
   plan <- mixture_plan(mask_ancestry(study$x, study$tracts, "A"), NULL)
-  target <- match(plan$panel$genotypes$rows$id, paste0("s", 49:88))
+  target <- match(plan$grouping$genotypes$rows$id, paste0("s", 49:88))
   whole <- fit_mixtures(plan, target, abc, "far")
   expect_equal(fit_mixtures(plan, target, abc, "far", batch_bytes = 1e5), whole, tolerance = 1e-9)
   withr::local_options(popgeom.threads = 2)

@@ -1,8 +1,8 @@
 /* Passes that describe SNPs, before any statistic is summed. */
-#ifndef PG_FSTATS_SURVEY_H
-#define PG_FSTATS_SURVEY_H
+#ifndef PG_FSTATS_FILTERS_H
+#define PG_FSTATS_FILTERS_H
 
-#include "fstats/panel.h"
+#include "fstats/grouping.h"
 
 /* In the order of R's snp_flaws. */
 enum {
@@ -28,11 +28,11 @@ enum { PG_SEEN, PG_SEEN_TWICE, PG_KEPT_SEEN, PG_KEPT_SEEN_TWICE, PG_N_COVERAGES 
 
 /* Sets the flaws of each SNP, and adds to `coverage`: those sums by populations, and after them
  * the number of all draws. */
-bool pg_test_snps(pg_job *job, const pg_panel *panel, const pg_snp_tests *tests, uint8_t *flaws,
-                  int64_t *coverage);
+bool pg_test_snps(pg_job *job, const pg_grouping *grouping, const pg_snp_tests *tests,
+                  uint8_t *flaws, int64_t *coverage);
 
 /* Fills two SNPs-by-populations matrices. The frequency without calls is `unknown`. */
-bool pg_tabulate_alleles(pg_job *job, const pg_panel *panel, double unknown, double *frequencies,
-                         double *counts);
+bool pg_tabulate_alleles(pg_job *job, const pg_grouping *grouping, double unknown,
+                         double *frequencies, double *counts);
 
 #endif

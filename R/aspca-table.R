@@ -52,7 +52,7 @@ ancestry_table <- function(ancestry, fits = list(), k = 2, covariates = TRUE, fa
     fail("argument", "{.arg k} must be one number, or one for each of the {length(fits)} fit{?s}.")
   }
   for (each in k) check_number(each, min = 1, whole = TRUE, arg = "k")
-  calls <- named_calls(ancestry_from(ancestry, FALSE, NULL), fits)
+  calls <- named_calls(ancestry_from(ancestry), fits)
   fractions <- known_fractions(calls)
   ids <- rownames(fractions)
   scores <- do.call(c, unname(Map(person_scores, fits, names(fits), k, list(ids))))

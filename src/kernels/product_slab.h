@@ -1,11 +1,11 @@
 /* What the kernels behind pg_bit_product() share. */
-#ifndef PG_KERNELS_PRODUCT_PANEL_H
-#define PG_KERNELS_PRODUCT_PANEL_H
+#ifndef PG_KERNELS_PRODUCT_SLAB_H
+#define PG_KERNELS_PRODUCT_SLAB_H
 
 #include "base/simd.h"
 #include "kernels/product.h"
 
-enum { PG_PANEL_INPUTS = 2048, PG_PANEL_OUTPUTS = 4096, PG_DIGIT_COLUMNS = 16 };
+enum { PG_SLAB_INPUTS = 2048, PG_SLAB_OUTPUTS = 4096, PG_DIGIT_COLUMNS = 16 };
 
 /* A part of the product that is short enough for single precision and small enough for cache. */
 typedef struct {
@@ -15,15 +15,15 @@ typedef struct {
   int64_t stride, width;
   int32_t n_inputs, n_outputs, n_columns;
   float *tables, *partial; /* `tables` is the start of the scratch */
-} pg_panel;
+} pg_grouping;
 
 #ifdef PG_HAVE_X86_SIMD
-/* Multiplies a panel of up to PG_DIGIT_COLUMNS columns, at a cost in proportion to the 7-bit digits
+/* Multiplies a slab of up to PG_DIGIT_COLUMNS columns, at a cost in proportion to the 7-bit digits
  * that its values need: from one a column to four. Needs AVX2. */
-void pg_look_up_digits(pg_simd simd, const pg_panel *part);
+void pg_look_up_digits(pg_simd simd, const pg_grouping *part);
 
-/* An estimate of that number of digits, from the panel's first inputs. */
-int32_t pg_panel_digits(const pg_panel *part);
+/* An estimate of that number of digits, from the slab's first inputs. */
+int32_t pg_slab_digits(const pg_grouping *part);
 #endif
 
 #endif

@@ -1,58 +1,58 @@
-#include "fstats/panel.h"
+#include "fstats/grouping.h"
 
 #include <string.h>
 
 /* A read stays in cache. A round of blocks is long enough to balance the threads. */
 enum { READ_WORDS = 1 << 13, MAX_TILES_PER_READ = 16, BLOCKS_PER_ROUND = 128 };
 
-bool pg_panel_check(pg_job *job, const pg_panel *panel) {
+bool pg_grouping_check(pg_job *job, const pg_grouping *grouping) {
   bool sound = true;
   int64_t n_snps = 0;
-  for (int32_t block = 0; block < panel->n_blocks; block++) {
-    sound &= panel->block_lengths[block] >= 0;
-    n_snps += panel->block_lengths[block];
+  for (int32_t block = 0; block < grouping->n_blocks; block++) {
+    sound &= grouping->block_lengths[block] >= 0;
+    n_snps += grouping->block_lengths[block];
   }
-  for (int32_t slot = 0; slot < panel->source->n_slots; slot++)
-    sound &= panel->slot_pops[slot] < panel->n_pops;
-  if (sound && n_snps == panel->source->n_snps) return true;
+  for (int32_t slot = 0; slot < grouping->source->n_slots; slot++)
+    sound &= grouping->slot_pops[slot] < grouping->n_pops;
+  if (sound && n_snps == grouping->source->n_snps) return true;
   return pg_fail_damaged(job);
 }
 
 /* Lists each population's segments, leaving room for one per slot until they are known. */
-static bool plan_segments(pg_job *job, const pg_panel *panel, pg_sweeper *sweeper) {
-  const int32_t n_slots = panel->source->n_slots;
+static bool plan_segments(pg_job *job, const pg_grouping *grouping, pg_sweeper *sweeper) {
+  const int32_t n_slots = grouping->source->n_slots;
   pg_segment *segments = PG_NEW(job, pg_segment, n_slots);
-  int32_t *starts = PG_NEW(job, int32_t, panel->n_pops + 1);
-  int32_t *ends = PG_NEW(job, int32_t, panel->n_pops);
+  int32_t *starts = PG_NEW(job, int32_t, grouping->n_pops + 1);
+  int32_t *ends = PG_NEW(job, int32_t, grouping->n_pops);
   if (pg_failed(job)) return false;
   for (int32_t slot = 0; slot < n_slots; slot++)
-    if (panel->slot_pops[slot] >= 0) starts[panel->slot_pops[slot] + 1]++;
-  for (int32_t pop = 0; pop < panel->n_pops; pop++) {
+    if (grouping->slot_pops[slot] >= 0) starts[grouping->slot_pops[slot] + 1]++;
+  for (int32_t pop = 0; pop < grouping->n_pops; pop++) {
     ends[pop] = starts[pop];
     starts[pop + 1] += starts[pop];
   }
   for (int32_t slot = 0; slot < n_slots; slot++) {
-    const int32_t pop = panel->slot_pops[slot];
+    const int32_t pop = grouping->slot_pops[slot];
     if (pop < 0) continue;
     if (ends[pop] == starts[pop] || segments[ends[pop] - 1].word != slot / 64)
       segments[ends[pop]++].word = slot / 64;
     segments[ends[pop] - 1].bits |= (uint64_t)1 << (slot % 64);
   }
   int32_t n_segments = 0;
-  for (int32_t pop = 0; pop < panel->n_pops; pop++) {
+  for (int32_t pop = 0; pop < grouping->n_pops; pop++) {
     const int32_t length = ends[pop] - starts[pop];
     memmove(segments + n_segments, segments + starts[pop], (size_t)length * sizeof *segments);
     starts[pop] = n_segments;
     n_segments += length;
   }
-  starts[panel->n_pops] = n_segments;
+  starts[grouping->n_pops] = n_segments;
   sweeper->segments = segments;
   sweeper->pop_segments = starts;
   return true;
 }
 
 static pg_sweeper *new_sweeper(pg_job *job, const pg_sweeper *model, int64_t scratch_bytes) {
-  const pg_source *source = model->panel->source;
+  const pg_source *source = model->grouping->source;
   const int32_t words = PG_MAX(1, PG_CEIL_DIV(source->n_slots, 64));
   pg_sweeper *sweeper = PG_NEW(job, pg_sweeper, 1);
   if (sweeper == NULL) return NULL;
@@ -67,7 +67,7 @@ static pg_sweeper *new_sweeper(pg_job *job, const pg_sweeper *model, int64_t scr
 }
 
 static void start_block(pg_sweeper *sweeper, int32_t block, const int32_t *starts) {
-  for (; sweeper != NULL; sweeper = sweeper->beside) {
+  for (; sweeper != NULL; sweeper = sweeper->second) {
     sweeper->block = block;
     sweeper->first = sweeper->next_read = starts[block];
     sweeper->n_snps = 0;
@@ -75,23 +75,23 @@ static void start_block(pg_sweeper *sweeper, int32_t block, const int32_t *start
   }
 }
 
-bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, const void *context,
-                     int64_t scratch_bytes) {
-  const int32_t threads = pg_threads(job, panel->n_blocks);
-  pg_sweeper model = {.panel = panel}, beside = {.panel = panel->beside};
+bool pg_sweep_blocks(pg_job *job, const pg_grouping *grouping, pg_block_task task,
+                     const void *context, int64_t scratch_bytes) {
+  const int32_t threads = pg_threads(job, grouping->n_blocks);
+  pg_sweeper model = {.grouping = grouping}, second = {.grouping = grouping->second};
   pg_sweeper **sweepers = PG_NEW(job, pg_sweeper *, threads);
-  int32_t *starts = PG_NEW(job, int32_t, panel->n_blocks + 1);
-  if (pg_failed(job) || !plan_segments(job, panel, &model)) return false;
-  if (panel->beside != NULL && !plan_segments(job, panel->beside, &beside)) return false;
-  for (int32_t block = 0; block < panel->n_blocks; block++)
-    starts[block + 1] = starts[block] + panel->block_lengths[block];
+  int32_t *starts = PG_NEW(job, int32_t, grouping->n_blocks + 1);
+  if (pg_failed(job) || !plan_segments(job, grouping, &model)) return false;
+  if (grouping->second != NULL && !plan_segments(job, grouping->second, &second)) return false;
+  for (int32_t block = 0; block < grouping->n_blocks; block++)
+    starts[block + 1] = starts[block] + grouping->block_lengths[block];
   for (int32_t thread = 0; thread < threads; thread++) {
-    if (panel->beside != NULL) model.beside = new_sweeper(job, &beside, 0);
+    if (grouping->second != NULL) model.second = new_sweeper(job, &second, 0);
     sweepers[thread] = new_sweeper(job, &model, scratch_bytes);
   }
 
-  for (int32_t done = 0; done < panel->n_blocks && !pg_failed(job);) {
-    const int32_t end = PG_MIN(panel->n_blocks, done + threads * BLOCKS_PER_ROUND);
+  for (int32_t done = 0; done < grouping->n_blocks && !pg_failed(job);) {
+    const int32_t end = PG_MIN(grouping->n_blocks, done + threads * BLOCKS_PER_ROUND);
     /* Runs of blocks, as a TGENO cursor reads ahead. */
     PG_OMP(parallel for num_threads(threads) schedule(guided))
     for (int32_t block = done; block < end; block++) {
@@ -100,12 +100,12 @@ bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, con
       task(job->simd, context, sweeper);
     }
     done = end;
-    pg_progress(job, (double)done / panel->n_blocks);
+    pg_progress(job, (double)done / grouping->n_blocks);
   }
   return !pg_failed(job);
 }
 
-static const pg_block *read_ahead(pg_sweeper *sweeper) {
+static const pg_chunk *read_ahead(pg_sweeper *sweeper) {
   const int32_t n_snps = PG_MIN(sweeper->capacity, sweeper->block_end - sweeper->next_read);
   if (n_snps == 0) return NULL;
   sweeper->read_first = sweeper->next_read;
@@ -155,7 +155,7 @@ bool pg_next_tile(pg_sweeper *sweeper) {
       to->called[snp] = called[snp * words + word];
     }
   }
-  if (sweeper->panel->joined != NULL)
+  if (sweeper->grouping->joined != NULL)
     join_slots(sweeper->simd, sweeper, pg_joined_slots(sweeper), words);
   sweeper->n_snps = n_snps;
   return true;

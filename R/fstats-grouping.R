@@ -50,7 +50,7 @@ labels_of_inds <- function(rows, inds, pops) {
 #' @param x Genotypes. Rows of other populations than `pops` are not counted.
 #' @param map The snp_map() of `x`. With `auto_only`, the caller reads no sex chromosome.
 #' @noRd
-new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
+new_grouping <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
                       cluster = NULL, estimator = "unbiased", map = snp_map(x$snps),
                       auto_only = FALSE) {
   check_cluster(cluster)
@@ -61,55 +61,55 @@ new_panel <- function(x, pops = unique(x$rows$pop), adjust_pseudohaploid = TRUE,
   if (!identical(order, seq_along(wanted))) x <- select_genotypes(x, rows = order)
   rows <- x$rows
   pop <- match(rows$pop, pops, nomatch = 0L)
-  panel <- list(
+  grouping <- list(
     genotypes = x, pops = pops, slot_pops = rep(pop, row_ploidy(rows)) - 1L,
     is_masked = seq_along(pops) %in% pop[rows$masked], n_samples = length(unique(rows$id[pop > 0])),
     n_joined = 0, cluster = cluster, everyone = everyone
   )
   if (!adjust_pseudohaploid) {
-    return(panel)
+    return(grouping)
   }
   samples <- two_slot_samples(rows, pop)
   if (estimator == "admixtools") {
-    ploidy <- window_ploidy(panel, samples, adjust_pseudohaploid)
-    return(join_samples(panel, samples, cbind(ploidy), ignores_halves = TRUE))
+    ploidy <- window_ploidy(grouping, samples, adjust_pseudohaploid)
+    return(join_samples(grouping, samples, cbind(ploidy), ignores_halves = TRUE))
   }
   parts <- ploidy_parts(map)
-  if (!auto_only && any(parts > 1)) panel$parts <- parts[map$chromosomes]
+  if (!auto_only && any(parts > 1)) grouping$parts <- parts[map$chromosomes]
   ploidy <- lapply(seq_len(if (auto_only) 1 else max(parts, 1)), function(part) {
     is_main <- part == min(parts, Inf)
     if (is_main && !anyNA(samples$declared)) {
       return(samples$declared)
     }
-    judge_ploidy(panel, samples, snps_of_part(map, parts, part), is_main)$ploidy
+    judge_ploidy(grouping, samples, snps_of_part(map, parts, part), is_main)$ploidy
   })
-  join_samples(panel, samples, do.call(cbind, ploidy))
+  join_samples(grouping, samples, do.call(cbind, ploidy))
 }
 
 # `ploidy` is samples by parts of the genome.
-join_samples <- function(panel, samples, ploidy, ignores_halves = FALSE) {
+join_samples <- function(grouping, samples, ploidy, ignores_halves = FALSE) {
   if (any(ploidy == 1)) {
-    panel$joined <- matrix(FALSE, length(panel$slot_pops), ncol(ploidy))
-    panel$joined[samples$slot, ] <- ploidy == 1
-    panel$ignores_halves <- ignores_halves
-    panel$n_joined <- sum(ploidy[, 1] == 1)
+    grouping$joined <- matrix(FALSE, length(grouping$slot_pops), ncol(ploidy))
+    grouping$joined[samples$slot, ] <- ploidy == 1
+    grouping$ignores_halves <- ignores_halves
+    grouping$n_joined <- sum(ploidy[, 1] == 1)
   }
-  panel
+  grouping
 }
 
 # By population: its independent alleles at a SNP that no sample lacks.
-most_draws <- function(panel) {
-  pops <- panel$slot_pops + 1L
-  joined <- if (!is.null(panel$joined)) panel$joined[, 1]
-  tabulate(pops, length(panel$pops)) - tabulate(pops[joined], length(panel$pops))
+most_draws <- function(grouping) {
+  pops <- grouping$slot_pops + 1L
+  joined <- if (!is.null(grouping$joined)) grouping$joined[, 1]
+  tabulate(pops, length(grouping$pops)) - tabulate(pops[joined], length(grouping$pops))
 }
 
-# The panel with these of its populations, in this order.
-reorder_panel <- function(panel, order) {
-  panel$slot_pops <- match(panel$slot_pops + 1L, order, 0L) - 1L
-  panel$pops <- panel$pops[order]
-  panel$is_masked <- panel$is_masked[order]
-  panel
+# The grouping with these of its populations, in this order.
+reorder_grouping <- function(grouping, order) {
+  grouping$slot_pops <- match(grouping$slot_pops + 1L, order, 0L) - 1L
+  grouping$pops <- grouping$pops[order]
+  grouping$is_masked <- grouping$is_masked[order]
+  grouping
 }
 
 # Where a record has all samples, gathering many scattered ones costs more than reading past the
@@ -120,8 +120,10 @@ worth_gathering <- function(x, wanted) {
 }
 
 # A list of `afs` and `counts`: SNPs-by-populations matrices.
-allele_frequencies <- function(panel, snps = NULL) {
-  sweep_panel(panel, sweep_alleles, snps = snps, join = function(parts) join_by_name(parts, rbind))
+allele_frequencies <- function(grouping, snps = NULL) {
+  sweep_grouping(
+    grouping, sweep_alleles, snps = snps, join = function(parts) join_by_name(parts, rbind)
+  )
 }
 
 say_blocks <- function(lengths, pops, samples = NULL) {
@@ -131,7 +133,9 @@ say_blocks <- function(lengths, pops, samples = NULL) {
   )))
 }
 
-say_panel <- function(panel, lengths) {
-  haploid <- if (panel$n_joined) sprintf(" (%d with ploidy 1)", panel$n_joined)
-  say_blocks(lengths, panel$pops, paste0(count_of(panel$n_samples, "sample"), haploid, " in "))
+say_grouping <- function(grouping, lengths) {
+  haploid <- if (grouping$n_joined) sprintf(" (%d with ploidy 1)", grouping$n_joined)
+  say_blocks(
+    lengths, grouping$pops, paste0(count_of(grouping$n_samples, "sample"), haploid, " in ")
+  )
 }

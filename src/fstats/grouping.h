@@ -1,12 +1,12 @@
-/* One pass over the SNP blocks of a panel of populations. A block is summed by one thread, in SNP
+/* One pass over the SNP blocks of a grouping. A block is summed by one thread, in SNP
  * order, so no result depends on the number of threads or on which other blocks are in the pass. */
-#ifndef PG_FSTATS_PANEL_H
-#define PG_FSTATS_PANEL_H
+#ifndef PG_FSTATS_GROUPING_H
+#define PG_FSTATS_GROUPING_H
 
 #include "io/source.h"
 #include "kernels/count.h"
 
-typedef struct pg_panel {
+typedef struct pg_grouping {
   const pg_source *source;
   int32_t n_pops, n_blocks;
   const int32_t *slot_pops;     /* each slot's population, or -1 if it is not counted */
@@ -16,14 +16,14 @@ typedef struct pg_panel {
    * none. */
   const uint64_t *joined;
   const int32_t *block_parts;
-  bool ignores_halves;           /* in sampling variances, as admixtools does */
-  const struct pg_panel *beside; /* NULL, or other genotypes in the same blocks, read in step */
-} pg_panel;
+  bool ignores_halves;              /* in sampling variances, as admixtools does */
+  const struct pg_grouping *second; /* NULL, or other genotypes in the same blocks, read in step */
+} pg_grouping;
 
 /* What one thread has of its current block. */
 typedef struct pg_sweeper {
-  const pg_panel *panel;
-  struct pg_sweeper *beside;
+  const pg_grouping *grouping;
+  struct pg_sweeper *second;
   int32_t block;
   int32_t first, n_snps; /* the tile */
   pg_tile_word *words;   /* uncalled past n_snps */
@@ -35,7 +35,7 @@ typedef struct pg_sweeper {
   const pg_segment *segments;
   const int32_t *pop_segments;
   pg_cursor *cursor;
-  const pg_block *read;
+  const pg_chunk *read;
   int32_t capacity, read_first, next_read, block_end;
 } pg_sweeper;
 
@@ -43,11 +43,11 @@ typedef struct pg_sweeper {
 typedef void (*pg_block_task)(pg_simd simd, const void *context, pg_sweeper *sweeper);
 
 /* Verifies that the blocks cover the SNPs exactly, and that every population exists. */
-bool pg_panel_check(pg_job *job, const pg_panel *panel);
+bool pg_grouping_check(pg_job *job, const pg_grouping *grouping);
 
 /* Runs a task once for each block. */
-bool pg_sweep_blocks(pg_job *job, const pg_panel *panel, pg_block_task task, const void *context,
-                     int64_t scratch_bytes);
+bool pg_sweep_blocks(pg_job *job, const pg_grouping *grouping, pg_block_task task,
+                     const void *context, int64_t scratch_bytes);
 
 /* Moves to the next tile of the block; false at its end. */
 bool pg_next_tile(pg_sweeper *sweeper);
@@ -65,8 +65,8 @@ PG_INLINE void pg_count_words(pg_simd simd, const pg_sweeper *sweeper, const pg_
 }
 
 static inline const uint64_t *pg_joined_slots(const pg_sweeper *sweeper) {
-  const pg_panel *panel = sweeper->panel;
-  return panel->joined + panel->block_parts[sweeper->block] * (int64_t)sweeper->read->words;
+  const pg_grouping *grouping = sweeper->grouping;
+  return grouping->joined + grouping->block_parts[sweeper->block] * (int64_t)sweeper->read->words;
 }
 
 PG_INLINE bool pg_has_joined(const pg_sweeper *sweeper, int32_t pop) {
@@ -95,7 +95,7 @@ PG_INLINE void pg_count_pop(pg_simd simd, const pg_sweeper *sweeper, int32_t pop
   pg_tile_counts pairs;
   pg_count_words(simd, sweeper, sweeper->pairs, pop, &pairs);
   pg_halve(&pairs, counts);
-  counts->has_halves = !sweeper->panel->ignores_halves;
+  counts->has_halves = !sweeper->grouping->ignores_halves;
 }
 
 /* Adds a task's counts to those that all threads share. Whole numbers add up in any order. */
