@@ -5,6 +5,8 @@ inputs <- alist(
   eigenstrat = path("eigenstrat.geno"), packed = path("packed.geno"), tgeno = path("tgeno.geno"),
   msp = path("x.msp.tsv"), fb = path("alone.fb.tsv"), flare = path("x.anc.vcf"),
   viterbi = path("x.Viterbi.txt"), vit = path("x.vit"), lanc = path("x.lanc"), bp = path("x.bp"),
+  ped = path("text.ped"), zipped = path("zipped.bed.gz"), cohort = path("cohort.tsv"),
+  loter = path("loter.npy"),
   tract_beds = path("tract-beds"), markers = read.delim(path("markers.tsv")),
   labels = path("x.pops.tsv"), pops = unique(read.delim(labels)$pop),
   a = pops[1], b = pops[2], c = pops[3], d = pops[4], rest = pops[-(1:4)], few = head(pops, 12),
@@ -15,6 +17,8 @@ inputs <- alist(
   calls = read_ancestry(msp), tracts = as.data.frame(calls), admixed = unique(tracts$id),
   array = f2_from_geno(bed), loo = est_to_loo(array),
   part = as_genotypes(`rownames<-`(counts[1:8, ], letters[1:8]), rep("New", 8), snp_table(object)),
+  merged = merge_genotypes(part[, seq(1, ncol(part), 2)], bed, all = TRUE),
+  shared_drift = f3(array, a, pops[-1], pops[-1]),
   directory = {
     extract_f2(bed, file.path(tempdir(), "f2"))
     file.path(tempdir(), "f2")
@@ -44,14 +48,17 @@ groups <- list(
     read_genotypes(bed), f2_from_geno(bed), f2_from_geno(bed, maxmiss = 1), fst(bed), f2(array),
     f3(bed, a, b, rest), f4(bed, a, b, c, rest), f2_pca(bed), predict(pca, bed), aspca(bed, k = 2),
     snp_loadings(pca, k = 2), plink_to_afs(bed, pops = few), write_genotypes(bed, tempfile()),
-    print(object), label_samples(object, labels)
+    print(object), label_samples(object, labels), subset(object, pop == a), relatives(bed),
+    sample_ploidy(bed)
   ),
   masking = alist(
     read_genotypes(vcf), read_ancestry(msp), as_ancestry(tracts), as.data.frame(calls),
     mask_ancestry(phased, calls, "EUR"), mask_ancestry(phased, calls, "EUR", trim = "0.1 cM"),
     aspca(masked, k = k), predict(fit, masked), snp_loadings(fit),
     aspca(masked, k = 2, method = "pcamask"), f2_from_geno(masked),
-    check_leakage(phased, calls, "EUR", a), print(calls), ancestry_table(calls, fit)
+    check_leakage(phased, calls, "EUR", a), print(calls), ancestry_table(calls, fit),
+    aspca(masked, k = k, markers = "haplotypes"),
+    ancestry_sources(phased, calls, "EUR", sources = c(a, b))
   ),
   geometry = c(
     and_plot(
@@ -73,14 +80,16 @@ groups <- list(
       f4(., a, b, c, rest), qpf4ratio(., pops[1:5]), predict(pca, .)
     ),
     through(c(labelled[2:4], unlabelled), read_genotypes(.)),
+    through(c("ped", "zipped"), read_genotypes(.)),
+    through("merged", aspca(., k = 2), f4(., a, b, c, rest), relatives(.)),
     through("bed", merge_genotypes(part[, seq(1, ncol(part), 2)], ., all = TRUE)),
     through(unlabelled, mask_ancestry(., msp, "EUR"), aspca(., msp, "EUR", labels, k = 2)),
     through(
       c("array", "directory"),
       f2(.), f3(.), f4(., few), qp3pop(., few), qpdstat(., few), qpf4ratio(., pops[1:5]), f2_pca(.)
     ),
-    through(c("fb", "flare", "bp", "tract_beds"), read_ancestry(.)),
-    through(c("viterbi", "lanc"), read_ancestry(., samples = admixed, snps = markers)),
+    through(c("fb", "flare", "bp", "tract_beds", "cohort"), read_ancestry(.)),
+    through(c("viterbi", "lanc", "loter"), read_ancestry(., samples = admixed, snps = markers)),
     alist(
       read_ancestry(vit, snps = bed), fst(directory), f2_from_precomp(directory),
       read_f2(directory), eigenstrat_to_afs(eigenstrat), packedancestrymap_to_afs(packed),
@@ -94,10 +103,13 @@ groups <- list(
       write_genotypes(., tempfile(fileext = ".vcf.gz"))
     ),
     through(c("masked", "fit", "rotated", "leakage", "table"), print(.)),
-    through(c("calls", "fit", "leakage"), print(autoplot(.))),
+    through(c("calls", "fit", "leakage", "table"), print(autoplot(.))),
+    and_plot(fst(bed)),
     alist(
-      relatives(bed), sample_ploidy(bed), `sample_ploidy<-`(object, 2),
-      ancestry_sources(phased, calls, "EUR", sources = c(a, b)),
+      `sample_ploidy<-`(object, 2),
+      ancestry_sources(phased, calls, "EUR", sources = c(a, b), rows = "individual"),
+      f2_pca(shared_drift), summary(calls, by = "chromosome"),
+      print(autoplot(calls, type = "global")),
       qpadm(array, c(b, c), right, a), qpadm(bed, c(b, c), right, a), qpadm_p(array, b, right, a),
       qpwave(array, c(a, b), right), qpwave_pairs(array, c(a, b, c), right),
       qpadm_rotate(array, c(b, c, d), a, right),

@@ -26,7 +26,7 @@ shapes <- list(
   k_50 = shape("masking", k = 50, data = "medium"),
   one_thread = shape(analyses, data = "large", options = list(popgeom.threads = 1)),
   reference_blas = shape(analyses, data = "large", reference_blas = TRUE),
-  avx2 = shape(analyses, data = "large", options = list(popgeom.simd = "avx2")),
+  avx512 = shape(analyses, data = "large", options = list(popgeom.simd = "avx512")),
   portable = shape(analyses, data = "large", options = list(popgeom.simd = "portable"))
 )
 
@@ -81,6 +81,7 @@ write_shape <- function(shape, dir, scale) {
   }
   if ("formats" %in% shape$calls) {
     write_eigensoft_sets(dir, snps, people)
+    write_plink_variants(dir, snps, people)
     write_other_calls(dir, starts, calls)
     convert("bcftools", "view", "-Ob1", "-o", path("bcf"), path("vcf.gz"))
     convert("plink2", "--vcf", path("vcf.gz"), "--make-pgen", "--out", file.path(dir, "plink2"))
@@ -121,6 +122,19 @@ write_eigensoft_sets <- function(dir, snps, people) {
   }
 }
 
+# The first 100 people as a .ped, and all as a gzipped set.
+write_plink_variants <- function(dir, snps, people) {
+  path <- \(name) file.path(dir, name)
+  counts <- as.matrix(popgeom::read_genotypes(path("x.bed"))[1:100, ])
+  spelled <- c("G G", "A G", "A A", "0 0")
+  calls <- apply(counts, 1, \(x) paste(spelled[match(x, c(0:2, NA))], collapse = " "))
+  writeLines(paste(people$pop[1:100], people$id[1:100], "0 0 0 -9", calls), path("text.ped"))
+  write_tsv(snps[1:4], path("text.map"), header = FALSE)
+  copies <- path(paste0("zipped", c(".bed", ".bim", ".fam")))
+  file.copy(path(paste0("x", c(".bed", ".bim", ".fam"))), copies)
+  convert("gzip", "-1", copies)
+}
+
 # The calls of the msp file (windows by haplotypes), with one marker for each window.
 write_other_calls <- function(dir, markers, calls) {
   path <- \(name) file.path(dir, name)
@@ -154,12 +168,17 @@ write_other_calls <- function(dir, markers, calls) {
   }, "")))
 
   tracts <- as.data.frame(popgeom::read_ancestry(path("x.msp.tsv")))
-  strands <- split(tracts, paste0(tracts$id, "_", tracts$haplotype))
+  write_tsv(tracts, path("cohort.tsv"))
+  header <- "{'descr': '|u1', 'fortran_order': False, 'shape': (%d, %d), }\n"
+  header <- charToRaw(sprintf(header, ncol(calls), nrow(calls)))
+  magic <- c(as.raw(0x93), charToRaw("NUMPY"), as.raw(c(1, 0, length(header), 0)))
+  writeBin(c(magic, header, as.raw(calls)), path("loter.npy"))
+  haplotypes <- split(tracts, paste0(tracts$id, "_", tracts$haplotype))
   dir.create(path("tract-beds"))
-  for (strand in strands) {
-    name <- paste0("tract-beds/", strand$id[1], "_", LETTERS[strand$haplotype[1]], ".bed")
-    write_tsv(strand[c("chr", "start", "end", "ancestry")], path(name), header = FALSE)
+  for (own in haplotypes) {
+    name <- paste0("tract-beds/", own$id[1], "_", LETTERS[own$haplotype[1]], ".bed")
+    write_tsv(own[c("chr", "start", "end", "ancestry")], path(name), header = FALSE)
   }
-  ends <- lapply(strands, with, paste(ancestry, chr, end, end / 1e6, sep = "\t"))
-  writeLines(unlist(Map(c, names(strands), ends)), path("x.bp"))
+  ends <- lapply(haplotypes, with, paste(ancestry, chr, end, end / 1e6, sep = "\t"))
+  writeLines(unlist(Map(c, names(haplotypes), ends)), path("x.bp"))
 }
