@@ -54,9 +54,10 @@ if (!file.exists(path("pgen")) && nzchar(find_program("PLINK2", "plink2"))) {
   execute(command(find_program("PLINK2", "plink2"), c(converting, sub(".$", "", path("")))))
 }
 
-# R with the package takes 150 MB, and the rest of the cap goes with the number of people.
+# R and OpenBLAS's buffer take 300 MB, and the rest of the cap goes with the number of people.
+# OpenBLAS retries for ever if it can't have that buffer.
 share <- as.numeric(arguments[[2]]) / 50000
-cap <- sprintf("--data=%.0f", 1e6 * (150 + 1350 * share))
+cap <- sprintf("--data=%.0f", 1e6 * (300 + 1200 * share))
 runs <- data.frame(input = c("vcf.gz", "vcf.gz", "pgen"), maxmem = c(20000, rep(750 * share, 2)))
 runs <- runs[file.exists(path(runs$input)) & grepl(arguments[[4]], do.call(paste, runs)), ]
 outputs <- replicate(nrow(runs), tempfile())
