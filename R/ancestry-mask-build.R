@@ -32,11 +32,11 @@ check_build <- function(calls, grid) {
 
 # Some distinct ends of tracts, as sites of the grid, sorted.
 tract_edges <- function(calls, grid, most = 3000) {
-  cells <- utils::head(which(grid$strands > 0 & grid$origin > 0), most)
-  strands <- grid$strands[cells]
-  size <- pmin(calls$strands$size[strands], 100L)
+  cells <- utils::head(which(grid$homologs > 0 & grid$origin > 0), most)
+  homologs <- grid$homologs[cells]
+  size <- pmin(calls$homologs$size[homologs], 100L)
   size[cumsum(size) > most] <- 0L
-  tracts <- sequence(size, strand_offsets(calls)[strands] + 1L)
+  tracts <- sequence(size, homolog_offsets(calls)[homologs] + 1L)
   origin <- rep.int(grid$origin[(cells - 1L) %% length(grid$origin) + 1L], size)
   start <- calls$tracts$start[tracts]
   end <- calls$tracts$end[tracts]

@@ -7,13 +7,13 @@ is_reference <- function(rows, references) {
 }
 
 has_calls <- function(rows, calls, references) {
-  rows$id %in% calls$strands$id & !is_reference(rows, references)
+  rows$id %in% calls$homologs$id & !is_reference(rows, references)
 }
 
 # Drops samples whose calls seem to be lost, as they would pass for references.
 drop_uncalled <- function(x, calls, references) {
   rows <- x$rows
-  ids <- unique(calls$strands$id)
+  ids <- unique(calls$homologs$id)
   if (!any(rows$id %in% ids)) {
     fail("data", c(
       "The calls and the genotypes share no sample.",

@@ -1,16 +1,15 @@
 # Catches calls that cover less than they should, where masking would hide data without a word.
 
-check_coverage <- function(x, called, calls, grid, allow_partial, needs_posteriors) {
+check_coverage <- function(x, called, calls, grid, allow_partial) {
   haplotypes <- haplotype_rows(x$rows[called, ])
   haplotypes$id <- x$rows$id[called][haplotypes$row]
-  strands <- grid_strands(grid, haplotypes)
-  spans <- strand_spans(calls, strands)
+  homologs <- grid_homologs(grid, haplotypes)
+  spans <- homolog_spans(calls, homologs)
   limits <- cbind(before = -1, first = spans$first - 1, last = spans$last, end = Inf)
   up_to <- sites_up_to(grid, limits)
   has_snps <- up_to[, "end"] > up_to[, "before"]
   is_autosome <- autosome_test(x$snps, c(grid$chromosomes, grid$labels))
   check_span(x$snps, grid, up_to, is_autosome)
-  if (needs_posteriors) check_posteriors(calls, strands[has_snps, ])
   if (allow_partial) {
     return()
   }
@@ -30,7 +29,7 @@ check_coverage <- function(x, called, calls, grid, allow_partial, needs_posterio
       ))
     }
   }
-  refuse(strands == 0L, "on only some chromosomes", "has none on")
+  refuse(homologs == 0L, "on only some chromosomes", "has none on")
   position_of <- function(site) grid$site[ifelse(has_snps, site, NA_integer_)] - grid$origin
   extent <- list(first = position_of(up_to[, "before"] + 1), last = position_of(up_to[, "end"]))
   short <- stops_short(spans, extent) & is_autosome(grid$chromosomes)
@@ -63,13 +62,10 @@ autosome_test <- function(snps, chromosomes) {
 
 # The number of SNPs at which none of the haplotypes `rows` has a call. One haplotype leaves most of
 # them, so more are asked only about what is left.
-count_uncovered <- function(calls, grid, sites, rows) {
+count_uncovered <- function(x, rows, calls, grid, sites) {
   left <- sites$records
-  anything <- list(trim = no_trim, min_permille = 0L, kept = rep(TRUE, length(calls$ancestries)))
-  for (asked in split(seq_len(nrow(rows)), ceiling(log(seq_len(nrow(rows)), 8)))) {
-    gaps <- .Call(C_hidden_ranges, core_job(NULL), c(
-      haplotype_calls(calls, grid_strands(grid, rows[asked, ]), sites), anything, list(rows = asked)
-    ))
+  for (asked in split(rows, ceiling(log(seq_along(rows), 8)))) {
+    gaps <- hidden_ranges(x, asked, calls, calls$ancestries, grid = grid, sites = sites)
     n_up_to <- function(edges) findInterval(left, sort(edges))
     left <- if (length(gaps$from)) left[n_up_to(gaps$from) - n_up_to(gaps$to) == length(asked)]
     if (!length(left)) break
@@ -77,14 +73,14 @@ count_uncovered <- function(calls, grid, sites, rows) {
   length(left)
 }
 
-# A matrix like `strands` of each one's `end`, NA if it has no tracts; and by chromosome the `first`
-# start and the `last` end.
-strand_spans <- function(calls, strands) {
-  strand <- replace(strands, strands == 0L, NA)
-  size <- calls$strands$size[strand]
-  before <- replace(strand_offsets(calls)[strand], size == 0L, NA)
-  start <- matrix(calls$tracts$start[before + 1L], nrow(strands))
-  end <- matrix(calls$tracts$end[before + size], nrow(strands))
+# A matrix like `homologs` of each one's `end`, NA if it has no tracts; and by chromosome the
+# `first` start and the `last` end.
+homolog_spans <- function(calls, homologs) {
+  homolog <- replace(homologs, homologs == 0L, NA)
+  size <- calls$homologs$size[homolog]
+  before <- replace(homolog_offsets(calls)[homolog], size == 0L, NA)
+  start <- matrix(calls$tracts$start[before + 1L], nrow(homologs))
+  end <- matrix(calls$tracts$end[before + size], nrow(homologs))
   highest <- function(values) {
     if (anyNA(values)) values[is.na(values)] <- -Inf
     values[cbind(seq_len(nrow(values)), max.col(values, "first"))]
@@ -92,7 +88,7 @@ strand_spans <- function(calls, strands) {
   list(end = end, first = -highest(-start), last = highest(end))
 }
 
-# Which strands miss over 1% of the range in which their chromosome has both calls and SNPs, at its
+# Which homologs miss over 1% of the range in which their chromosome has both calls and SNPs, at its
 # end.
 stops_short <- function(spans, extent) {
   first <- pmax(spans$first, extent$first)
@@ -111,11 +107,11 @@ all_stop_short <- function(spans, extent, n_beyond, spacing) {
 # Truncation takes only ends. Selected tracts, and calls made on different SNPs, also leave out
 # places where another haplotype starts a tract. All the calls count, whatever part is masked.
 has_omissions <- function(calls, is_autosome) {
-  strand <- tract_strands(calls)
-  chr <- distinct_labels(calls$strands$chr)$code[strand]
+  homolog <- tract_homologs(calls)
+  chr <- distinct_labels(calls$homologs$chr)$code[homolog]
   start <- calls$tracts$start
-  end_before <- replace(c(0L, calls$tracts$end)[seq_along(start)], changes(strand), -1L)
-  holes <- which(start - 1L > end_before & is_autosome(calls$strands$chr)[strand])
+  end_before <- replace(c(0L, calls$tracts$end)[seq_along(start)], changes(homolog), -1L)
+  holes <- which(start - 1L > end_before & is_autosome(calls$homologs$chr)[homolog])
   starts_up_to <- function(pos) count_up_to(chr[holes], pos, chr, start)
   is_one_ancestry <- sum(tabulate(calls$tracts$ancestry) > 0) == 1
   is_one_ancestry || any(starts_up_to(start[holes] - 1L) > starts_up_to(end_before[holes]))
@@ -144,15 +140,15 @@ check_span <- function(snps, grid, up_to, is_autosome) {
   }
 }
 
-# Only the `strands` that will mask something need them.
-check_posteriors <- function(calls, strands) {
+# Only the `homologs` that will mask something need them.
+check_posteriors <- function(calls, homologs) {
   permille <- calls$tracts$permille %||% NA
   lacking <- if (anyNA(permille)) is.na(permille) & !is.na(calls$tracts$ancestry)
-  strand <- if (any(lacking)) intersect(tract_strands(calls)[lacking], strands)
-  if (length(strand)) {
+  homolog <- if (any(lacking)) intersect(tract_homologs(calls)[lacking], homologs)
+  if (length(homolog)) {
     fail("data", c(
-      "{.arg min_posterior} needs posteriors, but {.val {calls$strands$id[strand[1]]}} has none on
-       chromosome {.val {calls$strands$chr[strand[1]]}}.",
+      "{.arg min_posterior} needs posteriors, but {.val {calls$homologs$id[homolog[1]]}} has none on
+       chromosome {.val {calls$homologs$chr[homolog[1]]}}.",
       i = "Use {.code read_ancestry(posteriors = TRUE)}, with a probability file beside each file
            of calls. FLARE writes posteriors with {.code probs=true}."
     ))

@@ -3,26 +3,26 @@
 #' Where the calls of some samples are
 #'
 #' @return A list: the calls' `chromosomes`; `chr`, each SNP's place among them, or 0; `ids`; and
-#'   `strands`, a matrix of the chromosomes by both haplotypes of each id, with 0 for none.
+#'   `homologs`, a matrix of the chromosomes by both haplotypes of each id, with 0 for none.
 #'   `site` is each SNP's position plus the `origin` of its chromosome, sorted; `in_order` says that
 #'   the SNPs were so. `labels` are the genotypes' chromosomes.
 #' @noRd
 call_grid <- function(calls, snps, ids) {
   ids <- unique(ids)
-  chr <- distinct_labels(calls$strands$chr)
+  chr <- distinct_labels(calls$homologs$chr)
   n <- length(chr$labels)
-  cell <- (2L * match(calls$strands$id, ids) + calls$strands$haplotype - 3L) * as.double(n) +
+  cell <- (2L * match(calls$homologs$id, ids) + calls$homologs$haplotype - 3L) * as.double(n) +
     chr$code
   wanted <- which(!is.na(cell))
-  strands <- matrix(0L, n, 2 * length(ids))
-  strands[cell[wanted]] <- wanted
+  homologs <- matrix(0L, n, 2 * length(ids))
+  homologs[cell[wanted]] <- wanted
   own <- distinct_labels(snps$chr)
   place <- match_chromosomes(own$labels, chr$labels, 0L)
   # Origins rise in the genotypes' order of chromosomes, which mostly spares a sort.
   site <- (2^32 * ifelse(place > 0, match(place, place), seq_along(place)))[own$code] + snps$pos
   in_order <- !is.unsorted(site)
   list(
-    chromosomes = chr$labels, chr = place[own$code], ids = ids, strands = strands,
+    chromosomes = chr$labels, chr = place[own$code], ids = ids, homologs = homologs,
     site = if (in_order) site else sort(site, method = "radix"), in_order = in_order,
     labels = own$labels, origin = 2^32 * match(seq_len(n), place, 0L)
   )
@@ -35,8 +35,8 @@ sites_up_to <- function(grid, pos) {
 }
 
 # The columns of the grid for `rows`, which have an `id` and a `haplotype`.
-grid_strands <- function(grid, rows) {
-  grid$strands[, 2L * match(rows$id, grid$ids) + rows$haplotype - 2L, drop = FALSE]
+grid_homologs <- function(grid, rows) {
+  grid$homologs[, 2L * match(rows$id, grid$ids) + rows$haplotype - 2L, drop = FALSE]
 }
 
 # pg_sites: the SNPs in the order of their records.
@@ -62,9 +62,9 @@ stretch_sites <- function(sites, first) {
 }
 
 # pg_haplotype_calls.
-haplotype_calls <- function(calls, strands, sites) {
+haplotype_calls <- function(calls, homologs, sites) {
   list(
-    tracts = calls$tracts, offsets = strand_offsets(calls), strands = strands, sites = sites,
+    tracts = calls$tracts, offsets = homolog_offsets(calls), homologs = homologs, sites = sites,
     n_ancestries = length(calls$ancestries)
   )
 }

@@ -77,7 +77,7 @@ tested_snps <- function(chr, pos, n) {
 phase_test <- function(x, samples, calls, grid, first) {
   haplotypes <- list(id = rep(x$rows$id[samples], each = 2), haplotype = 1:2)
   sites <- list(records = x$records, chr = grid$chr, pos = as.integer(x$snps$pos))
-  c(haplotype_calls(calls, grid_strands(grid, haplotypes), stretch_sites(sites, first)), list(
+  c(haplotype_calls(calls, grid_homologs(grid, haplotypes), stretch_sites(sites, first)), list(
     samples = block_source(select_genotypes(x, rows = samples)),
     ranks = order(order(-tabulate(calls$tracts$ancestry, length(calls$ancestries)))) - 1L
   ))

@@ -20,12 +20,20 @@ parse_trim <- function(trim) {
   list(size = size, genetic = unit == "cm" && size > 0)
 }
 
+# What the core hides besides other ancestries: a pg_trim, and calls under `min_permille`.
+mask_rule <- function(trim = NULL, min_posterior = 0, snps = NULL, calls = NULL) {
+  list(
+    trim = with_genetic_map(parse_trim(trim), snps, calls),
+    min_permille = as.integer(ceiling(1000 * min_posterior - 1e-6))
+  )
+}
+
 # Adds what pg_trim needs for centimorgans: the points of the map on each chromosome of the calls.
 with_genetic_map <- function(trim, snps, calls) {
   if (!trim$genetic) {
     return(trim)
   }
-  chromosomes <- unique(calls$strands$chr)
+  chromosomes <- unique(calls$homologs$chr)
   maps <- list(tidy_map(list(chr = snps$chr, pos = snps$pos, cm = centimorgans(snps))), calls$map)
   points <- lapply(maps, function(map) {
     # factor() would make a string of each SNP's number.

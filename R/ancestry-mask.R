@@ -70,11 +70,9 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   check_number(min_posterior, min = 0, max = 1)
   check_flag(allow_partial)
   check_flag(check_phase)
-  rule_text <- describe_mask(trim, min_posterior)
-  trim <- parse_trim(trim)
+  parse_trim(trim)
   calls <- ancestry_from(ancestry %||% own_calls(x), min_posterior > 0)
-  ancestries <- calls$ancestries
-  kept <- kept_ancestries(keep, side_by_side, ancestries)
+  kept <- kept_ancestries(keep, side_by_side, calls$ancestries)
   x <- genotypes_from(x, pops, ...)
   x <- add_inputs(x, from = list(calls))
   calls <- fit_calls(calls, x)
@@ -83,37 +81,54 @@ mask_ancestry <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., sid
   check_maskable(x$rows[called, ])
   grid <- call_grid(calls, x$snps, x$rows$id[called])
   check_build(calls, grid)
-  check_coverage(x, called, calls, grid, allow_partial, min_posterior > 0)
+  check_coverage(x, called, calls, grid, allow_partial)
   if (check_phase) check_alleles_follow_calls(x, calls, called, grid)
-  trim <- with_genetic_map(trim, x$snps, calls)
+  rule <- mask_rule(trim, min_posterior, x$snps, calls)
   release_tracts(n_tracts(calls))
 
   side <- haplotype_rows(x$rows, ifelse(called, length(kept), 1L))
   x <- split_haplotypes(x, side)
   called <- called[side$row]
-  rule <- list(trim = trim, min_permille = as.integer(ceiling(1000 * min_posterior - 1e-6)))
   sites <- mask_sites(x, grid)
   hidden <- lapply(seq_along(kept), function(i) {
-    rows <- which(called & side$copy == i)
-    .Call(C_hidden_ranges, core_job("Masking"), c(
-      haplotype_calls(calls, grid_strands(grid, x$rows[rows, ]), sites), rule,
-      list(rows = rows, kept = kept[[i]])
-    ))
+    hidden_ranges(x, which(called & side$copy == i), calls, kept[[i]], rule, grid, sites)
   })
-  n_uncovered <- count_uncovered(calls, grid, sites, x$rows[called & side$copy == 1, ])
+  n_uncovered <- count_uncovered(x, which(called & side$copy == 1), calls, grid, sites)
   x <- add_exclusions(x, excluded_snps(n_uncovered, "no ancestry call (hidden in masked samples)"))
-  size <- n_tracts(calls)
-  rm(calls, grid)
-  release_tracts(size)
   x$mask <- join_masks(x$mask, if (length(hidden) > 1) join_by_name(hidden) else hidden[[1]])
   x$rows$masked <- x$rows$masked | called
-  kept_names <- vapply(kept, function(is_kept) paste(ancestries[is_kept], collapse = "+"), "")
-  x$rows <- with_mask_record(x$rows, called, kept = kept_names[side$copy], mask_rule = rule_text)
+  x$rows <- with_mask_record(
+    x$rows, called,
+    kept = vapply(kept, paste, "", collapse = "+")[side$copy],
+    mask_rule = describe_mask(trim, min_posterior)
+  )
+  x <- add_masking(x, called, calls, unname(kept)[side$copy], trim, min_posterior)
   if (!is.null(side_by_side)) {
     prefix <- ifelse(is.na(x$rows$pop), "", paste0(x$rows$pop, "_"))
     x$rows$pop[called] <- paste0(prefix, names(kept)[side$copy])[called]
   }
   x
+}
+
+# The mask that leaves these haplotype `rows` only the ancestries `kept`, under a mask_rule().
+hidden_ranges <- function(x, rows, calls, kept, rule = mask_rule(),
+                          grid = call_grid(calls, x$snps, x$rows$id[rows]),
+                          sites = mask_sites(x, grid)) {
+  homologs <- grid_homologs(grid, lapply(x$rows[c("id", "haplotype")], `[`, rows))
+  if (rule$min_permille > 0) check_posteriors(calls, homologs[unique(sites$chromosomes), ])
+  .Call(C_hidden_ranges, core_job("Masking"), c(
+    haplotype_calls(calls, homologs, sites), rule,
+    list(rows = rows, kept = calls$ancestries %in% kept)
+  ))
+}
+
+# For functions that mask only if they are given calls, and were not.
+genotypes_as_they_are <- function(x, pops, ...) {
+  masking <- intersect(...names(), names(formals(mask_ancestry)))
+  if (length(masking)) {
+    fail("argument", "{.arg {masking}} need{?s/} {.arg ancestry}, the calls to mask by.")
+  }
+  genotypes_from(x, pops, ...)
 }
 
 # `x`, if it names files that hold calls beside their genotypes.
@@ -127,7 +142,7 @@ own_calls <- function(x) {
   x
 }
 
-# For each mask to make, whether it keeps each ancestry.
+# For each mask to make, the ancestries that it keeps.
 kept_ancestries <- function(keep, side_by_side, ancestries) {
   if (is.null(keep) == is.null(side_by_side) || is.list(keep)) {
     fail("argument", c(
@@ -144,7 +159,7 @@ kept_ancestries <- function(keep, side_by_side, ancestries) {
   labels <- as_text(ifelse(nzchar(rlang::names2(sets)), rlang::names2(sets), labels))
   if (anyDuplicated(labels)) fail("argument", "{.arg side_by_side} must not repeat an ancestry.")
   stats::setNames(lapply(sets, function(set) {
-    seq_along(ancestries) %in% match_known(as_text(set), ancestries, "ancestry")
+    ancestries[sort(unique(match_known(as_text(set), ancestries, "ancestry")))]
   }), labels)
 }
 
@@ -155,15 +170,15 @@ fit_calls <- function(calls, x) {
   }
   if (calls$anonymous) calls <- name_samples(calls, unique(x$rows$id[order(x$rows$slot)]))
   if (is_unplaced(calls)) calls <- place_calls(calls, snp_places(x))
-  if (calls$undotted) calls$strands$id <- with_dots(calls$strands$id, unique(x$rows$id))
+  if (calls$undotted) calls$homologs$id <- with_dots(calls$homologs$id, unique(x$rows$id))
   if (!is.null(calls$steps)) calls <- place_steps(calls, x$snps)
   if (!length(calls$gaps$set)) {
     return(calls)
   }
-  chromosomes <- unique(calls$strands$chr)
+  chromosomes <- unique(calls$homologs$chr)
   chr <- match_chromosomes(x$snps$chr, chromosomes, 0L)
   sorted <- order(chr, x$snps$pos)
-  gap_chr <- match(calls$strands$chr[match(calls$gaps$set, calls$strands$gaps)], chromosomes, -1L)
+  gap_chr <- match(calls$homologs$chr[match(calls$gaps$set, calls$homologs$gaps)], chromosomes, -1L)
   snps_up_to <- function(pos) count_up_to(gap_chr, pos, chr[sorted], x$snps$pos[sorted])
   cut_at_gaps(calls, snps_up_to(calls$gaps$end) > snps_up_to(calls$gaps$start - 1L))
 }

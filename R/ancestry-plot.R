@@ -34,10 +34,10 @@ autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL
   is_global <- check_choice(type, c("tracts", "global")) == "global"
   if (!is.null(pops) && !is_global) fail("argument", '{.arg pops} needs {.code type = "global"}.')
   object <- up_to_date(object)
-  ids <- unique(object$strands$id)
+  ids <- unique(object$homologs$id)
   shown <- samples %||% if (is_global) ids else utils::head(ids, 30)
   shown <- ids[match_known(unique(as_text(shown)), ids, "sample")]
-  labels <- unique(object$strands$chr)
+  labels <- unique(object$homologs$chr)
   keys <- chromosome_key(labels)
   labels <- labels[match_known(
     chromosome_key(as_text(chromosomes %||% keys[order(strtoi(keys, 10L))])), keys, "chromosome"
@@ -58,10 +58,10 @@ plot.popgeom_ancestry <- function(x, ...) plot.popgeom_pca(x, ...)
 
 # The calls of `samples` on `chromosomes`, with those below `min_posterior` made unknown.
 confident_calls <- function(calls, samples, chromosomes, min_posterior) {
-  chosen <- calls$strands$id %in% samples & calls$strands$chr %in% chromosomes
+  chosen <- calls$homologs$id %in% samples & calls$homologs$chr %in% chromosomes
   if (!any(chosen)) fail("argument", "These samples have no calls on these chromosomes.")
   if (min_posterior > 0) check_posteriors(calls, which(chosen))
-  if (!all(chosen)) calls <- select_strands(calls, chosen)
+  if (!all(chosen)) calls <- select_homologs(calls, chosen)
   if (min_posterior > 0) calls$tracts$ancestry[calls$tracts$permille / 1000 < min_posterior] <- NA
   calls
 }
@@ -111,7 +111,7 @@ tract_bars <- function(calls, chromosomes) {
   bars$end[open] <- stats::ave(ifelse(open, bars$start, bars$end), bars$chr, FUN = max)[open]
   unit <- if (is_unplaced(calls)) 1 else 1e6
   distance <- bars$start - c(0, bars$end[-nrow(bars)])
-  first <- which(changes(strand_keys(bars)) | changes(bars$ancestry) | distance > unit / 4 + 1)
+  first <- which(changes(homolog_keys(bars)) | changes(bars$ancestry) | distance > unit / 4 + 1)
   end <- bars$end[c(first[-1] - 1L, nrow(bars))]
   bars <- bars[first, tract_columns]
   bars$start <- (bars$start - 1) / unit

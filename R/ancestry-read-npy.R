@@ -24,11 +24,11 @@ read_loter_npy <- function(path) {
     )
   }
   runs <- join_by_name(parts)
-  names(runs)[1:2] <- if (layout$by_column) c("first", "strand") else c("strand", "first")
-  runs <- lapply(runs, `[`, order(runs$strand, method = "radix"))
+  names(runs)[1:2] <- if (layout$by_column) c("first", "homolog") else c("homolog", "first")
+  runs <- lapply(runs, `[`, order(runs$homolog, method = "radix"))
   runs$last <- c(runs$first[-1], 1L) - 1L
   runs$last[runs$last == 0L] <- as.integer(shape[[2]])
-  loter_calls(c(runs, list(sizes = tabulate(runs$strand, shape[[1]]))), path)
+  loter_calls(c(runs, list(sizes = tabulate(runs$homolog, shape[[1]]))), path)
 }
 
 npy_layout <- function(connection, path) {

@@ -18,7 +18,7 @@ read_flare <- function(path, posteriors) {
   tracts <- read_flare_calls(path, posteriors)
   calls <- calls_from_table(tracts, quoted_path(path))
   # From one tract's last marker to the next one's first.
-  after <- which(!changes(utils::head(tract_strands(calls), 5000)))
+  after <- which(!changes(utils::head(tract_homologs(calls), 5000)))
   calls$spacing <- if (length(after)) {
     stats::median(calls$tracts$start[after] - calls$tracts$end[after - 1L])
   }
@@ -62,13 +62,13 @@ read_lanc <- function(path, samples, snps) {
   code <- c(pair %/% 10L, pair %% 10L)
   first <- which(rep(opens[seq_along(stop)], 2) | changes(code))
   run <- rep(seq_along(stop), 2)
-  strand <- 2L * cumsum(opens)[run[first]] - (first <= length(stop))
+  homolog <- 2L * cumsum(opens)[run[first]] - (first <= length(stop))
   tracts <- list(
     start = start[run[first]], end = stop[run[c(first[-1] - 1L, length(code))]],
     ancestry = code[first]
   )
   calls <- numbered_calls(
-    unnamed_strands(tabulate(strand)), lapply(tracts, `[`, order(strand)), 0L, path,
+    unnamed_homologs(tabulate(homolog)), lapply(tracts, `[`, order(homolog)), 0L, path,
     anonymous = TRUE
   )
   identify_calls(

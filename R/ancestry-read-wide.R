@@ -153,7 +153,7 @@ check_rows <- function(valid, path) {
 window_calls <- function(runs, layout, windows) {
   n_groups <- length(runs$labels)
   group <- rep(seq_len(n_groups), each = layout$n_columns)
-  strands <- list(
+  homologs <- list(
     id = rep(layout$id, n_groups), haplotype = rep(layout$haplotype, n_groups),
     chr = runs$labels[group], size = runs$sizes, gaps = group * (length(windows$gaps) > 0)
   )
@@ -164,7 +164,7 @@ window_calls <- function(runs, layout, windows) {
     set = windows$group[before], start = windows$end[before] + 1L,
     end = windows$start[before + 1L] - 1L
   )
-  calls <- new_ancestry(names(layout$codes), strands, tracts, gaps, windows$map)
+  calls <- new_ancestry(names(layout$codes), homologs, tracts, gaps, windows$map)
   calls[c("steps", "spacing")] <- list(windows$steps, windows$spacing)
   if (any(windows$start > windows$end)) drop_empty_tracts(calls) else calls
 }
@@ -179,14 +179,14 @@ decode_ancestry <- function(code, codes, path) {
 }
 
 # Calls whose ancestries are known only by their codes, which count from `lowest`.
-numbered_calls <- function(strands, tracts, lowest, path, ...) {
+numbered_calls <- function(homologs, tracts, lowest, path, ...) {
   codes <- lowest:min(99L, max(lowest, tracts$ancestry, na.rm = TRUE))
   tracts$ancestry <- decode_ancestry(tracts$ancestry, codes, path)
-  strands$chr <- rep(NA_character_, length(strands$id))
-  new_ancestry(as.character(codes), strands[c("id", "haplotype", "chr", "size")], tracts, ...)
+  homologs$chr <- rep(NA_character_, length(homologs$id))
+  new_ancestry(as.character(codes), homologs[c("id", "haplotype", "chr", "size")], tracts, ...)
 }
 
-unnamed_strands <- function(size) {
+unnamed_homologs <- function(size) {
   n <- length(size) / 2
   list(id = rep(paste0("sample", seq_len(n)), each = 2), haplotype = rep(1:2, n), size = size)
 }
@@ -194,7 +194,7 @@ unnamed_strands <- function(size) {
 rfmix1_calls <- function(runs, layout) {
   tracts <- list(start = runs$first, end = runs$last, ancestry = runs$code + (layout$n_classes > 0))
   tracts$permille <- runs$permille
-  numbered_calls(unnamed_strands(runs$sizes), tracts, 1L, layout$path, anonymous = TRUE)
+  numbered_calls(unnamed_homologs(runs$sizes), tracts, 1L, layout$path, anonymous = TRUE)
 }
 
 loter_calls <- function(runs, path) {
@@ -206,7 +206,7 @@ loter_calls <- function(runs, path) {
     ))
   }
   tracts <- list(start = runs$first, end = runs$last, ancestry = runs$code)
-  numbered_calls(unnamed_strands(runs$sizes), tracts, 0L, path, anonymous = TRUE)
+  numbered_calls(unnamed_homologs(runs$sizes), tracts, 0L, path, anonymous = TRUE)
 }
 
 # PCAmask's files count ancestries from 1, and those that PCAdmix writes from 0.

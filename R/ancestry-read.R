@@ -114,7 +114,7 @@ read_ancestry <- function(path, ..., posteriors = FALSE, ancestries = NULL, samp
   release_tracts(sum(vapply(parts, n_tracts, 0)))
   calls <- bind_calls(parts)
   rm(parts)
-  add_inputs(rename_ancestries(join_strands(calls), ancestries), files$path)
+  add_inputs(rename_ancestries(join_homologs(calls), ancestries), files$path)
 }
 
 # What mask_ancestry() and others call on their paths, table or calls.
@@ -153,7 +153,7 @@ identify_calls <- function(calls, samples, snps, alone) {
 }
 
 name_samples <- function(calls, samples) {
-  placeholders <- unique(calls$strands$id)
+  placeholders <- unique(calls$homologs$id)
   if (length(samples) != length(placeholders) || anyNA(samples) || anyDuplicated(samples)) {
     fail("data", c(
       "The calls are for {count_of(length(placeholders), 'unnamed sample')}, but there are
@@ -161,7 +161,7 @@ name_samples <- function(calls, samples) {
       i = "Give {.fn read_ancestry} their ids in the file's order, as {.arg samples}."
     ))
   }
-  calls$strands$id <- as_text(samples)[match(calls$strands$id, placeholders)]
+  calls$homologs$id <- as_text(samples)[match(calls$homologs$id, placeholders)]
   calls$anonymous <- FALSE
   calls
 }

@@ -42,9 +42,9 @@ place_steps <- function(calls, snps) {
   to <- ifelse(rank > n_between, origin + steps$right, site[before + rank])[movable] %% 2^32
 
   tracts <- calls$tracts
-  origin <- 2^32 * match_chromosomes(calls$strands$chr, chromosomes)[tract_strands(calls)]
+  origin <- 2^32 * match_chromosomes(calls$homologs$chr, chromosomes)[tract_homologs(calls)]
   step <- match(origin + tracts$start, from)
-  moved <- which(!is.na(step) & !changes(tract_strands(calls)))
+  moved <- which(!is.na(step) & !changes(tract_homologs(calls)))
   moved <- moved[tracts$end[moved - 1L] == tracts$start[moved] - 1L]
   tracts$start[moved] <- as.integer(to[step[moved]])
   tracts$end[moved - 1L] <- tracts$start[moved] - 1L

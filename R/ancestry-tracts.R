@@ -12,13 +12,13 @@ bind_calls <- function(parts) {
   }
   ancestries <- unique(unlist(lapply(parts, `[[`, "ancestries")))
   has_posteriors <- any(vapply(parts, function(part) !is.null(part$tracts$permille), NA))
-  n_strands <- 0L
+  n_homologs <- 0L
   for (i in seq_along(parts)) {
-    parts[[i]] <- conformed(parts[[i]], ancestries, has_posteriors, first_set = n_strands)
-    n_strands <- n_strands + length(parts[[i]]$strands$size)
+    parts[[i]] <- conformed(parts[[i]], ancestries, has_posteriors, first_set = n_homologs)
+    n_homologs <- n_homologs + length(parts[[i]]$homologs$size)
   }
   calls <- new_ancestry(
-    ancestries, gather("strands"), gather("tracts"), gather("gaps"), tidy_map(gather("map")),
+    ancestries, gather("homologs"), gather("tracts"), gather("gaps"), tidy_map(gather("map")),
     parts[[1]]$anonymous, parts[[1]]$markers
   )
   spacings <- unlist(lapply(parts, `[[`, "spacing"))
@@ -29,11 +29,11 @@ bind_calls <- function(parts) {
   calls
 }
 
-# Joins the strands that several files share.
-join_strands <- function(calls) {
+# Joins the homologs that several files share.
+join_homologs <- function(calls) {
   release_tracts(n_tracts(calls))
-  calls$strands$chr <- one_spelling(calls$strands$chr)
-  if (!anyDuplicated(strand_keys(calls$strands))) {
+  calls$homologs$chr <- one_spelling(calls$homologs$chr)
+  if (!anyDuplicated(homolog_keys(calls$homologs))) {
     return(calls)
   }
   table <- as.data.frame(calls)
@@ -52,15 +52,15 @@ conformed <- function(part, ancestries, has_posteriors, first_set) {
   }
   if (length(part$gaps$set)) {
     part$gaps$set <- part$gaps$set + first_set
-    part$strands$gaps <- part$strands$gaps + first_set * (part$strands$gaps > 0)
+    part$homologs$gaps <- part$homologs$gaps + first_set * (part$homologs$gaps > 0)
   }
   part
 }
 
-select_strands <- function(calls, chosen) {
-  tracts <- sequence(calls$strands$size[chosen], strand_offsets(calls)[which(chosen)] + 1L)
+select_homologs <- function(calls, chosen) {
+  tracts <- sequence(calls$homologs$size[chosen], homolog_offsets(calls)[which(chosen)] + 1L)
   calls$tracts <- lapply(calls$tracts, `[`, tracts)
-  calls$strands <- lapply(calls$strands, `[`, chosen)
+  calls$homologs <- lapply(calls$homologs, `[`, chosen)
   calls
 }
 
@@ -85,19 +85,19 @@ count_up_to <- function(group, position, table_group, table_position) {
   counts[n + seq_along(group)]
 }
 
-# Cuts each tract to the intervals of its strand's set. `intervals` (set, start, end) are sorted
+# Cuts each tract to the intervals of its homolog's set. `intervals` (set, start, end) are sorted
 # and disjoint. The tracts gain the column `interval`.
 intersect_tracts <- function(calls, sets, intervals) {
-  strand <- tract_strands(calls)
+  homolog <- tract_homologs(calls)
   tracts <- calls$tracts
-  before <- count_up_to(sets[strand], tracts$start - 1L, intervals$set, intervals$end)
-  n <- count_up_to(sets[strand], tracts$end, intervals$set, intervals$start) - before
+  before <- count_up_to(sets[homolog], tracts$start - 1L, intervals$set, intervals$end)
+  n <- count_up_to(sets[homolog], tracts$end, intervals$set, intervals$start) - before
   interval <- sequence(n, before + 1L)
   tracts <- lapply(tracts, rep.int, n)
   tracts$start <- pmax(tracts$start, intervals$start[interval])
   tracts$end <- pmin(tracts$end, intervals$end[interval])
   calls$tracts <- c(tracts, list(interval = interval))
-  calls$strands$size <- tabulate(rep.int(strand, n), length(sets))
+  calls$homologs$size <- tabulate(rep.int(homolog, n), length(sets))
   calls
 }
 
@@ -107,29 +107,29 @@ cut_at_gaps <- function(calls, chosen = seq_along(calls$gaps$set)) {
   if (!length(gaps$set)) {
     return(calls)
   }
-  sets <- unique(c(calls$strands$gaps, gaps$set))
+  sets <- unique(c(calls$homologs$gaps, gaps$set))
   edges <- function(set, position) position[order(set, position, method = "radix")]
   covered <- list(
     set = sort(c(sets, gaps$set)),
     start = edges(c(sets, gaps$set), c(integer(length(sets)), gaps$end + 1L)),
     end = edges(c(sets, gaps$set), c(rep(.Machine$integer.max, length(sets)), gaps$start - 1L))
   )
-  calls <- intersect_tracts(calls, calls$strands$gaps, covered)
+  calls <- intersect_tracts(calls, calls$homologs$gaps, covered)
   calls$tracts$interval <- NULL
   calls["gaps"] <- list(NULL)
   calls
 }
 
-# Gives `calls` the posteriors of `probable`, the most probable ancestries of the same strands.
+# Gives `calls` the posteriors of `probable`, the most probable ancestries of the same homologs.
 with_posteriors <- function(calls, probable, path) {
-  if (!identical(calls$strands[1:3], probable$strands[1:3])) {
+  if (!identical(calls$homologs[1:3], probable$homologs[1:3])) {
     fail("format", "{.file {path}} does not have the samples and chromosomes of its calls.")
   }
-  offsets <- strand_offsets(probable)
-  intervals <- c(probable$tracts, list(set = tract_strands(probable)))
+  offsets <- homolog_offsets(probable)
+  intervals <- c(probable$tracts, list(set = tract_homologs(probable)))
   intervals$start[utils::head(offsets, -1) + 1L] <- 0L
   intervals$end[offsets[-1]] <- .Machine$integer.max
-  calls <- intersect_tracts(calls, seq_along(calls$strands$size), intervals)
+  calls <- intersect_tracts(calls, seq_along(calls$homologs$size), intervals)
   interval <- calls$tracts$interval
   best <- match(probable$ancestries, calls$ancestries)[intervals$ancestry[interval]]
   calls$tracts$permille <- intervals$permille[interval] * (best == calls$tracts$ancestry) %in% TRUE
@@ -145,13 +145,13 @@ place_calls <- function(calls, snps) {
   if (anyDuplicated(snps$chr[first]) || !all(which(diff(snps$pos) < 0) %in% (first - 1L))) {
     fail("data", "The SNPs of these calls must be sorted by chromosome and position.")
   }
-  n_strands <- length(calls$strands$size)
+  n_homologs <- length(calls$homologs$size)
   chromosomes <- list(set = 0L * first, start = first, end = c(first[-1] - 1L, length(snps$pos)))
-  calls <- intersect_tracts(calls, integer(n_strands), chromosomes)
-  strand <- (tract_strands(calls) - 1L) * length(first) + calls$tracts$interval
-  calls$strands <- lapply(calls$strands, rep, each = length(first))
-  calls$strands$chr <- rep(as_text(snps$chr[first]), n_strands)
-  calls$strands$size <- tabulate(strand, n_strands * length(first))
+  calls <- intersect_tracts(calls, integer(n_homologs), chromosomes)
+  homolog <- (tract_homologs(calls) - 1L) * length(first) + calls$tracts$interval
+  calls$homologs <- lapply(calls$homologs, rep, each = length(first))
+  calls$homologs$chr <- rep(as_text(snps$chr[first]), n_homologs)
+  calls$homologs$size <- tabulate(homolog, n_homologs * length(first))
   calls$tracts$interval <- NULL
   calls$tracts$start <- as.integer(snps$pos)[calls$tracts$start]
   # Of SNPs at one position, the last decides.
@@ -164,7 +164,7 @@ place_calls <- function(calls, snps) {
 
 drop_empty_tracts <- function(calls) {
   filled <- calls$tracts$start <= calls$tracts$end
-  calls$strands$size <- tabulate(tract_strands(calls)[filled], length(calls$strands$size))
+  calls$homologs$size <- tabulate(tract_homologs(calls)[filled], length(calls$homologs$size))
   calls$tracts <- lapply(calls$tracts, `[`, filled)
   calls
 }
@@ -176,7 +176,7 @@ close_posterior_steps <- function(calls) {
   if (is.null(tracts$permille)) {
     return(calls)
   }
-  after <- which(!changes(tract_strands(calls)) & !changes(tracts$ancestry))
+  after <- which(!changes(tract_homologs(calls)) & !changes(tracts$ancestry))
   after <- after[tracts$start[after] > tracts$end[after - 1L]]
   rises <- (tracts$permille[after] > tracts$permille[after - 1L]) %in% TRUE
   calls$tracts$end[after[rises] - 1L] <- tracts$start[after[rises]] - 1L

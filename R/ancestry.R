@@ -1,9 +1,9 @@
 #' The tract table
 #'
-#' A strand is one haplotype on one chromosome. Its tracts are consecutive, sorted and disjoint.
+#' A homolog is one haplotype on one chromosome. Its tracts are consecutive, sorted and disjoint.
 #'
 #' @param ancestries The names that `tracts$ancestry` counts.
-#' @param strands A list: `id`, `haplotype`, `chr`, `size` (its number of tracts) and `gaps` (its
+#' @param homologs A list: `id`, `haplotype`, `chr`, `size` (its number of tracts) and `gaps` (its
 #'   set in `gaps`, or 0). Calls that know only the order of their SNPs have `chr` NA, and count
 #'   SNPs in `start` and `end`.
 #' @param tracts A list of integers: `start` and `end` (inclusive), `ancestry` (NA if unknown) and,
@@ -19,11 +19,11 @@
 #' * `undotted`: TRUE if the ids have `_` for `.`, as in the names of Gnomix's files.
 #' * `inputs`: see add_inputs().
 #' @noRd
-new_ancestry <- function(ancestries, strands, tracts, gaps = NULL, map = NULL, anonymous = FALSE,
+new_ancestry <- function(ancestries, homologs, tracts, gaps = NULL, map = NULL, anonymous = FALSE,
                          markers = NULL) {
-  strands$gaps <- strands$gaps %||% integer(length(strands$size))
+  homologs$gaps <- homologs$gaps %||% integer(length(homologs$size))
   calls <- list(
-    version = current_version("popgeom_ancestry"), ancestries = ancestries, strands = strands,
+    version = current_version("popgeom_ancestry"), ancestries = ancestries, homologs = homologs,
     tracts = tracts, gaps = gaps, map = map, anonymous = anonymous, markers = markers,
     steps = NULL, spacing = NULL, undotted = FALSE, inputs = NULL
   )
@@ -85,15 +85,15 @@ calls_from_table <- function(table, where) {
   id$labels <- as_utf8(id$labels)
   chr$labels <- one_spelling(as_utf8(chr$labels))
   codes <- lapply(list(id, chr), function(column) match(column$labels, column$labels)[column$code])
-  strand <- strand_numbers(codes[[1]], table$haplotype, codes[[2]])
-  sorted <- order(strand, table$start, method = "radix")
+  homolog <- homolog_numbers(codes[[1]], table$haplotype, codes[[2]])
+  sorted <- order(homolog, table$start, method = "radix")
   arranged <- if (is.unsorted(sorted)) function(column) column[sorted] else identity
   tracts <- lapply(list(
     start = as.integer(table$start), end = as.integer(table$end),
     ancestry = match(as_utf8(ancestry$labels), ancestries)[ancestry$code]
   ), arranged)
   tracts$permille <- if (!is.null(table[["posterior"]])) as_permille(arranged(table$posterior))
-  is_first <- changes(arranged(strand))
+  is_first <- changes(arranged(homolog))
   overlaps <- !is_first & tracts$start <= c(0L, tracts$end)[seq_along(sorted)]
   names_of <- function(rows) {
     list(
@@ -158,14 +158,14 @@ as_permille <- function(posterior) {
   .Call(C_as_permille, core_job(NULL), list(posteriors = as.double(posterior)))
 }
 
-# A number per strand that sorts by sample, haplotype and chromosome, each as first seen.
-strand_keys <- function(strands) {
-  codes <- lapply(strands[c("id", "chr")], function(labels) distinct_labels(labels)$code)
-  strand_numbers(codes$id, strands$haplotype, codes$chr)
+# A number per homolog that sorts by sample, haplotype and chromosome, each as first seen.
+homolog_keys <- function(homologs) {
+  codes <- lapply(homologs[c("id", "chr")], function(labels) distinct_labels(labels)$code)
+  homolog_numbers(codes$id, homologs$haplotype, codes$chr)
 }
 
 # Integers sort several times faster than doubles.
-strand_numbers <- function(id, haplotype, chr) {
+homolog_numbers <- function(id, haplotype, chr) {
   n <- max(chr, 0L)
   if (2 * (max(id, 0) + 2) * n > .Machine$integer.max) n <- as.double(n)
   (2L * id + haplotype) * n + chr
@@ -175,13 +175,13 @@ strand_numbers <- function(id, haplotype, chr) {
 #' @export
 as.data.frame.popgeom_ancestry <- function(x, ...) {
   x <- cut_at_gaps(up_to_date(x))
-  sorted <- order(strand_keys(x$strands))
-  size <- x$strands$size[sorted]
-  tracts <- lapply(x$tracts, `[`, sequence(size, strand_offsets(x)[sorted] + 1L))
+  sorted <- order(homolog_keys(x$homologs))
+  size <- x$homologs$size[sorted]
+  tracts <- lapply(x$tracts, `[`, sequence(size, homolog_offsets(x)[sorted] + 1L))
   tracts$ancestry <- x$ancestries[tracts$ancestry]
   tracts$posterior <- if (!is.null(tracts$permille)) tracts$permille / 1000
   tracts$permille <- NULL
-  list2DF(c(lapply(x$strands[c("id", "haplotype", "chr")], function(column) {
+  list2DF(c(lapply(x$homologs[c("id", "haplotype", "chr")], function(column) {
     rep.int(column[sorted], size)
   }), tracts))
 }
@@ -197,14 +197,14 @@ summary.popgeom_ancestry <- function(object, by = c("sample", "chromosome"), ...
       i = "Read them with {.code read_ancestry(snps = )}."
     ))
   }
-  labels <- object$strands[c("id", if (by == "chromosome") "chr")]
+  labels <- object$homologs[c("id", if (by == "chromosome") "chr")]
   key <- distinct_labels(labels$id)$code
-  if (by == "chromosome") key <- strand_numbers(key, 0L, distinct_labels(labels$chr)$code)
+  if (by == "chromosome") key <- homolog_numbers(key, 0L, distinct_labels(labels$chr)$code)
   keys <- sort(unique(key))
   ancestries <- c(object$ancestries, if (anyNA(object$tracts$ancestry)) NA)
   n <- length(ancestries)
   ancestry <- replace(object$tracts$ancestry, is.na(object$tracts$ancestry), n)
-  cell <- n * (match(key, keys)[tract_strands(object)] - 1L) + ancestry
+  cell <- n * (match(key, keys)[tract_homologs(object)] - 1L) + ancestry
   lengths <- matrix(0, n, length(keys))
   lengths[sort(unique(cell))] <- rowsum(tract_lengths(object), cell)
   tibble::new_tibble(c(
@@ -222,7 +222,7 @@ tract_lengths <- function(calls) {
 #' @export
 print.popgeom_ancestry <- function(x, ...) {
   x <- up_to_date(x)
-  chromosomes <- unique(x$strands$chr)
+  chromosomes <- unique(x$homologs$chr)
   span <- tract_lengths(x)
   share <- vapply(seq_along(x$ancestries), function(a) sum(span[which(x$tracts$ancestry == a)]), 0)
   place <- if (is_unplaced(x)) {
@@ -234,7 +234,7 @@ print.popgeom_ancestry <- function(x, ...) {
   share <- c(share, sum(span) - sum(share))[seq_along(names)] / max(1, sum(span))
   writeLines(c(
     paste0(
-      "Local ancestry of ", count_of(length(unique(x$strands$id)), "sample"), " on ", place, ": ",
+      "Local ancestry of ", count_of(length(unique(x$homologs$id)), "sample"), " on ", place, ": ",
       count_of(length(span), "tract"), if (!is.null(x$tracts$permille)) ", with posteriors"
     ),
     strwrap(paste("Share of the length:", toString(paste(names, percent(share)))), exdent = 2)
@@ -248,9 +248,9 @@ release_tracts <- function(n) if (n > 4e6) gc(FALSE)
 
 n_tracts <- function(calls) length(calls$tracts$start)
 
-is_unplaced <- function(calls) anyNA(calls$strands$chr)
+is_unplaced <- function(calls) anyNA(calls$homologs$chr)
 
-# The number of tracts before each strand, and their total.
-strand_offsets <- function(calls) c(0L, cumsum(calls$strands$size))
+# The number of tracts before each homolog, and their total.
+homolog_offsets <- function(calls) c(0L, cumsum(calls$homologs$size))
 
-tract_strands <- function(calls) rep.int(seq_along(calls$strands$size), calls$strands$size)
+tract_homologs <- function(calls) rep.int(seq_along(calls$homologs$size), calls$homologs$size)

@@ -6,13 +6,9 @@ pca_genotypes <- function(x, ancestry, keep, pops, rows, ...) {
     fail("argument", "Can't use a table as genotypes. Convert it with {.fn as_genotypes}.")
   }
   if (!is.null(ancestry) || !is.null(keep)) {
-    return(mask_ancestry(x, ancestry, keep, pops, ...))
+    return(without_maskings(mask_ancestry(x, ancestry, keep, pops, ...)))
   }
-  masking <- intersect(...names(), names(formals(mask_ancestry)))
-  if (length(masking)) {
-    fail("argument", "{.arg {masking}} need{?s/} {.arg ancestry}, the calls to mask by.")
-  }
-  x <- genotypes_from(x, pops, ...)
+  x <- without_maskings(genotypes_as_they_are(x, pops, ...))
   if (!identical(rows, "haplotype")) {
     return(x)
   }

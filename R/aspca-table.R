@@ -118,7 +118,7 @@ named_calls <- function(calls, fits) {
     ))
   }
   known <- unlist(lapply(fits, function(fit) c(fit$rows$id, exclusions(fit)$id)))
-  if (calls$undotted) calls$strands$id <- with_dots(calls$strands$id, unique(as.character(known)))
+  if (calls$undotted) calls$homologs$id <- with_dots(calls$homologs$id, unique(as.character(known)))
   calls
 }
 

@@ -26,7 +26,9 @@ join_rows <- function(sets, swapped = list(FALSE), at = list(TRUE), snps = sets[
   ploidy <- row_ploidy(rows)
   rows$slot <- slots[cumsum(ploidy) - ploidy + 1L]
   store <- list(codec = "joined", n_slots = sum(ploidy), n_records = nrow(snps), parts = parts)
-  add_inputs(new_genotypes(rows, snps, list(store), reference = sets[[1]]$reference), from = sets)
+  joined <- new_genotypes(rows, snps, list(store), reference = sets[[1]]$reference)
+  joined$maskings <- do.call(c, lapply(sets, `[[`, "maskings"))
+  add_inputs(joined, from = sets)
 }
 
 # The `parts` that `x` brings to a join, and where its `slots` are among theirs. A join brings its

@@ -6,7 +6,10 @@ migrations <- list(
   # Version 3 only adds the store of a join, which earlier code cannot read.
   popgeom_genotypes = list(function(x) with_origin_of_stores(x), identity),
 
-  popgeom_ancestry = list(function(x) replace(x, "undotted", FALSE)),
+  popgeom_ancestry = list(
+    function(x) replace(x, "undotted", FALSE),
+    function(x) stats::setNames(x, sub("^strands$", "homologs", names(x)))
+  ),
 
   popgeom_aspca = list(function(x) with_equal_noise(x), function(x) with_empty_reserve(x)),
 

@@ -38,10 +38,7 @@ leakage_table <- function(references, kept, others, sources, blgsize) {
     )
   })
   if (!length(unlist(rows))) {
-    fail("data", c(
-      "No population has tracts of both the kept and another ancestry.",
-      i = "If the genotypes are masked already, give them as they were before."
-    ))
+    fail("data", "No population has tracts of both the kept and another ancestry.")
   }
   do.call(rbind, rows)
 }

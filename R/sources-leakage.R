@@ -72,24 +72,28 @@ check_leakage <- function(x, ancestry = NULL, keep, outgroup = NULL, pops = NULL
   if (!is.null(outgroup)) outgroup <- distinct_names(outgroup, "outgroup")
   for (threshold in min_posterior) check_number(threshold, 0, 1, arg = "min_posterior")
   posteriors <- is.null(min_posterior) || any(min_posterior > 0)
-  masks <- open_masks(x, ancestry, if (!missing(keep)) keep, pops, list(...), posteriors)
-  if (!length(masks$others)) fail("argument", "{.arg keep} leaves no other ancestry to leak from.")
-  masked <- masks$masked
+  calls <- ancestry_from(ancestry %||% own_calls(x), posteriors)
+  masked <- as_layer(mask_one_ancestry(x, calls, if (!missing(keep)) keep, pops, ...))
+  if (all(calls$ancestries %in% as_text(keep))) {
+    fail("argument", "{.arg keep} leaves no other ancestry to leak from.")
+  }
   is_group <- masked$rows$masked & !masked$rows$pop %in% sources
   if (!any(is_group)) fail("data", "There is no group to check: all with calls are sources.")
   references <- leakage_references(masked, is_group, sources, outgroup)
 
-  trim <- trim %||% default_trims(masks$genotypes, masks$calls)
-  settings <- leakage_settings(trim, min_posterior, masks$calls)
-  ids <- unique(masked$rows$id[is_group])
+  groups <- select_genotypes(masked, which(is_group))
+  masking <- shared_masking(groups)
+  calls <- masking$calls
+  settings <- leakage_settings(trim %||% default_trims(groups, calls), min_posterior, calls)
   stricter <- Map(function(trim, min_posterior) {
-    mask_again(masks, ids, keep, trim = if (trim != "none") trim, min_posterior = min_posterior)
+    layer <- mask_again(groups, calls, masking$kept, if (trim != "none") trim, min_posterior)
+    replace(layer, "mask", list(join_masks(groups$mask, layer$mask)))
   }, settings$trim[-1], settings$min_posterior[-1], USE.NAMES = FALSE)
-  kept <- c(list(select_genotypes(masked, which(is_group))), stricter)
-  others <- lapply(stats::setNames(nm = masks$others), function(one) mask_again(masks, ids, one))
+  kept <- c(list(groups), stricter)
+  others <- lapply(stats::setNames(nm = masking$others), mask_again, x = groups, calls = calls)
   rows <- leakage_table(references, kept, others, sources, blgsize)
   result <- tibble::tibble(rows[1:2], settings[rows$mask, ], rows[-(1:3)])
-  design <- list(keep = masks$kept, trims = settings$trim)
+  design <- list(keep = masking$kept, trims = settings$trim)
   result <- tibble::new_tibble(result, design = design, class = "popgeom_leakage")
   add_exclusions(result, exclusions(masked))
 }
@@ -113,7 +117,7 @@ leakage_references <- function(x, is_group, sources, outgroup) {
 
 default_trims <- function(x, calls) {
   has_map <- tryCatch(
-    is.list(with_genetic_map(parse_trim("1 cM"), x$snps, fit_calls(calls, x))),
+    is.list(mask_rule("1 cM", 0, x$snps, calls)),
     popgeom_error_data = function(error) FALSE
   )
   paste(c(0.5, 1, 2, 4), if (has_map) "cM" else "Mb")

@@ -2,36 +2,25 @@
 # can't resolve it from the kept one, fits the tracts of both.
 
 # The tracts of this many people show which reference an ancestry is near.
-surveyed_people <- 500
-
-# The one other ancestry of genotypes that are masked already.
-hidden_tracts <- "the hidden tracts"
+n_compared_people <- 500
 
 #' The other ancestries of the targets
 #'
+#' @param masking The shared_masking() of the targets.
 #' @return For each pull, its ancestry (`from`) and the `label` of its stand-in in a stack of the
 #'   references, the targets and these `layers`. An ancestry that is `unresolved` has a pull for
 #'   each of its own references, which may be none.
 #' @noRd
-find_pulls <- function(x, is_target, masks, sources) {
+find_pulls <- function(x, is_target, masking, sources) {
   is_masked <- is_target & x$rows$masked
-  ids <- evenly_spaced(unique(x$rows$id[is_masked]), surveyed_people)
-  none <- list(from = character(), label = character())
-  if (!length(ids) || (!is.null(masks) && !length(masks$others))) {
-    return(none)
-  }
+  ids <- evenly_spaced(unique(x$rows$id[is_masked]), n_compared_people)
   kept <- as_one_population(select_genotypes(x, which(is_masked & x$rows$id %in% ids)))
-  # Ancestries side by side, or a copy in memory, no longer show what was hidden.
-  if (is.null(masks) && (anyDuplicated(kept$rows$slot) || !length(kept$mask$row))) {
-    return(list(from = hidden_tracts, label = NA_character_))
+  # A merge of 0.2.0 made what was hidden missing.
+  if (!length(masking$others) || !length(kept$mask$row)) {
+    from <- intersect(masking$others, hidden_tracts)
+    return(list(from = from, label = rep(NA_character_, length(from))))
   }
-  layers <- if (is.null(masks)) {
-    stats::setNames(list(invert_mask(kept)), hidden_tracts)
-  } else {
-    lapply(stats::setNames(nm = masks$others), function(other) {
-      as_one_population(mask_again(masks, ids, other))
-    })
-  }
+  layers <- lapply(rlang::set_names(masking$others), mask_again, x = kept, calls = masking$calls)
   is_candidate <- !is_target & !is.na(x$rows$pop) & (!x$rows$masked | x$rows$pop %in% sources)
   candidates <- select_genotypes(x, which(is_candidate))
   tracts <- layer_labels(seq_len(length(layers) + 1), "tracts")
@@ -43,14 +32,14 @@ find_pulls <- function(x, is_target, masks, sources) {
   sources <- layer_labels(0, sources)
   # The user's trim or threshold would shorten the kept tracts.
   separation <- function(other, pair) {
-    both <- list(mask_again(masks, ids, masks$kept), layers[[other]])
+    both <- list(mask_again(kept, masking$calls, masking$kept), layers[[other]])
     tract_separation(candidates, both, pair)
   }
   f2_between <- function(pair) {
     c(tract_distances(stack_layers(list(candidates)), pair[[1]], pair[[2]])$f2)
   }
   found <- lapply(unname(which(is_present)), function(other) {
-    other_references(distances, other, sources, if (!is.null(masks)) separation, f2_between)
+    other_references(distances, other, sources, separation, f2_between)
   })
   labels <- lapply(found, `[[`, "labels")
   from <- names(layers)[is_present]
@@ -63,7 +52,7 @@ find_pulls <- function(x, is_target, masks, sources) {
 #' The `labels` that stand for one other ancestry, and whether it `is_unresolved`
 #'
 #' @param distances From the kept tracts, and then from those of each other ancestry.
-#' @param separation Measures `other` by a pair of references. NULL without calls.
+#' @param separation Measures `other` by a pair of references.
 #' @param f2_between Gives the f2 of a pair of references.
 #' @noRd
 other_references <- function(distances, other, sources, separation, f2_between) {
@@ -74,7 +63,7 @@ other_references <- function(distances, other, sources, separation, f2_between) 
   # A caller pushes very short tracts far apart, however near their references are.
   is_near <- isTRUE(f2[other + 1, nearest] - f2[1, nearest] < most_unresolved_f2) ||
     (!label %in% c(NA, nearest, tracts) && f2_between(c(nearest, label)) < most_unresolved_f2)
-  is_unresolved <- is_near && !is.null(separation) && !label %in% c(NA, nearest) && isTRUE(
+  is_unresolved <- is_near && !label %in% c(NA, nearest) && isTRUE(
     separation(other, c(nearest, if (label %in% tracts) tracts[[2]] else label)) < least_separation
   )
   if (is_unresolved) label <- own_references(f2, tracts[[other + 1]], sources)
@@ -101,7 +90,6 @@ tested_haplotypes <- 20
 #' @param pair What stands for each, in the stack of the `references` and the `tracts`.
 #' @noRd
 tract_separation <- function(references, tracts, pair) {
-  tracts <- lapply(tracts, select_genotypes, snps = match(references$records, tracts[[1]]$records))
   sizes <- lapply(tracts, measure_tracts)
   shorter <- min(vapply(sizes, function(one) sum(one$shown) / sum(one$n_tracts), 0))
   tested <- utils::head(order(-sizes[[1]]$shown), tested_haplotypes)
@@ -111,12 +99,4 @@ tract_separation <- function(references, tracts, pair) {
   target <- match(plan$grouping$genotypes$rows$pop, layer_labels(1, kept$rows$pop))
   errors <- fit_mixtures(plan, target, pair[[1]], pair[[2]])$pull$se
   sqrt(shorter / mean(errors^2 * sizes[[1]]$shown[tested], na.rm = TRUE))
-}
-
-# The genotypes under the user's mask, with the `unresolved` ancestries kept too.
-mask_together <- function(masks, unresolved) {
-  options <- replace(masks$options, "check_phase", FALSE)
-  suppressWarnings(suppressMessages(
-    rlang::exec(mask_ancestry, masks$genotypes, masks$calls, c(masks$kept, unresolved), !!!options)
-  ))
 }

@@ -1,37 +1,17 @@
-# The masks of each ancestry, and the reference that stands for each ancestry.
+# The reference that stands for each ancestry.
 
-# Reads the genotypes and calls once, for several masks. Returns the `genotypes` and `calls`, the
-# `options` of mask_ancestry(), the ancestries that are `kept` and the `others`, and the `masked`.
-open_masks <- function(x, ancestry, keep, pops, options, posteriors, whole = NULL) {
-  calls <- ancestry_from(ancestry %||% own_calls(x), posteriors)
+# mask_ancestry() for the functions that take `keep` alone.
+mask_one_ancestry <- function(x, calls, keep, pops, ...) {
   if (is.null(keep)) {
     fail("argument", "{.arg keep} must name an ancestry: {.or {.val {calls$ancestries}}}.")
   }
-  is_kept <- kept_ancestries(keep, NULL, calls$ancestries)[[1]]
-  is_masking <- rlang::names2(options) %in% names(formals(mask_ancestry))
-  x <- rlang::exec(genotypes_from, x, pops, !!!options[!is_masking])
-  options <- options[is_masking]
-  match_known(whole, x$rows$pop, "population")
-  if (length(whole)) options$references <- union(options$references, whole)
-  list(
-    genotypes = x, calls = calls, options = options,
-    kept = calls$ancestries[is_kept], others = calls$ancestries[!is_kept],
-    masked = label_unlabelled(rlang::exec(mask_ancestry, x, calls, keep, !!!options))
-  )
+  mask_ancestry(x, calls, keep, pops, ...)
 }
 
-# The samples `ids` under another mask, without the checks that the first has been through.
-mask_again <- function(masks, ids, keep, ...) {
-  x <- select_genotypes(masks$genotypes, which(masks$genotypes$rows$id %in% ids))
-  label_unlabelled(suppressWarnings(classes = "popgeom_warning_ancestry", mask_ancestry(
-    x, masks$calls, keep, ...,
-    allow_partial = TRUE, check_phase = FALSE
-  )))
-}
-
-label_unlabelled <- function(x) {
+# `x` ready to be stacked with other masks of itself.
+as_layer <- function(x) {
   x$rows$pop[is.na(x$rows$pop) & x$rows$masked] <- "Admixed"
-  x
+  lift_masks(x)
 }
 
 as_one_population <- function(x, label = "tracts") {
@@ -47,7 +27,7 @@ shown_snps <- function(x, is_chosen) {
 }
 
 # Enough to tell which references are near; among those that these can't part, any will do.
-survey_snps <- 20000
+n_distance_snps <- 20000
 
 #' The f2 from each population of tracts to each reference
 #'
@@ -60,7 +40,7 @@ survey_snps <- 20000
 #' @noRd
 tract_distances <- function(x, tracts, references) {
   shown <- shown_snps(x, x$rows$pop %in% tracts)
-  x <- select_genotypes(x, snps = if (length(shown)) evenly_spaced(shown, survey_snps) else 1L)
+  x <- select_genotypes(x, snps = if (length(shown)) evenly_spaced(shown, n_distance_snps) else 1L)
   alleles <- allele_frequencies(
     new_grouping(x, c(tracts, references), auto_only = TRUE)
   )

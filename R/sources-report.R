@@ -55,8 +55,8 @@ pull_notes <- function(x) {
     together,
     if (nrow(pulls)) paste0("The pull of ", paste(removed, collapse = " and "), " is removed."),
     if (length(left)) paste0("Any pull of ", names(left), " stays, as ", cause, "."),
-    if (hidden_tracts %in% c(pulls$from, names(left))) {
-      "Give the calls if two ancestries may be close: a mask alone can't allow for that."
+    if (hidden_tracts %in% c(pulls$from, names(left), design$unresolved)) {
+      "This mask was saved without its calls, so its other ancestries count as one. Mask again."
     }
   )
 }

@@ -39,7 +39,7 @@
 #'   ends. The tracts of both are then kept. Up to five references of the other ancestry each get a
 #'   pull, and the weights hold if a mixture of those matches it. If it has no references besides
 #'   the `sources`, the weights are those of both. `print()` says when this happens. It needs the
-#'   calls, and the default `others`.
+#'   default `others`.
 #'
 #' Short tracts that the caller missed whole stay in the cores. Their bias is small, but can pass a
 #' standard error if the calls were made from only a few thousand SNPs.
@@ -51,9 +51,8 @@
 #' stand for themselves. A pull stays in the result, and `print()` says so, if its population is
 #' one of the `sources`, or if it has none and its tracts cover under half of the SNPs twice.
 #'
-#' Genotypes that are masked already have no calls to tell ancestries apart, so all that their mask
-#' hides is taken as one. That holds after [merge_genotypes()] too. Give the calls where there are
-#' three ancestries, or two close ones.
+#' Genotypes from [mask_ancestry()] keep their calls, so they give the same answer, also after
+#' subsets and merges. All masked targets must keep the same ancestries.
 #'
 #' @section Reading the result:
 #' * `print()` gives each weight with its 95% interval, and flags one that spans over 50 points. It
@@ -120,25 +119,21 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
   sources <- check_sources(if (!missing(sources)) sources)
   others <- check_others(others)
 
-  masks <- NULL
-  if (is.null(ancestry) && is.null(keep)) {
-    x <- without_calls(x, pops, trim, ...)
-  } else {
-    posteriors <- isTRUE(list(...)[["min_posterior"]] > 0)
-    options <- list(..., trim = trim)
-    masks <- open_masks(x, ancestry, keep, pops, options, posteriors, whole = others)
-    x <- masks$masked
-  }
+  x <- as_layer(masked_for_sources(x, ancestry, keep, pops, trim, others, ...))
   x <- choose_snps(x, keepsnps, TRUE, transitions, transversions)
   if (!ncol(x)) fail("data", "No SNP is left: see {.arg keepsnps} and the kinds of SNP.")
   is_target <- target_rows(x$rows, target, sources, others, is_individual)
-  pulls <- if (is.null(others)) {
-    find_pulls(x, is_target, masks, sources)
+  is_masked <- is_target & x$rows$masked
+  masking <- if (any(is_masked) && is.null(others)) {
+    shared_masking(select_genotypes(x, which(is_masked)))
+  }
+  pulls <- if (!is.null(masking)) {
+    find_pulls(x, is_target, masking, sources)
   } else {
-    list(from = others, label = layer_labels(0, others))
+    list(from = as.character(others), label = layer_labels(0, others))
   }
   parts <- partial_targets(x$rows, is_target, is_pooled = length(target) & !is_individual)
-  targets <- target_tracts(x, is_target, parts, masks, pulls$unresolved, is.null(trim))
+  targets <- target_tracts(x, is_target, parts, masking, pulls$unresolved, is.null(trim))
   is_removed <- !is.na(pulls$label) & !pulls$label %in% layer_labels(0, sources)
   together <- unique(pulls$label[pulls$from %in% pulls$unresolved])
   removed <- union(together, pulls$label[is_removed])
@@ -161,7 +156,7 @@ ancestry_sources <- function(x, ancestry = NULL, keep = NULL, pops = NULL, ..., 
     labels <- c(sources, pulls$from[match(removed, pulls$label)])
     fail_no_mixture(plan, c(layer_labels(0, sources), removed), labels)
   }
-  design <- list(keep = masks$kept, parts = parts)
+  design <- list(keep = masking$kept %||% kept_names(x$rows, is_masked), parts = parts)
   add_exclusions(new_sources(fits, units, sources, pulls, removed, design), exclusions(x))
 }
 
@@ -186,11 +181,22 @@ check_others <- function(others) {
   if (!is.null(others) && !isTRUE(others)) distinct_names(others, "others")
 }
 
-without_calls <- function(x, pops, trim, ...) {
-  if (parse_trim(trim)$size > 0) {
-    fail("argument", "{.arg trim} needs {.arg ancestry}, the calls to mask by.")
+# Populations in `others` stay whole.
+masked_for_sources <- function(x, ancestry, keep, pops, trim, others, ..., references = NULL) {
+  if (is.null(ancestry) && is.null(keep)) {
+    if (parse_trim(trim)$size > 0 || length(references)) {
+      fail("argument", "{.arg {if (length(references)) 'references' else 'trim'}} needs
+        {.arg ancestry}, the calls to mask by.")
+    }
+    return(genotypes_as_they_are(x, pops, ...))
   }
-  label_unlabelled(lift_masks(pca_genotypes(x, NULL, NULL, pops, NULL, ...)))
+  calls <- ancestry_from(ancestry %||% own_calls(x), isTRUE(list(...)[["min_posterior"]] > 0))
+  mask_one_ancestry(x, calls, keep, pops, ..., trim = trim, references = c(references, others))
+}
+
+kept_names <- function(rows, is_masked) {
+  kept <- unique(rows[["kept"]][is_masked])
+  if (length(kept) == 1 && !is.na(kept)) strsplit(kept, "+", fixed = TRUE)[[1]]
 }
 
 # By row, whether it belongs to a target.
@@ -233,12 +239,14 @@ target_labels <- function(rows, parts) {
 }
 
 # The targets under their names, with the alleles that are to be fitted.
-target_tracts <- function(x, is_target, parts, masks, unresolved, only_cores) {
+target_tracts <- function(x, is_target, parts, masking, unresolved, only_cores) {
   targets <- select_genotypes(x, which(is_target))
   labels <- target_labels(targets$rows, parts)
   targets$rows$pop <- replace(labels, is.na(labels), "Unlabelled")
   if (length(unresolved)) {
-    targets$mask <- select_genotypes(mask_together(masks, unresolved), which(is_target))$mask
+    rule <- mask_rule(masking$trim, masking$min_posterior, x$snps, masking$calls)
+    rows <- which(targets$rows$masked)
+    targets$mask <- hidden_ranges(targets, rows, masking$calls, c(masking$kept, unresolved), rule)
   }
   if (only_cores) tract_cores(targets) else targets
 }

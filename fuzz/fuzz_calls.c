@@ -2,12 +2,12 @@
 #include "ancestry/calls.h"
 #include "fuzz.h"
 
-/* Each strand's runs must follow one another, and differ. */
+/* Each homolog's runs must follow one another, and differ. */
 static void check_runs(const pg_calls *calls, const pg_runs *runs) {
   int64_t run = 0;
-  for (int64_t strand = 0; strand < pg_calls_strands(calls); strand++) {
-    if (runs->sizes[strand] < 1) abort();
-    for (int32_t i = 0; i < runs->sizes[strand]; i++, run++) {
+  for (int64_t homolog = 0; homolog < pg_calls_homologs(calls); homolog++) {
+    if (runs->sizes[homolog] < 1) abort();
+    for (int32_t i = 0; i < runs->sizes[homolog]; i++, run++) {
       if (runs->first[run] < 1 || runs->first[run] > runs->last[run]) abort();
       if (i > 0 && runs->code[run] == runs->code[run - 1] &&
           runs->permille[run] == runs->permille[run - 1])
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                .n_classes = data[1] / 8 % 4,
                                .n_columns = 1 + data[2] % 16}};
   pg_calls_read(&job, &calls, 1, 0);
-  const pg_runs runs = {.sizes = PG_NEW(&job, int32_t, pg_calls_strands(&calls)),
+  const pg_runs runs = {.sizes = PG_NEW(&job, int32_t, pg_calls_homologs(&calls)),
                         .first = PG_NEW(&job, int32_t, calls.n_changes),
                         .last = PG_NEW(&job, int32_t, calls.n_changes),
                         .code = PG_NEW(&job, int32_t, calls.n_changes),

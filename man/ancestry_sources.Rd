@@ -125,7 +125,7 @@ ancestries apart, the caller only sorts them by their look, and the cores are as
 ends. The tracts of both are then kept. Up to five references of the other ancestry each get a
 pull, and the weights hold if a mixture of those matches it. If it has no references besides
 the \code{sources}, the weights are those of both. \code{print()} says when this happens. It needs the
-calls, and the default \code{others}.
+default \code{others}.
 }
 
 Short tracts that the caller missed whole stay in the cores. Their bias is small, but can pass a
@@ -140,9 +140,8 @@ pooled over up to 500 people. If that population is nearer to the kept tracts, t
 stand for themselves. A pull stays in the result, and \code{print()} says so, if its population is
 one of the \code{sources}, or if it has none and its tracts cover under half of the SNPs twice.
 
-Genotypes that are masked already have no calls to tell ancestries apart, so all that their mask
-hides is taken as one. That holds after \code{\link[=merge_genotypes]{merge_genotypes()}} too. Give the calls where there are
-three ancestries, or two close ones.
+Genotypes from \code{\link[=mask_ancestry]{mask_ancestry()}} keep their calls, so they give the same answer, also after
+subsets and merges. All masked targets must keep the same ancestries.
 }
 
 \section{Reading the result}{

@@ -42,13 +42,13 @@ chromosome_pool <- function(seed, size = 100, simulate = simulate_chromosome,
 
 # Tracts 10 generations after admixture, for haplotypes with these `shares` of ancestry A.
 draw_ancestry <- function(shares, n_chromosomes) {
-  strands <- expand.grid(chr = seq_len(n_chromosomes), row = seq_along(shares))
-  n_pieces <- 1 + rpois(nrow(strands), 10)
-  strand <- rep(seq_len(nrow(strands)), n_pieces)
-  is_first <- !duplicated(strand)
-  start <- ifelse(is_first, 1, ceiling(runif(length(strand), 1, 1e8)))
-  pieces <- data.frame(strands[strand, ], start = start[order(strand, start)], row.names = NULL)
-  pieces$is_a <- runif(length(strand)) < shares[pieces$row]
+  homologs <- expand.grid(chr = seq_len(n_chromosomes), row = seq_along(shares))
+  n_pieces <- 1 + rpois(nrow(homologs), 10)
+  homolog <- rep(seq_len(nrow(homologs)), n_pieces)
+  is_first <- !duplicated(homolog)
+  start <- ifelse(is_first, 1, ceiling(runif(length(homolog), 1, 1e8)))
+  pieces <- data.frame(homologs[homolog, ], start = start[order(homolog, start)], row.names = NULL)
+  pieces$is_a <- runif(length(homolog)) < shares[pieces$row]
   join_pieces(pieces)
 }
 

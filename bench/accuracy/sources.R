@@ -20,10 +20,10 @@ admixed_genome <- function(pool, deme, founders = NULL, b = "B", n_chromosomes =
   tracts <- draw_ancestry(rep(0.5, n), n_chromosomes)
   copied <- if (is.null(founders)) 1:n else sample(sample(n, founders), n * n_chromosomes, TRUE)
   copied <- matrix(copied, n, n_chromosomes)
-  strands <- split(seq_len(nrow(tracts)), tracts[c("chr", "row")])
-  strands <- strands[(t(copied) - 1) * n_chromosomes + seq_len(n_chromosomes)]
-  tracts <- tracts[unlist(strands), ]
-  tracts$row <- rep(rep(1:n, each = n_chromosomes), lengths(strands))
+  homologs <- split(seq_len(nrow(tracts)), tracts[c("chr", "row")])
+  homologs <- homologs[(t(copied) - 1) * n_chromosomes + seq_len(n_chromosomes)]
+  tracts <- tracts[unlist(homologs), ]
+  tracts$row <- rep(rep(1:n, each = n_chromosomes), lengths(homologs))
   tracts$deme <- deme[copied[cbind(tracts$row, tracts$chr)]]
   donors <- match(paste0(deme, "_donor"), origin) + seq_len(n) - 1
   x <- assemble_genome(
@@ -45,7 +45,7 @@ call_tracts <- function(x, b = "B", bias = 0, width = 20) {
   q <- frequency(b)
   by_snp <- t(alleles[pop == "Admixed", ]) * (qlogis(p) - qlogis(q)) + log((1 - p) / (1 - q))
   window <- (seq_along(p) - 1) %/% width
-  # Windows by strands, which are chromosomes within haplotypes.
+  # Windows by homologs, which are chromosomes within haplotypes.
   evidence <- matrix(rowsum(by_snp, window) / 3 + bias, snps_per_chromosome / width)
   passed <- function(order) {
     odds <- 0 * evidence

@@ -11,7 +11,7 @@ typedef struct {
   int16_t code, permille;
 } call;
 
-/* Where a strand takes a new value. There may be tens of millions, so the row is implied. */
+/* Where a homolog takes a new value. There may be tens of millions, so the row is implied. */
 typedef struct {
   int32_t column;
   call value;
@@ -194,7 +194,7 @@ bool pg_calls_read(pg_job *job, pg_calls *tables, int32_t n, double progress) {
   return !pg_failed(job);
 }
 
-int64_t pg_calls_strands(const pg_calls *calls) {
+int64_t pg_calls_homologs(const pg_calls *calls) {
   return calls->n_groups * (calls->layout.transposed ? 1 : calls->layout.n_columns);
 }
 

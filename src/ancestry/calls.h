@@ -1,7 +1,7 @@
 /* Streams a wide table of local-ancestry calls into runs, so that it is never held whole.
  *
- * A strand is one haplotype over one group of rows that share their first field: a chromosome.
- * Strands are numbered by group, then by haplotype. */
+ * A homolog is one haplotype over one group of rows that share their first field: a chromosome.
+ * Homologs are numbered by group, then by haplotype. */
 #ifndef PG_ANCESTRY_CALLS_H
 #define PG_ANCESTRY_CALLS_H
 
@@ -18,7 +18,7 @@ typedef struct {
   int32_t n_positions; /* how many of those numbers, from the first, are base pairs */
   int32_t n_columns;   /* calls per line */
   int32_t n_classes;   /* probabilities per call, of which the largest wins; 0 if calls are codes */
-  bool transposed;     /* each line is a strand, and its columns take the place of rows */
+  bool transposed;     /* each line is a homolog, and its columns take the place of rows */
 } pg_calls_layout;
 
 enum { PG_LABEL_BYTES = 252 };
@@ -39,10 +39,10 @@ typedef struct {
   pg_calls_reader *reader;
 } pg_calls;
 
-/* Room for n_changes runs, ordered by strand. Rows count from 1 and `last` is inclusive.
+/* Room for n_changes runs, ordered by homolog. Rows count from 1 and `last` is inclusive.
  * Posteriors are rounded down to 0.01, or to 0.001 above 0.99. */
 typedef struct {
-  int32_t *sizes; /* runs per strand */
+  int32_t *sizes; /* runs per homolog */
   int32_t *first, *last, *code;
   int32_t *permille; /* may be NULL */
 } pg_runs;
@@ -54,7 +54,7 @@ static inline const pg_group *pg_calls_group(const pg_calls *calls, int64_t grou
   return (const pg_group *)calls->groups.bytes + group;
 }
 
-int64_t pg_calls_strands(const pg_calls *calls);
+int64_t pg_calls_homologs(const pg_calls *calls);
 
 /* Turns the changes of a finished table into runs, and releases them. */
 bool pg_calls_runs(pg_job *job, pg_calls *calls, const pg_runs *runs);

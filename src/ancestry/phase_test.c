@@ -101,11 +101,11 @@ static void walk_sample(const walk *self, int32_t stretch, int32_t sample) {
   const int32_t n_snps = self->block->n_snps;
   int32_t tract[2], stop[2];
   for (int32_t side = 0; side < 2; side++) {
-    const int32_t strand = pg_strand_of(calls, 2 * sample + side, stretch);
-    if (strand == 0) return;
-    stop[side] = tracts->offsets[strand];
+    const int32_t homolog = pg_homolog_of(calls, 2 * sample + side, stretch);
+    if (homolog == 0) return;
+    stop[side] = tracts->offsets[homolog];
     tract[side] =
-        pg_first_at_least(tracts->end, tracts->offsets[strand - 1], stop[side], *positions);
+        pg_first_at_least(tracts->end, tracts->offsets[homolog - 1], stop[side], *positions);
   }
   segment here = {.stretch = stretch, .sample = sample};
   while (here.end < n_snps && tract[0] < stop[0] && tract[1] < stop[1]) {

@@ -44,23 +44,23 @@ typedef struct {
 } bounds;
 
 /* Moves `edge` to the farthest kept tract in this direction. True if another ancestry follows. */
-static bool reaches_switch(const pg_tracts *tracts, int32_t strand, int32_t *edge, int32_t step) {
+static bool reaches_switch(const pg_tracts *tracts, int32_t homolog, int32_t *edge, int32_t step) {
   for (int32_t tract = *edge;
-       tract >= tracts->offsets[strand - 1] && tract < tracts->offsets[strand]; tract += step) {
+       tract >= tracts->offsets[homolog - 1] && tract < tracts->offsets[homolog]; tract += step) {
     if (kind_of(tracts, tract) == OTHER) return true;
     if (kind_of(tracts, tract) == KEPT) *edge = tract;
   }
   return false;
 }
 
-static bounds bounds_around(const pg_tracts *tracts, int32_t chromosome, int32_t strand,
+static bounds bounds_around(const pg_tracts *tracts, int32_t chromosome, int32_t homolog,
                             int32_t tract) {
   const double rounding = 1e-3, beyond = 1e10;
   double lower = 0, upper = beyond;
   int32_t first = tract, last = tract;
-  if (reaches_switch(tracts, strand, &first, -1))
+  if (reaches_switch(tracts, homolog, &first, -1))
     lower = ceil(shifted(&tracts->trim, chromosome, tracts->start[first], 1) - rounding);
-  if (reaches_switch(tracts, strand, &last, 1))
+  if (reaches_switch(tracts, homolog, &last, 1))
     upper = floor(shifted(&tracts->trim, chromosome, tracts->end[last], -1) + rounding);
   return (bounds){last, (int64_t)fmin(lower, beyond), (int64_t)fmax(upper, -1)};
 }
@@ -88,16 +88,16 @@ static int32_t hidden_ranges(const pg_haplotype_calls *calls, int32_t haplotype,
   int32_t after_visible = 0;
   for (int32_t stretch = 0; stretch < sites->n_stretches; stretch++) {
     const int32_t chromosome = sites->chromosomes[stretch];
-    const int32_t strand = pg_strand_of(calls, haplotype, stretch);
-    if (strand == 0) continue;
+    const int32_t homolog = pg_homolog_of(calls, haplotype, stretch);
+    if (homolog == 0) continue;
     const int32_t low = sites->offsets[stretch], high = sites->offsets[stretch + 1];
-    const int32_t stop = tracts->offsets[strand];
+    const int32_t stop = tracts->offsets[homolog];
     int32_t tract =
-        pg_first_at_least(tracts->end, tracts->offsets[strand - 1], stop, sites->positions[low]);
+        pg_first_at_least(tracts->end, tracts->offsets[homolog - 1], stop, sites->positions[low]);
     bounds left = {tracts->trim.size > 0 ? -1 : stop, 0, INT32_MAX};
     for (; tract < stop && tracts->start[tract] <= sites->positions[high - 1]; tract++) {
       if (!is_visible(tracts, tract)) continue;
-      if (tract > left.last) left = bounds_around(tracts, chromosome, strand, tract);
+      if (tract > left.last) left = bounds_around(tracts, chromosome, homolog, tract);
       const int64_t lower = PG_MAX(left.lower, tracts->start[tract]);
       const int64_t upper = PG_MIN(left.upper, tracts->end[tract]);
       const int32_t first = pg_first_at_least(sites->positions, low, high, lower);

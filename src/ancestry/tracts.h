@@ -11,10 +11,10 @@ typedef struct {
   const double *pos, *cm;
 } pg_trim;
 
-/* A strand is one haplotype's tracts on one chromosome: consecutive, sorted and disjoint. */
+/* A homolog is one haplotype's tracts on one chromosome: consecutive, sorted and disjoint. */
 typedef struct {
-  int32_t n_strands, n_ancestries;
-  const int32_t *offsets; /* of each strand's first tract, and one past the last */
+  int32_t n_homologs, n_ancestries;
+  const int32_t *offsets; /* of each homolog's first tract, and one past the last */
   const int32_t *start, *end;
   const int32_t *ancestry; /* from 1; any other value is unknown */
   const int32_t *permille; /* NULL to ignore posteriors */
@@ -36,13 +36,13 @@ typedef struct {
   pg_tracts tracts;
   pg_sites sites;
   int32_t n_haplotypes, n_chromosomes;
-  const int32_t *strands; /* by chromosome, and then by haplotype; from 1, and 0 for none */
+  const int32_t *homologs; /* by chromosome, and then by haplotype; from 1, and 0 for none */
 } pg_haplotype_calls;
 
-static inline int32_t pg_strand_of(const pg_haplotype_calls *calls, int64_t haplotype,
-                                   int32_t stretch) {
+static inline int32_t pg_homolog_of(const pg_haplotype_calls *calls, int64_t haplotype,
+                                    int32_t stretch) {
   const int32_t chromosome = calls->sites.chromosomes[stretch];
-  return chromosome > 0 ? calls->strands[haplotype * calls->n_chromosomes + chromosome - 1] : 0;
+  return chromosome > 0 ? calls->homologs[haplotype * calls->n_chromosomes + chromosome - 1] : 0;
 }
 
 /* The first index in [low, high) whose value is at least `target`, or `high`. */

@@ -35,7 +35,7 @@ static SEXP runs_of(pg_job *job, pg_calls *calls) {
   if (Rf_xlength(numbers) > 0)
     memcpy(REAL(numbers), calls->numbers.bytes, (size_t)Rf_xlength(numbers) * sizeof(double));
   const pg_runs runs = {
-      .sizes = pg_new_integers(result, "sizes", pg_calls_strands(calls)),
+      .sizes = pg_new_integers(result, "sizes", pg_calls_homologs(calls)),
       .first = pg_new_integers(result, "first", calls->n_changes),
       .last = pg_new_integers(result, "last", calls->n_changes),
       .code = pg_new_integers(result, "code", calls->n_changes),

@@ -24,20 +24,20 @@ static pg_sites sites_from(SEXP sites) {
 static bool calls_from(pg_job *job, SEXP args, pg_haplotype_calls *calls) {
   SEXP table = pg_element(args, "tracts");
   SEXP offsets = pg_vector(args, "offsets", INTSXP, PG_ANY_LENGTH);
-  SEXP strands = pg_vector(args, "strands", INTSXP, PG_ANY_LENGTH);
+  SEXP homologs = pg_vector(args, "homologs", INTSXP, PG_ANY_LENGTH);
   const int64_t n = Rf_xlength(pg_element(table, "start"));
   const pg_tracts tracts = {
-      .n_strands = Rf_length(offsets) - 1,
+      .n_homologs = Rf_length(offsets) - 1,
       .n_ancestries = pg_integer(args, "n_ancestries"),
       .offsets = INTEGER(offsets),
       .start = pg_integers(table, "start", n),
       .end = pg_integers(table, "end", n),
       .ancestry = pg_integers(table, "ancestry", n),
   };
-  *calls = (pg_haplotype_calls){tracts, sites_from(pg_element(args, "sites")), Rf_ncols(strands),
-                                Rf_nrows(strands), INTEGER(strands)};
-  bool sound = tracts.offsets[tracts.n_strands] == n;
-  for (int32_t i = 0; i < tracts.n_strands; i++)
+  *calls = (pg_haplotype_calls){tracts, sites_from(pg_element(args, "sites")), Rf_ncols(homologs),
+                                Rf_nrows(homologs), INTEGER(homologs)};
+  bool sound = tracts.offsets[tracts.n_homologs] == n;
+  for (int32_t i = 0; i < tracts.n_homologs; i++)
     sound &= tracts.offsets[i] <= tracts.offsets[i + 1];
   return sound || pg_fail(job, PG_ERROR_DATA, "The ancestry object is damaged. Read it again.");
 }
@@ -51,7 +51,7 @@ PG_ROUTINE(hidden_ranges) {
   tracts->min_permille = pg_integer(args, "min_permille");
   if (tracts->min_permille > 0)
     tracts->permille =
-        pg_integers(pg_element(args, "tracts"), "permille", tracts->offsets[tracts->n_strands]);
+        pg_integers(pg_element(args, "tracts"), "permille", tracts->offsets[tracts->n_homologs]);
   const int64_t *offsets = pg_count_hidden(job, &calls);
   if (offsets == NULL) return R_NilValue;
   const int64_t n = offsets[calls.n_haplotypes];

@@ -35,9 +35,9 @@ painted <- function(calls, pos, chr = "7", ids = "ann", ..., x = phased_genotype
 
 # Tracts over positions 1 to 1000, some of them unknown, and some stretches without any.
 random_tracts <- function(ids, chromosomes, n = 12) {
-  strands <- expand.grid(chr = chromosomes, haplotype = 1:2, id = ids, stringsAsFactors = FALSE)
-  tracts <- strands[rep(seq_len(nrow(strands)), each = n), 3:1]
-  tracts$end <- c(replicate(nrow(strands), c(sort(sample(999, n - 1)), 1000L)))
+  homologs <- expand.grid(chr = chromosomes, haplotype = 1:2, id = ids, stringsAsFactors = FALSE)
+  tracts <- homologs[rep(seq_len(nrow(homologs)), each = n), 3:1]
+  tracts$end <- c(replicate(nrow(homologs), c(sort(sample(999, n - 1)), 1000L)))
   tracts$start <- c(0L, tracts$end[-nrow(tracts)]) %% 1000L + 1L
   tracts$ancestry <- sample(c("A", "B", "C", NA), nrow(tracts), TRUE, c(3, 3, 3, 1))
   tracts$posterior <- sample(c(0.6, 0.9, 0.95, 1), nrow(tracts), TRUE)

@@ -16,7 +16,7 @@ test_that("calls whose haplotypes do not fit the phase are caught", {
 test_that("the test of phase stays quiet when the references lack one of three sources", {
   x <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
   calls <- read_ancestry(popgeom_example("msp"))
-  rows <- which(x$rows$id %in% calls$strands$id | x$rows$pop %in% c("Alder", "Heron"))
+  rows <- which(x$rows$id %in% calls$homologs$id | x$rows$pop %in% c("Alder", "Heron"))
   for (keep in calls$ancestries) {
     expect_silent(mask_ancestry(select_genotypes(x, rows), calls, keep))
   }

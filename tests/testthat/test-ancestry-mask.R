@@ -1,6 +1,6 @@
 one_switch <- function(ids = "ann", chr = "7") {
-  strands <- expand.grid(start = c(1, 501), haplotype = 1:2, chr = chr, id = ids)
-  cbind(strands, end = c(500, 1000), ancestry = c("AFR", "EUR", "EUR", "EUR"))
+  homologs <- expand.grid(start = c(1, 501), haplotype = 1:2, chr = chr, id = ids)
+  cbind(homologs, end = c(500, 1000), ancestry = c("AFR", "EUR", "EUR", "EUR"))
 }
 
 test_that("masks equal their slow twin, for SNPs in any order", {
@@ -21,8 +21,8 @@ test_that("masks equal their slow twin, for SNPs in any order", {
     for (case in cases) {
       visible <- outer(1:6, snps, Vectorize(function(row, snp) {
         id <- ids[(row + 1) %/% 2]
-        strand <- tracts$id == id & tracts$haplotype == 2 - row %% 2 & tracts$chr == chr[snp]
-        id == "ref" || do.call(slow_is_visible, c(list(tracts[strand, ], pos[snp]), case))
+        homolog <- tracts$id == id & tracts$haplotype == 2 - row %% 2 & tracts$chr == chr[snp]
+        id == "ref" || do.call(slow_is_visible, c(list(tracts[homolog, ], pos[snp]), case))
       }))
       trim <- paste(case[[3]], "bp")
       masked <- mask_ancestry(x, calls, case[[1]], min_posterior = case[[2]], trim = trim)

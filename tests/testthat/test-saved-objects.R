@@ -143,3 +143,12 @@ test_that("a saved fit has its metadata, and the record of its making", {
   expect_output(print(fit), "Ancestry: +Forest\nMask: +no trim")
   expect_identical(nrow(subset(fit$genotypes, region == "Forest")), 16L)
 })
+
+test_that("saved masks give sources, with their calls or without", {
+  sources_of <- function(...) ancestry_sources(..., sources = c("Alder", "Fir"), blgsize = 5e7)
+  expected <- sources_of(saved("genotypes"), saved("calls"), "Forest")
+  expect_equal(sources_of(saved("masked_with_calls", version = "0.3.0")), expected)
+  expect_equal(sources_of(saved("masked"))$weight, expected$weight)
+  calls <- saved("calls_3", version = "0.3.0")
+  expect_identical(as.data.frame(calls), as.data.frame(saved("calls")))
+})

@@ -160,6 +160,10 @@ test_that("the plot shows every mask, and parts of the result still print", {
   expect_match(printed(leaky[c("pop", "z")]), "^# A tibble")
 })
 
+test_that("genotypes that are masked already give the same check", {
+  expect_equal(leakage_of(x = mask_ancestry(study$x, study$tracts, "A")), leakage_of())
+})
+
 test_that("bad arguments are named", {
   refuses <- function(code, text) expect_error(code, text, class = "popgeom_error")
   refuses(leakage_of(outgroup = "mixed"), "unmasked")
@@ -170,6 +174,5 @@ test_that("bad arguments are named", {
   refuses(leakage_of(trim = c("1 cM", "1 Mb")), "trim")
   refuses(leakage_of(trim = 2), "unit")
   refuses(leakage_of(min_posterior = 2), "min_posterior")
-  refuses(leakage_of(x = mask_ancestry(study$x, study$tracts, "A")), "masked already")
   refuses(leakage_of(x = without_pops("a", "b", "c", "far")), "needs a reference")
 })

@@ -110,7 +110,12 @@ test_that("sets that were masked before a merge keep their cores and their pull"
     expect_equal(fit$weight, expected$weight, tolerance = 1e-9)
     expect_equal(attr(fit, "pulls"), attr(expected, "pulls"), tolerance = 1e-9)
   }
-  expect_match(printed(fit), "Give the calls if two ancestries may be close")
+  expect_identical(printed(fit), printed(sources_of(called)))
+  # As they were saved before masks kept their calls.
+  nested <- without_maskings(nested)
+  fit <- ancestry_sources(nested, sources = abc)
+  expect_equal(fit$weight, expected$weight, tolerance = 1e-9)
+  expect_match(printed(fit), "saved without its calls")
   expect_match(printed(ancestry_sources(in_memory(nested), sources = abc)), "hidden tracts stays")
   for (at in list(1:8000, sample(8000), replace(8000:1, sample(8000, 3000), NA))) {
     view <- join_rows(list(x[1:4, ], cohort[1:6, ]), at = list(TRUE, at))[c(9, 2, 5, 9), ]
@@ -118,6 +123,40 @@ test_that("sets that were masked before a merge keep their cores and their pull"
     expect_identical(as.matrix(lifted), as.matrix(view))
     expect_setequal(lifted$mask$row, c(1, 3, 4))
   }
+})
+
+test_that("masked genotypes keep their calls through subsets, labels, merges and saving", {
+  set.seed(9)
+  x <- study$x
+  x$snps[c("ref", "alt")] <- list("A", "G")
+  called <- overrun(study$tracts)
+  called$ancestry[called$ancestry == "B" & called$chr > 15] <- "C"
+  expect_as_with_calls <- function(masked, whole, ...) {
+    fits <- list(ancestry_sources(masked, sources = abc, ...), sources_of(called, whole))
+    expect_equal(fits[[1]]$weight, fits[[2]]$weight, tolerance = 1e-9)
+    pulls <- lapply(fits, attr, "pulls")
+    expect_equal(pulls[[1]]$pull, pulls[[2]]$pull, tolerance = 1e-9)
+    expect_match(pulls[[1]]$from[[1]], "^B")
+  }
+  masked <- unserialize(serialize(mask_ancestry(x, called, "A"), NULL))
+  rows <- c(150:121, 1:96)
+  snps <- sort(sample(8000, 5000))
+  expect_as_with_calls(masked[rows, snps], x[rows, snps])
+  labels <- stats::setNames(sub("mixed", "cohort", x$rows$pop), x$rows$id)[c(TRUE, FALSE)]
+  expect_as_with_calls(label_samples(masked, labels), x)
+  expect_as_with_calls(mask_ancestry(mask_ancestry(x, called, c("A", "C")), called, "A"), x)
+
+  both <- mask_ancestry(x, called, side_by_side = c("B", "A"))
+  expect_as_with_calls(both, x, target = "mixed_A")
+  for (one in list(both, without_maskings(both))) {
+    expect_error(ancestry_sources(one, sources = abc), "do not all keep the same ancestries")
+  }
+
+  # Each set has calls of its own, which name the kept ancestry and the chromosomes differently.
+  renamed <- transform(called, ancestry = sub("A", "a1", ancestry), chr = paste0("chr", chr))
+  sets <- list(mask_ancestry(x[137:176, ], renamed, "a1"), mask_ancestry(x[1:136, ], called, "A"))
+  expect_as_with_calls(suppressMessages(do.call(merge_genotypes, sets)), x)
+  expect_null(aspca(masked, k = 2)$genotypes$maskings)
 })
 
 test_that("close ancestries that a caller sorts by their alleles are fitted together", {
@@ -146,6 +185,10 @@ test_that("close ancestries that a caller sorts by their alleles are fitted toge
   twin$residual <- twin$residual * (1 - twin$pull)^2
   expect_twin(fit, twin)
   expect_match(printed(fit), "A and B are too close.*\\(near\\).*B, as 4.% of the joint tracts")
+  masked <- mask_ancestry(x, calls, "A")
+  expect_identical(ancestry_sources(masked, sources = c("a", "b")), fit)
+  expect_twin(ancestry_sources(without_maskings(masked), sources = c("a", "b")), twin)
+  expect_twin(fit_of(masked), twin)
   # Whole genomes have the same residual, and so the same error of it.
   whole <- ancestry_sources(x, sources = c("a", "b", "near"))
   expect_equal(fit$residual_se[[1]], whole$residual_se[[1]], tolerance = 1e-6)
