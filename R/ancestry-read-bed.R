@@ -19,7 +19,7 @@ tract_headers <- list(
   ancestry = c("ancestry", "anc", "assignment", "source", "label", "population", "pop", "name"),
   start_cm = c("startcm", "cmbegin", "sgpos"), end_cm = c("endcm", "cmend", "egpos"),
   id = c("id", "sample", "sampleid", "iid", "individual", "indiv", "ind"),
-  haplotype = c("haplotype", "hap", "haplo", "copy", "phase", "homolog"),
+  haplotype = c("haplotype", "hap", "haplo", "copy", "phase", "strand"),
   posterior = c("posterior", "probability", "prob", "confidence")
 )
 

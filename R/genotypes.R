@@ -16,8 +16,8 @@
 #'   including `to`. A row's ranges do not overlap.
 #' @param reference Which column of `snps` has the reference allele: `"a1"`, `"a2"`, or NA where the
 #'   format does not say.
-#' @return A list of these, its `version`, and the `inputs` that `add_inputs()` records. Masking adds
-#'   `maskings` (R/ancestry-maskings.R).
+#' @return A list of these, its `version`, and the `inputs` that `add_inputs()` records.
+#'   Masking adds `maskings` (R/ancestry-maskings.R).
 #' @noRd
 new_genotypes <- function(rows, snps, stores, records = seq_len(nrow(snps)) - 1L, mask = no_mask,
                           reference = NA_character_) {

@@ -131,3 +131,11 @@ test_that("Gnomix's calls mask its phased VCF", {
   masked <- quietly(mask_ancestry(vcf, dirname(msp), "EUR"))
   expect_equal(unname(as.matrix(masked)), rbind(c(NA, NA, 1, 0), c(1, NA, 0, 1)))
 })
+
+test_that("the column of haplotypes may have any of its usual names", {
+  for (name in c("haplotype", "hap", "haplo", "copy", "phase", "strand")) {
+    lines <- c(paste("sample", name, "chr start end ancestry"), "ann 1 1 1 9 A", "ann 2 1 1 9 B")
+    calls <- read_ancestry(withr::local_tempfile(lines = lines))
+    expect_identical(as.data.frame(calls)$haplotype, 1:2)
+  }
+})
