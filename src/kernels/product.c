@@ -9,12 +9,12 @@
 
 enum { TABLE_FLOATS = 4 * 256 * 8 };
 
-PG_INLINE float value_at(const pg_grouping *part, int32_t input, int32_t column) {
+PG_INLINE float value_at(const pg_slab *part, int32_t input, int32_t column) {
   const bool exists = input < part->n_inputs && column < part->n_columns;
   return exists ? (float)part->values[input * part->width + column] : 0;
 }
 
-PG_INLINE void carry_columns(const pg_grouping *part, int64_t columns, int64_t output_step,
+PG_INLINE void carry_columns(const pg_slab *part, int64_t columns, int64_t output_step,
                              int64_t column_step) {
   const float *restrict partial = part->partial;
   double *restrict sums = part->sums;
@@ -26,7 +26,7 @@ PG_INLINE void carry_columns(const pg_grouping *part, int64_t columns, int64_t o
 }
 
 /* `columns` is a constant, for which the loop unrolls, and mostly all that the slab has. */
-PG_INLINE void carry(const pg_grouping *part, int64_t columns, int64_t output_step,
+PG_INLINE void carry(const pg_slab *part, int64_t columns, int64_t output_step,
                      int64_t column_step) {
   if (part->n_columns == columns) {
     carry_columns(part, columns, output_step, column_step);
@@ -37,7 +37,7 @@ PG_INLINE void carry(const pg_grouping *part, int64_t columns, int64_t output_st
 
 /* Tabulates the 256 subset sums of each 8 inputs, so that a byte of data costs one vector add. */
 #define DEFINE_BYTE_LOOKUP(name, lanes, target)                                                    \
-  target static void name(const pg_grouping *part) {                                               \
+  target static void name(const pg_slab *part) {                                                   \
     typedef float vector __attribute__((vector_size(4 * (lanes)), may_alias));                     \
     vector *restrict tables = (vector *)part->tables, *restrict partial = (vector *)part->partial; \
     const int64_t n_outputs = part->n_outputs;                                                     \
@@ -70,7 +70,7 @@ DEFINE_BYTE_LOOKUP(lookup_avx2, 8, PG_TARGET_AVX2)
  * Four vectors of outputs by six columns fill the registers. */
 enum { NIBBLE_COLUMNS = 6, NIBBLE_VECTORS = 4, NIBBLE_INPUTS = 256 };
 
-PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const pg_grouping *part, int32_t first,
+PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const pg_slab *part, int32_t first,
                                                  int32_t n_words, int32_t columns) {
   static const __mmask16 subsets_with[4] = {0xAAAA, 0xCCCC, 0xF0F0, 0xFF00};
   float values[NIBBLE_INPUTS][8];
@@ -95,7 +95,7 @@ PG_TARGET_AVX512 PG_INLINE void tabulate_nibbles(const pg_grouping *part, int32_
   }
 }
 
-PG_TARGET_AVX512 PG_INLINE void add_nibbles(const pg_grouping *part, const uint32_t *words,
+PG_TARGET_AVX512 PG_INLINE void add_nibbles(const pg_slab *part, const uint32_t *words,
                                             int32_t n_words, float *partial, int32_t columns) {
   const __m512 *table = (const __m512 *)part->tables;
   __m512 sums[NIBBLE_COLUMNS * NIBBLE_VECTORS] = {0}, one = _mm512_set1_ps(1);
@@ -126,7 +126,7 @@ PG_TARGET_AVX512 PG_INLINE void add_nibbles(const pg_grouping *part, const uint3
         sums[i];
 }
 
-PG_TARGET_AVX512 PG_INLINE void lookup_nibbles(const pg_grouping *part, int32_t columns) {
+PG_TARGET_AVX512 PG_INLINE void lookup_nibbles(const pg_slab *part, int32_t columns) {
   const int64_t column_step = PG_SLAB_OUTPUTS + 16; /* off a power of two, for the cache's sake */
   for (int32_t column = 0; column < columns; column++)
     memset(part->partial + column * column_step, 0,
@@ -141,7 +141,7 @@ PG_TARGET_AVX512 PG_INLINE void lookup_nibbles(const pg_grouping *part, int32_t 
   carry(part, columns, 1, column_step);
 }
 
-PG_TARGET_AVX512 static void lookup_avx512(const pg_grouping *part) {
+PG_TARGET_AVX512 static void lookup_avx512(const pg_slab *part) {
   if (part->n_columns <= 2) {
     lookup_nibbles(part, 2);
   } else if (part->n_columns <= 4) {
@@ -154,7 +154,7 @@ PG_TARGET_AVX512 static void lookup_avx512(const pg_grouping *part) {
 
 /* Multiplies some of the slab's leading columns, and leaves their number in it. A column of floats
  * costs as much as two digits, and columns of floats come in eights, or in twos with AVX-512. */
-static void multiply_slab(pg_simd simd, pg_grouping *part) {
+static void multiply_slab(pg_simd simd, pg_slab *part) {
 #ifdef PG_HAVE_X86_SIMD
   if (simd != PG_SIMD_PORTABLE) {
     const bool is_avx2 = simd == PG_SIMD_AVX2;
@@ -176,7 +176,7 @@ static void multiply_slab(pg_simd simd, pg_grouping *part) {
 
 void pg_bit_product(pg_simd simd, const pg_bits *bits, const double *values, int32_t width,
                     double *sums, float *scratch) {
-  pg_grouping part = {.stride = pg_bits_stride(bits), .width = width};
+  pg_slab part = {.stride = pg_bits_stride(bits), .width = width};
   part.tables = scratch;
   part.partial = scratch + TABLE_FLOATS;
   for (int32_t output = 0; output < bits->n_outputs; output += PG_SLAB_OUTPUTS) {

@@ -34,7 +34,7 @@ _Static_assert(sizeof(digit_room) <= PG_PRODUCT_SCRATCH * sizeof(float), "scratc
 
 /* Eight columns of a chunk, with zeros past the slab's end. Returns the largest sum of magnitudes
  * among four inputs, as the bits of a float: those put NaN above all. */
-PG_TARGET_AVX2 static __m256i load_values(const pg_grouping *part, int32_t first, int32_t column,
+PG_TARGET_AVX2 static __m256i load_values(const pg_slab *part, int32_t first, int32_t column,
                                           digit_room *room) {
   const __m256i left = _mm256_set1_epi64x(part->n_columns - column);
   const __m256i low = _mm256_cmpgt_epi64(left, _mm256_setr_epi64x(0, 1, 2, 3));
@@ -113,7 +113,7 @@ PG_TARGET_AVX2 static void tabulate_digits(digit_room *room, int32_t lane, int32
 
 /* The number of digits of a chunk, or without `tabulate` of its first 64 inputs. Low bits that no
  * value of a column has need none. */
-PG_TARGET_AVX2 static int32_t find_digits(const pg_grouping *part, int32_t first, digit_room *room,
+PG_TARGET_AVX2 static int32_t find_digits(const pg_slab *part, int32_t first, digit_room *room,
                                           bool tabulate) {
   enum { BITS = DIGIT_BITS * MOST_DIGITS, NOT_FINITE = 255, LEAST_EXPONENT = 32, BIAS = 127 };
   typedef uint32_t lanes __attribute__((vector_size(32)));
@@ -145,7 +145,7 @@ PG_TARGET_AVX2 static int32_t find_digits(const pg_grouping *part, int32_t first
   return room->n_digits;
 }
 
-int32_t pg_slab_digits(const pg_grouping *part) {
+int32_t pg_slab_digits(const pg_slab *part) {
   return find_digits(part, 0, (digit_room *)part->tables, false);
 }
 
@@ -213,7 +213,7 @@ DEFINE_ADD_BLOCK(add_block_avx2, PG_TARGET_AVX2, 32, LOOK_UP_AVX2)
 DEFINE_ADD_BLOCK(add_block_avx512, PG_TARGET_AVX512, 64, LOOK_UP_AVX512)
 
 /* Adds a block's sums, which are by column, to the slab's, which are by output. */
-PG_TARGET_AVX2 static void carry_block(const pg_grouping *part, int64_t first,
+PG_TARGET_AVX2 static void carry_block(const pg_slab *part, int64_t first,
                                        float partial[PG_DIGIT_COLUMNS][BLOCK_OUTPUTS]) {
   const int64_t height = PG_MIN(BLOCK_OUTPUTS, part->n_outputs - first), width = part->width;
   for (int64_t column = 0; column < part->n_columns; column += 2) {
@@ -237,7 +237,7 @@ PG_TARGET_AVX2 static void carry_block(const pg_grouping *part, int64_t first,
   }
 }
 
-void pg_look_up_digits(pg_simd simd, const pg_grouping *part) {
+void pg_look_up_digits(pg_simd simd, const pg_slab *part) {
   digit_room *room = (digit_room *)part->tables;
   for (int32_t first = 0; first < part->n_inputs; first += CHUNK_INPUTS) {
     find_digits(part, first, room, true);

@@ -15,15 +15,15 @@ typedef struct {
   int64_t stride, width;
   int32_t n_inputs, n_outputs, n_columns;
   float *tables, *partial; /* `tables` is the start of the scratch */
-} pg_grouping;
+} pg_slab;
 
 #ifdef PG_HAVE_X86_SIMD
 /* Multiplies a slab of up to PG_DIGIT_COLUMNS columns, at a cost in proportion to the 7-bit digits
  * that its values need: from one a column to four. Needs AVX2. */
-void pg_look_up_digits(pg_simd simd, const pg_grouping *part);
+void pg_look_up_digits(pg_simd simd, const pg_slab *part);
 
 /* An estimate of that number of digits, from the slab's first inputs. */
-int32_t pg_slab_digits(const pg_grouping *part);
+int32_t pg_slab_digits(const pg_slab *part);
 #endif
 
 #endif
