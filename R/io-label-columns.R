@@ -1,4 +1,4 @@
-# Long columns of labels. Those of a SNP table are mostly not yet strings: see src/glue/snp_file.c.
+# Long columns of labels. Those of a SNP table are mostly not yet strings: see glue/altrep_labels.c.
 
 # The distinct `labels`, as first seen, and each element's `code`. Quick where labels come in runs.
 distinct_labels <- function(labels) {

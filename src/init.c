@@ -1,8 +1,8 @@
 #include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
 
-#include "glue/file.h"
-#include "glue/snp_file.h"
+#include "glue/altrep_labels.h"
+#include "glue/altrep_number.h"
 
 /* configure lists every PG_ROUTINE. */
 #define PG_DECLARE(name) SEXP pg_call_##name(SEXP settings, SEXP args);

@@ -47,16 +47,20 @@ typedef struct {
   int32_t *permille; /* may be NULL */
 } pg_runs;
 
-/* Reads `n` tables side by side, one to a thread, and reports `progress` meanwhile. */
+/* Reads `n` tables side by side, one to a thread, and reports `progress` meanwhile. The job owns
+ * their buffers. False with the job failed, if a file is unreadable or does not fit its layout. */
 bool pg_calls_read(pg_job *job, pg_calls *tables, int32_t n, double progress);
 
+/* `group` counts from 0, and is below `n_groups`. */
 static inline const pg_group *pg_calls_group(const pg_calls *calls, int64_t group) {
   return (const pg_group *)calls->groups.bytes + group;
 }
 
+/* The number of homologs in a finished table: the length of pg_runs' `sizes`. */
 int64_t pg_calls_homologs(const pg_calls *calls);
 
-/* Turns the changes of a finished table into runs, and releases them. */
+/* Turns the changes of a finished table into runs, and releases them, so call it once. False with
+ * the job failed. */
 bool pg_calls_runs(pg_job *job, pg_calls *calls, const pg_runs *runs);
 
 #endif

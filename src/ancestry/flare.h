@@ -18,8 +18,9 @@ typedef struct {
   int32_t n_stretches;
 } pg_flare_calls;
 
-/* With `posteriors`, ANP1 and ANP2 are read where present, and a run also ends where they change.
- */
+/* Reads all records of an open `vcf` into `calls`, which must be zero and whose buffers the job
+ * owns. With `posteriors`, ANP1 and ANP2 are read where present, and a run also ends where they
+ * change. False with the job failed, as for a code that is not below `n_ancestries`. */
 bool pg_flare_read(pg_vcf *vcf, int32_t n_ancestries, bool posteriors, pg_flare_calls *calls);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct {
 } pg_phase_test;
 
 /* Counts the genotypes 0, 1 and 2, by kind and then by SNP. The kinds are each ancestry twice, and
- * then the pairs. `counts` must be zero. */
+ * then the pairs. `counts` must be zero. False with the job failed. */
 bool pg_phase_counts(pg_job *job, const pg_phase_test *test, double *counts);
 
 /* A cell is a sample at a SNP. Its agreement is the difference of its two alleles times the
@@ -32,6 +32,8 @@ typedef struct {
   double *squares;                 /* of the agreements, by sample */
 } pg_phase_sums;
 
+/* Adds to the sums each cell whose haplotypes have two different ancestries of the three. False
+ * with the job failed. */
 bool pg_phase_agreement(pg_job *job, const pg_phase_test *test, const pg_phase_sums *sums);
 
 #endif

@@ -135,3 +135,10 @@ void pg_list_hidden(const pg_job *job, const pg_haplotype_calls *calls, const in
       ranges.row[range] = rows[i];
   }
 }
+
+bool pg_tracts_are_sound(const pg_tracts *tracts, int64_t n_tracts) {
+  bool sound = tracts->offsets[tracts->n_homologs] == n_tracts;
+  for (int32_t i = 0; i < tracts->n_homologs; i++)
+    sound &= tracts->offsets[i] <= tracts->offsets[i + 1];
+  return sound;
+}

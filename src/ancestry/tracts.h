@@ -39,13 +39,14 @@ typedef struct {
   const int32_t *homologs; /* by chromosome, and then by haplotype; from 1, and 0 for none */
 } pg_haplotype_calls;
 
+/* The homolog, from 1, that holds a haplotype's tracts on a stretch; 0 for none. */
 static inline int32_t pg_homolog_of(const pg_haplotype_calls *calls, int64_t haplotype,
                                     int32_t stretch) {
   const int32_t chromosome = calls->sites.chromosomes[stretch];
   return chromosome > 0 ? calls->homologs[haplotype * calls->n_chromosomes + chromosome - 1] : 0;
 }
 
-/* The first index in [low, high) whose value is at least `target`, or `high`. */
+/* The first index in [low, high) whose value is at least `target`, or `high`. Values are sorted. */
 static inline int32_t pg_first_at_least(const int32_t *values, int32_t low, int32_t high,
                                         int64_t target) {
   int32_t n = high - low;
@@ -54,14 +55,19 @@ static inline int32_t pg_first_at_least(const int32_t *values, int32_t low, int3
   return low + (n == 1 && values[low] < target);
 }
 
+/* Whether the offsets of the homologs never fall, and end at `n_tracts`. */
+bool pg_tracts_are_sound(const pg_tracts *tracts, int64_t n_tracts);
+
 /* The number of hidden ranges before each haplotype, and their total. NULL with the job failed. */
 const int64_t *pg_count_hidden(pg_job *job, const pg_haplotype_calls *calls);
 
+/* `row` is hidden at the records from `from` up to but not including `to`. */
 typedef struct {
   int32_t *row, *from, *to;
 } pg_ranges;
 
-/* Writes the ranges that were counted. `rows` gives the `row` of each haplotype. */
+/* Writes the ranges whose `offsets` pg_count_hidden() gave, into room for their total.
+ * `rows` gives the `row` of each haplotype. */
 void pg_list_hidden(const pg_job *job, const pg_haplotype_calls *calls, const int64_t *offsets,
                     const int32_t *rows, pg_ranges ranges);
 

@@ -1,5 +1,5 @@
 #include "io/export.h"
-#include "glue/snp_file.h"
+#include "glue/altrep_labels.h"
 
 static pg_export_sites sites_from(pg_job *job, SEXP snps, int32_t n) {
   return (pg_export_sites){

@@ -1,6 +1,6 @@
 /* The genotype files of sets that are packed when they are opened: gzipped ones, and .ped. */
+#include "glue/altrep_labels.h"
 #include "glue/file.h"
-#include "glue/snp_file.h"
 #include "io/ped.h"
 #include "io/record_stream.h"
 

@@ -36,10 +36,8 @@ static bool calls_from(pg_job *job, SEXP args, pg_haplotype_calls *calls) {
   };
   *calls = (pg_haplotype_calls){tracts, sites_from(pg_element(args, "sites")), Rf_ncols(homologs),
                                 Rf_nrows(homologs), INTEGER(homologs)};
-  bool sound = tracts.offsets[tracts.n_homologs] == n;
-  for (int32_t i = 0; i < tracts.n_homologs; i++)
-    sound &= tracts.offsets[i] <= tracts.offsets[i + 1];
-  return sound || pg_fail(job, PG_ERROR_DATA, "The ancestry object is damaged. Read it again.");
+  return pg_tracts_are_sound(&tracts, n) ||
+         pg_fail(job, PG_ERROR_DATA, "The ancestry object is damaged. Read it again.");
 }
 
 PG_ROUTINE(hidden_ranges) {

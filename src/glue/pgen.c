@@ -1,6 +1,6 @@
 #include "io/pgen.h"
+#include "glue/altrep_labels.h"
 #include "glue/file.h"
-#include "glue/snp_file.h"
 #include "io/alleles.h"
 
 static pg_store file_from(SEXP file) {

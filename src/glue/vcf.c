@@ -1,5 +1,5 @@
+#include "glue/altrep_labels.h"
 #include "glue/file.h"
-#include "glue/snp_file.h"
 #include "io/vcf_calls.h"
 #include "io/vcf_genotypes.h"
 

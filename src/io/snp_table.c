@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/alleles.h"
+
 /* Room that stays untouched costs nothing. */
 static int64_t ample_room(int64_t size, double share) {
   return (int64_t)(1.5 * (double)size / PG_MAX(PG_MIN(share, 1), 1e-4));
@@ -42,4 +44,18 @@ void pg_snp_table_append(pg_snp_table *table, const char **const *labels, const 
 void pg_snp_table_finish(pg_snp_table *table) {
   table->snp_room = table->n_snps;
   table->resize(table);
+}
+
+void pg_flag_symbolic(const pg_snp_table *table, int32_t *flags) {
+  for (int64_t i = 0; i < table->n_snps; i++) {
+    const char *a1 = pg_snp_label(table->text, table->starts[i], 2), *a2 = a1 + strlen(a1) + 1;
+    flags[i] = pg_is_symbolic(a1, a2 - a1 - 1) || pg_is_symbolic(a2, (int64_t)strlen(a2));
+  }
+}
+
+bool pg_same_labels(const char *const *x, const char *const *y, int64_t n) {
+  for (int64_t i = 0; i < n; i++) {
+    if (x[i] != y[i] && strcmp(x[i], y[i]) != 0) return false;
+  }
+  return true;
 }

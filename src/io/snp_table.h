@@ -35,4 +35,18 @@ void pg_snp_table_append(pg_snp_table *table, const char **const *labels, const 
 /* Cuts the arrays of numbers to their length. */
 void pg_snp_table_finish(pg_snp_table *table);
 
+/* Label number `field`, from 0, of the SNP whose labels begin at `start` in `text`. */
+static inline const char *pg_snp_label(const void *text, double start, int32_t field) {
+  const char *label = (const char *)text + (int64_t)start;
+  for (; field > 0; label++)
+    field -= *label == '\0';
+  return label;
+}
+
+/* Sets `flags` to 1 for each SNP that has a symbolic allele, and to 0 for the others. */
+void pg_flag_symbolic(const pg_snp_table *table, int32_t *flags);
+
+/* Whether two columns of `n` labels spell the same. */
+bool pg_same_labels(const char *const *x, const char *const *y, int64_t n);
+
 #endif

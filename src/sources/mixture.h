@@ -34,6 +34,8 @@ typedef struct {
   double *est, *deviations, *n_snps, *n_blocks;
 } pg_mixture_fits;
 
+/* Fills `fits`, whose arrays the caller provides. It needs at least one source and one target, and
+ * at most PG_MOST_WEIGHTS references. False with the job failed. */
 bool pg_fit_mixtures(pg_job *job, const pg_mixtures *input, pg_mixture_fits *fits);
 
 #endif

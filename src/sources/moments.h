@@ -20,6 +20,7 @@ typedef struct {
   int32_t n_cells;
 } pg_moment_cells;
 
+/* The layout for one or more references. */
 static inline pg_moment_cells pg_moment_cells_of(int32_t n_references) {
   const int32_t noise = n_references + 1 + n_references * (n_references - 1) / 2;
   return (pg_moment_cells){n_references, n_references, n_references + 1, noise,
@@ -27,7 +28,7 @@ static inline pg_moment_cells pg_moment_cells_of(int32_t n_references) {
 }
 
 /* The grouping's first `n_references` populations are the references, and the others the targets.
- * Fills `sums`: cells by targets by blocks. */
+ * Fills `sums`: cells by targets by blocks. False with the job failed. */
 bool pg_sum_moments(pg_job *job, const pg_grouping *grouping, int32_t n_references, double *sums);
 
 #endif

@@ -1,10 +1,12 @@
-#ifndef PG_GLUE_SNP_FILE_H
-#define PG_GLUE_SNP_FILE_H
+/* The columns of text in a SNP table, which make R's strings only when asked. */
+#ifndef PG_GLUE_ALTREP_LABELS_H
+#define PG_GLUE_ALTREP_LABELS_H
 
 #include <R_ext/Rdynload.h>
 
 #include "glue/glue.h"
 
+/* Call it once, when the library is loaded. */
 void pg_register_snp_columns(DllInfo *dll);
 
 /* Sets chr, id, a1 and a2 in `result`, from the `text` and `starts` of a pg_snp_table. */
