@@ -5,17 +5,18 @@
 #' @return A list: the `snps`; and for each set, `at` and `swapped`, as join_rows() takes them, and
 #'   the exclusions of the SNPs that it `lost`.
 #' @noRd
-align_snps <- function(sets, all, ambiguous) {
+align_snps <- function(sets, all, by_id, ambiguous) {
   first <- sets[[1]]$snps
   aligned <- list(
     snps = first, at = list(seq_len(nrow(first))), swapped = list(logical(nrow(first))),
     lost = list(NULL)
   )
   # A union of placed and unplaced SNPs could list one SNP as both.
-  by_id <- all && !all(vapply(sets, function(set) has_positions(set$snps), NA))
+  is_placed <- vapply(sets, function(set) has_positions(set$snps), NA)
+  by_id <- by_id || (all && !all(is_placed))
   for (set in sets[-1]) {
-    snps <- if (by_id) replace(set$snps, "pos", 0) else set$snps
-    matched <- match_snps(aligned$snps, snps, ambiguous, may_be_disjoint = all)
+    matched <- match_snps(aligned$snps, set$snps, ambiguous, may_be_disjoint = all, by_id = by_id)
+    if (all && by_id) check_one_build(aligned$snps$pos[matched$x], set$snps$pos[matched$y])
     report_matches(matched, all)
     aligned <- add_set(aligned, set$snps, matched, all)
     if (all) {
@@ -23,7 +24,17 @@ align_snps <- function(sets, all, ambiguous) {
       aligned <- add_own_snps(aligned, set$snps, matched, has_other_reference)
     }
   }
-  if (all && !by_id) sort_union(aligned) else aligned
+  if (if (all) all(is_placed) else any(is_placed) > is_placed[[1]]) sort_snps(aligned) else aligned
+}
+
+# A union takes positions from every set. These are of the SNPs that two of them share.
+check_one_build <- function(pos, other) {
+  if (isTRUE(mean((pos != other)[pos > 0 & other > 0], na.rm = TRUE) > 0.5)) {
+    fail("data", c(
+      "With {.code all = TRUE}, the positions would be a mix of two genome builds.",
+      i = "Keep only the shared SNPs, with {.code all = FALSE}, or lift one set over."
+    ))
+  }
 }
 
 # The cases of match_snps() in which a set loses a SNP. A union loses only those of the first two.
@@ -65,10 +76,11 @@ select_aligned <- function(aligned, snps) {
 
 has_map <- function(snps) max(snps$cm, 0, na.rm = TRUE) > 0
 
-# Takes from `other` a map that `snps` lacks, and the second allele of an invariant site.
+# Takes from `other` the positions or map that `snps` lacks, and an invariant site's second allele.
 complete_snps <- function(snps, other, matched) {
-  if (!has_map(snps) && has_map(other)) {
-    snps$cm <- replace(rep(NA_real_, nrow(snps)), matched$x, other$cm[matched$y])
+  lacks <- function(has) !has(snps) && has(other)
+  for (name in c(if (lacks(has_positions)) c("chr", "pos"), if (lacks(has_map)) "cm")) {
+    snps[[name]] <- other[[name]][replace(rep(NA_integer_, nrow(snps)), matched$x, matched$y)]
   }
   codes <- allele_codes(snps)
   pairs <- if (anyNA(codes)) which(is.na(codes[matched$x]))
@@ -110,7 +122,7 @@ add_own_snps <- function(aligned, other, matched, swap) {
   aligned
 }
 
-sort_union <- function(aligned) {
+sort_snps <- function(aligned) {
   chr <- distinct_labels(aligned$snps$chr)
   key <- chromosome_key(chr$labels)
   rank <- order(order_by_bytes(strtoi(key, 10L), key))[chr$code]

@@ -1,7 +1,7 @@
 #' Match two SNP tables
 #'
-#' By chromosome and position, or by id if either table has no positions; then by alleles. An
-#' unknown allele fits any. Stops if the tables seem to be on different genome builds.
+#' By chromosome and position, or by id if `by_id` or either table has no positions; then by
+#' alleles. An unknown allele fits any. Stops if the tables seem to be on different genome builds.
 #'
 #' @param ambiguous What to do with A/T and C/G SNPs. `"auto"` drops them if the other SNPs show
 #'   that strands differ, or are too few to tell.
@@ -10,8 +10,8 @@
 #'   counts the other allele; `counts` and `y_counts`, the SNPs of `x` and of `y` in each of
 #'   `match_cases`; and `y_case`, the position in `match_cases` of each SNP of `y`.
 #' @noRd
-match_snps <- function(x, y, ambiguous = "auto", may_be_disjoint = FALSE) {
-  by_position <- has_positions(x) && has_positions(y)
+match_snps <- function(x, y, ambiguous = "auto", may_be_disjoint = FALSE, by_id = FALSE) {
+  by_position <- all(!by_id, has_positions(x), has_positions(y))
   if (by_position && ambiguous != "drop" && is_same_panel(x, y)) {
     counts <- stats::setNames(nrow(x) * (match_cases == "same"), match_cases)
     rows <- seq_len(nrow(x))
@@ -24,7 +24,8 @@ match_snps <- function(x, y, ambiguous = "auto", may_be_disjoint = FALSE) {
     sites <- site_numbers(list(x, y))
     candidate_pairs(sites[[1]], sites[[2]])
   } else {
-    candidate_pairs(match(x$id, x$id, incomparables = NA), match(y$id, x$id, incomparables = NA))
+    ids <- replace(x$id, x$id %in% c("", "."), NA)
+    candidate_pairs(match(ids, ids, incomparables = NA), match(y$id, ids, incomparables = NA))
   }
   pairs <- c(pairs, compare_pairs(x, y, pairs))
   y_case <- replace(rep(9L, nrow(y)), pairs$y, 8L - (pairs$case == 7L))
@@ -164,15 +165,21 @@ check_overlap <- function(x, y, counts, by_position, may_be_disjoint) {
   } else if (counts[["other_alleles"]] > max(n_sites / 4, 10)) {
     "{counts[['other_alleles']]} of the {n_sites} shared sites have different alleles."
   }
-  remedy <- "If they are on different genome builds, lift one over to the build of the other."
-  if (is.null(evidence) && (sum(counts[1:5]) == 0 || n_sites < smaller / 100)) {
-    evidence <- "Only {sum(counts[1:5])} of {count_of(nrow(x), 'SNP')} match by
-                 {if (by_position) 'position' else 'id'} and alleles."
+  remedy <- if (by_position) {
+    "If they are on different genome builds, match them by id with
+     {.code merge_genotypes(by = \"id\")}, or lift one over to the build of the other."
+  } else {
+    "Check that both name their SNPs in the same way, as by rs numbers."
+  }
+  n_matched <- sum(counts[1:5])
+  if (is.null(evidence) && (n_matched == 0 || n_sites < smaller / 100)) {
+    evidence <- "{if (n_matched) paste('Only', n_matched) else 'None'} of {count_of(nrow(x), 'SNP')}
+                 match by {if (by_position) 'position' else 'id'} and alleles."
     if (may_be_disjoint) {
       return(warn("data", c(evidence, i = remedy)))
     }
   }
   if (!is.null(evidence)) {
-    fail("data", c("The two data sets do not have the same SNPs.", x = evidence, i = remedy))
+    fail("data", c("Can't match the SNPs of the two data sets.", x = evidence, i = remedy))
   }
 }

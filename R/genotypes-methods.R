@@ -7,7 +7,7 @@
 #' @param i,j Rows and SNPs: positions, negative positions, logical vectors or ids. A sample's id
 #'   selects all its haplotypes.
 #' @param subset A condition on the columns of `sample_table(x)`. Rows for which it is `NA` are
-#'   dropped. The start of a long name is enough.
+#'   dropped. The start of a long name is enough, unless you have a variable of that name.
 #' @param drop,... Ignored.
 #' @return
 #' * `sample_table()`: a tibble of `id`, `haplotype` (1 or 2; `NA` for a diploid row), `pop`,
@@ -59,26 +59,67 @@ subset.popgeom_genotypes <- function(x, subset, ...) {
   check_no_dots(...)
   x <- up_to_date(x)
   condition <- rlang::enquo(subset)
-  keep <- rlang::eval_tidy(condition, column_mask(flat_rows(x$rows), condition))
-  if (!is.logical(keep) || !length(keep) %in% c(1, nrow(x))) {
-    fail("argument", "{.arg subset} must be TRUE or FALSE for each of {count_of(nrow(x), 'row')}.")
+  columns <- flat_rows(x$rows)
+  keep <- rlang::eval_tidy(condition, column_mask(columns, condition))
+  if (isTRUE(rlang::quo_get_expr(condition))) keep <- rep(TRUE, nrow(x))
+  if (!is.logical(keep) || length(keep) != nrow(x)) {
+    fail("argument", c(
+      "{.arg subset} must be TRUE or FALSE for each of {count_of(nrow(x), 'row')}.",
+      i = "Write a condition on the columns of {.code sample_table(x)}."
+    ))
   }
-  select_genotypes(x, rows = which(rep_len(keep, nrow(x))))
+  if (!any(keep, na.rm = TRUE)) {
+    labels <- unlist(lapply(Filter(is_text, columns), function(column) as_text(unique(column))))
+    unknown <- setdiff(strings_in(rlang::quo_squash(condition)), labels)
+    cli::cli_inform(c("!" = "No sample meets the condition.", i = did_you_mean(unknown, labels)))
+  }
+  select_genotypes(x, rows = which(keep))
 }
 
-# The `columns`, for evaluating `condition`. A name that is not among them, nor a variable of the
-# user's, is looked up as the start of one, if it is ever evaluated.
+strings_in <- function(code) {
+  if (is.call(code)) unlist(lapply(as.list(code), strings_in)) else if (is.character(code)) code
+}
+
+# The `columns`, for evaluating `condition`. Another name is looked up as the start of a column's,
+# if it is ever evaluated.
 column_mask <- function(columns, condition) {
   mask <- rlang::as_environment(as.list(columns))
   lapply(setdiff(all.vars(condition), c(names(columns), ".data", ".env")), function(name) {
     outside <- get0(name, rlang::quo_get_env(condition))
-    if (is.null(outside) || is.function(outside) && length(find_column(name, names(columns)))) {
-      delayedAssign(name, columns[[match_column(name, names(columns))]], assign.env = mask)
+    column <- function() {
+      found <- match_column(name, names(columns))
+      if (is.null(outside) || is.function(outside)) {
+        return(columns[[found]])
+      }
+      fail("argument", c(
+        "{.var {name}} could be your variable or the column {.val {short_names(found)}}.",
+        i = "Write {.code .env${name}} for the variable, or more of the column's name."
+      ))
     }
+    is_column <- is.null(outside) || length(find_column(name, names(columns)))
+    if (is_column) delayedAssign(name, column(), assign.env = mask)
   })
+  for (operator in c("<", "<=", ">", ">=")) mask[[operator]] <- numeric_comparison(operator)
   mask <- rlang::new_data_mask(mask)
   mask$.data <- rlang::as_data_pronoun(columns)
   mask
+}
+
+# R would compare text with a number letter by letter, so that "1000" < 500.
+numeric_comparison <- function(operator) {
+  compare <- match.fun(operator)
+  function(a, b) {
+    text <- if (is.numeric(b)) a else if (is.numeric(a)) b
+    if (is_text(text)) {
+      text <- as_text(stats::na.omit(text))
+      example <- utils::head(text[order(!is.na(suppressWarnings(as.double(text))))], 1)
+      fail("argument", c(
+        "Can't compare text, such as {.val {example}}, with a number.",
+        i = "Convert the column with {.fn as.numeric}, which makes words {.code NA}."
+      ))
+    }
+    compare(a, b)
+  }
 }
 
 index_positions <- function(index, ids, noun, names = ids) {
@@ -151,17 +192,21 @@ summary.popgeom_genotypes <- function(object, ...) {
   object <- up_to_date(object)
   pops <- unique(object$rows$pop)
   count <- function(chosen) tabulate(match(object$rows$pop, pops)[chosen], length(pops))
-  is_new_sample <- is.na(object$rows$haplotype) | !duplicated(object$rows[c("id", "pop")])
   tibble::tibble(
-    pop = pops, samples = count(is_new_sample), rows = count(TRUE),
+    pop = pops, samples = count(is_first_row(object$rows)), rows = count(TRUE),
     phased = count(object$rows$phased), masked = count(object$rows$masked)
   )
 }
 
+# Whether each row is the first of its sample.
+is_first_row <- function(rows) is.na(rows$haplotype) | !duplicated(rows[c("id", "pop")])
+
 #' @export
 print.popgeom_genotypes <- function(x, ...) {
   rows <- up_to_date(x)$rows
-  unit <- if (nrow(rows) && !anyNA(rows$haplotype)) "haplotype" else "sample"
+  is_diploid <- is.na(rows$haplotype)
+  unit <- if (any(is_diploid, !nrow(rows))) "sample" else "haplotype"
+  if (length(unique(is_diploid)) > 1) rows <- rows[is_first_row(rows), ]
   n_chromosomes <- sum(!is.na(unique(x$snps$chr)))
   sizes <- table(in_order(rows$pop))
   pops <- paste0(names(sizes), " (", sizes, ")")
@@ -170,9 +215,11 @@ print.popgeom_genotypes <- function(x, ...) {
   n_out <- vapply(names(kinds), function(kind) sum(left_out$n[left_out$kind == kind]), 0)
   writeLines(c(
     paste0(
-      "Genotypes: ", count_of(nrow(x), unit), " by ", count_of(ncol(x), "SNP"),
+      "Genotypes: ", count_of(nrow(rows), unit),
+      if (nrow(rows) < nrow(x)) paste(" in", count_of(nrow(x), "row")),
+      " by ", count_of(ncol(x), "SNP"),
       if (n_chromosomes) paste(" on", count_of(n_chromosomes, "chromosome")),
-      if (anyNA(rows$haplotype) && all(rows$phased)) ", phased"
+      if (all(any(is_diploid), rows$phased)) ", phased"
     ),
     if (length(sizes)) {
       cli::ansi_strtrim(paste0(count_of(length(sizes), "population"), ": ", toString(pops)))

@@ -1,6 +1,8 @@
 #' Read genotypes
 #'
-#' Opens genotypes in any supported format. Every analysis takes the result, or the path itself.
+#' Opens a file or set of files of genotypes, and labels its samples. Every analysis takes the
+#' result. Analyses also take the path itself, so you need this function only to look at the data,
+#' to subset or filter them, or to read them once for several analyses.
 #'
 #' @section Formats:
 #' The format is told from the file's first bytes. Genotypes count the allele `a1`.
@@ -42,15 +44,20 @@
 #' [merge_genotypes()]. Either may be split by chromosome.
 #'
 #' @section A set's own tables:
-#' Titles, a header and quotes are skipped in `.fam`, `.ind`, `.ped` and SNP files. In a `.fam` or
-#' `.ped`, words in column 6, other than case and control, are the populations, unless the family
-#' ids name two or more groups. A sample that has PLINK's `-9`, `0`, `1` or `2` there keeps the name
-#' of its family.
+#' Titles, a header and quotes are skipped in `.fam`, `.ind`, `.ped` and SNP files.
 #'
-#' A line too many or too few would shift the labels, so the sizes of a set's files must agree, as
-#' must the counts and hashes of ids in a packed `.geno` header. The hashes show whether ids were
-#' renamed or reordered; labels may be changed freely. The size of a `.bed` fits up to four counts,
-#' so its padding is checked too: it reads as a last sample with two copies of `a1` at every SNP.
+#' convertf writes populations in column 6 of a `.fam` or `.ped`, where PLINK has the phenotype. So
+#' if that column has words, other than case and control, they are the populations, unless the
+#' family ids already name two or more groups. A sample with `-9`, `0`, `1` or `2` among such words
+#' is labelled by its family id.
+#'
+#' A line too many or too few would shift the labels, so three things are checked:
+#'
+#' * The sizes of a set's files must agree.
+#' * The ids must match the hashes in the header of a packed `.geno`, so they can't be renamed or
+#'   reordered. Population labels may be changed freely.
+#' * The last sample of a `.bed` must not have two copies of `a1` at every SNP. That is how the
+#'   file's padding reads if the `.fam` has a line too many.
 #'
 #' @section Memory:
 #' A `.bed` or `.geno` that is not gzipped is held on disk, and streamed by each analysis. If the
@@ -65,19 +72,21 @@
 #'
 #' @section Sample tables:
 #' `pops` means the same in every function: names select populations, and a named vector, a table
-#' or files label the samples. Several tables, in a vector of paths or a list, must agree.
+#' or files label the samples. [label_samples()] has an example of each. Several tables, in a vector
+#' of paths or a list, must agree.
 #'
 #' A file may be text (tabs, commas, semicolons or spaces) or xlsx, with or without a header.
 #' Titles and blank rows are skipped, and quotes count only around a whole cell. The id column is
 #' the one that holds the most sample ids. The population column is:
 #'
 #' * the one named `pop`, `population`, `population code`, `group`, `cluster` or the like;
-#' * or else the only other column;
+#' * or else the only other column, unless it holds sexes, measurements or dates;
 #' * or else where PLINK cluster files, `.fam` files and `.ind` files have it.
 #'
-#' Ids are text. An id without an exact match may differ in letter case and leading zeros; if no id
-#' matches, a prefix is tried without (`FID_IID`). An id may be listed twice, but not with different
-#' labels, unless family ids tell the samples apart.
+#' Ids are text. An id that has no exact match may differ in letter case and leading zeros. If no id
+#' matches at all, the genotypes' ids are taken to be PLINK's `FID_IID`, and the part after the
+#' family is looked up. An id may be listed twice, but with different labels only if family ids tell
+#' the samples apart.
 #'
 #' Text is UTF-8 in every locale. A byte that is not, as in a Latin-1 file, is spelled like `<e9>`.
 #' In a `Group_Name` column, as in Poseidon's `.janno`, `A;B` means `A`.
@@ -96,10 +105,13 @@
 #'   keep their types, unless they hold `..` or `n/a`.
 #' * An empty cell, `.`, `..`, `n/a` and `NA` are missing; but `NA` is a value among other codes of
 #'   two capitals.
-#' * Names stay as they are. Where an argument names a column, the start of the name is enough. One
-#'   that popgeom uses itself, such as `pop`, `id` or `PC1`, gets the prefix `meta_`.
-#' * A population, or a sample that is listed twice, has a value where all its rows agree.
-#' * A later table adds its columns, and its values replace earlier ones.
+#' * Columns keep their names, except for names that popgeom's own columns have, such as `pop`,
+#'   `id`, `set` or `PC1`. Those get the prefix `meta_`.
+#' * Where an argument names a column, the start of the name is enough.
+#' * If a sample is listed twice with different values, it gets `NA`. In scores of populations, so
+#'   does a population whose members differ.
+#' * A later table adds its columns, and its values replace earlier ones. If a column then mixes
+#'   numbers and words, as it may after a merge too, it becomes text, with a message.
 #'
 #' @section Genetic maps:
 #' `map` has a chromosome, a position and centimorgans, in columns with the headers of HapMap, Eagle

@@ -10,7 +10,8 @@
 #' * Records with one ALT allele are kept, SNPs and indels alike, as are invariant records, whose
 #'   `a1` is `NA`. A multiallelic site that has been split into such records is kept as those.
 #' * Records with several ALT alleles, with a symbolic one (`<DEL>`, `*`, a breakend) or without GT
-#'   are dropped, and counted in [exclusions()]. So is one whose ALT is `.` though a sample has it.
+#'   are dropped, and counted in [exclusions()]. So is a record whose ALT is `.` but in which some
+#'   sample has the allele `1`.
 #' * Contigs need not be declared, nor records sorted. An ID of `.` becomes `NA`.
 #'
 #' @section Calls:
@@ -36,14 +37,16 @@
 #' | `min_quality` | GQ | Any call of a lower quality |
 #' | `min_probability` | GP | Any call whose own genotype is less probable |
 #'
-#' Joint callers write `0/0` where they saw no read. Imputed calls need none, so the default spares
-#' phased calls and records with a dosage (DS). A call whose field is `.` or absent passes, but it
-#' is an error if no record has the field. A GP with a value above 1 is taken to be in phred units.
+#' The default is there because joint callers write `0/0` where they saw no read. Imputed calls need
+#' no reads, so it spares phased calls and records with a dosage (DS).
+#'
+#' A call passes a filter if its field is `.` or absent. But a filter on a field that no record has
+#' is an error. A GP with a value above 1 is taken to be in phred units.
 #'
 #' @section Phase sets:
-#' Phasing by reads gives blocks, named in PS, with no phase from one to the next. A sample whose
-#' heterozygotes lie in several blocks of a chromosome is therefore unphased. If whole chromosomes
-#' were phased afterwards and PS is left over, remove it: `bcftools annotate -x FORMAT/PS`.
+#' Phasing by reads gives phase sets, named in the field PS, with no phase from one to the next.
+#' A sample with several phase sets on one chromosome therefore counts as unphased. If whole
+#' chromosomes were phased afterwards, remove the old field: `bcftools annotate -x FORMAT/PS`.
 #'
 #' @section Damaged files and limits:
 #' Checksums are verified, and a file from bgzip must have its end marker. A malformed record is an

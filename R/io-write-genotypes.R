@@ -1,7 +1,7 @@
 #' Write genotypes to VCF, PLINK or EIGENSTRAT files
 #'
-#' Writes any genotypes, masked haplotypes included, for other programs. What a mask hides is
-#' written as missing.
+#' Saves genotypes for other programs, such as PLINK, smartpca or bcftools: a subset, a merge, or
+#' haplotypes that are masked by ancestry. What a mask hides is written as missing.
 #'
 #' Files take their place only when all are complete, so a failure, a full disk or an interrupt
 #' leaves existing files as they were. It is an error to write over a file that `x` came from:
@@ -13,18 +13,22 @@
 #' individual share a column instead, with calls such as `1|.` where one is masked. PLINK 2 reads
 #' such a VCF with `--vcf-half-call`; in the other formats they are missing.
 #'
-#' Populations are the family ids of the `.fam` file and the labels of the `.ind` file, with `0` and
-#' `???` for none; VCF has no place for them. White space in names becomes `_`, with a message. Ids
-#' that would repeat get their population as a prefix, and then a number. It is an error if two
-#' names would become one, or if a name would be read back as another, as the population `0` would.
+#' Populations become the family ids of a `.fam` file and the labels of an `.ind` file. A sample
+#' without one gets `0` and `???` there. VCF has no place for populations, and no format has one for
+#' the other metadata: save those from [sample_table()].
+#'
+#' White space in names becomes `_`, with a message. Ids that would repeat get their population as a
+#' prefix, and then a number. It is an error if two names would become one, or if a name would
+#' change its meaning: a population called `0` would be read back as none.
 #'
 #' @section SNPs:
 #' SNPs are sorted by position within each chromosome. An unknown chromosome or position is written
 #' as 0. If both alleles are unknown, the counted one is called `2` and the other `1`.
 #'
-#' The counted allele, `a1`, is ALT in VCF and column 5 in the `.bim` and `.snp` files. But column 5
-#' of a `.snp` file is the reference allele. So between EIGENSTRAT and VCF or PLINK 2 it stays the
-#' reference, and the new file counts the other allele.
+#' The counted allele, `a1`, is written as ALT in VCF, and in column 5 of a `.bim` or `.snp` file.
+#' The exception is a conversion between EIGENSTRAT, which counts the reference allele, and VCF or
+#' PLINK 2, which count ALT. The reference allele then stays the reference, so a count of 2 in the
+#' old file is a 0 in the new one.
 #'
 #' @section EIGENSTRAT:
 #' The `.geno` file is packed (PACKEDANCESTRYMAP), as smartpca and admixtools read it. The map is in

@@ -58,14 +58,10 @@ named_column <- function(column, header, name, arg = caller_arg(column)) {
     return(column)
   }
   check_string(column, arg)
-  if (!length(find_column(column, header))) {
-    fail("argument", c(
-      "{name} has no column {.val {column}}.",
-      i = did_you_mean(column, header),
-      i = if (!all(is.na(header))) "It has {.val {cli::ansi_strtrim(header[!is.na(header)], 40)}}."
-    ))
+  if (all(is.na(header))) {
+    fail("argument", "{name} has no column {.val {column}}, nor a header. Give a number.")
   }
-  match(match_column(column, header), header)
+  match(match_column(column, header[!is.na(header)]), header)
 }
 
 # Which columns only count the rows, in a table whose header names its ids.
@@ -94,12 +90,11 @@ find_pop_column <- function(cells, header, id_col, name) {
     cli::cli_inform(c(i = "Populations are from the column {.val {header[named[[1]]]}}, not
       {.or {.val {header[named[-1]]}}}. Choose with {.arg pop_col}."))
   }
+  is_unnamed <- all(is.na(header) | grepl("^[VX][0-9]+$", header))
   found <- c(
     named,
-    if (length(others) == 1 && !column_key(header[others]) %in% c("sex", "gender")) others,
-    if (all(is.na(header) | grepl("^[VX][0-9]+$", header)) || "fid" %in% column_key(header)) {
-      customary_pop_column(cells, id_col)
-    }
+    if (length(others) == 1 && may_be_labels(cells[[others]], header[others], is_unnamed)) others,
+    if (is_unnamed || "fid" %in% column_key(header)) customary_pop_column(cells, id_col)
   )
   if (!length(found)) {
     example <- vapply(cells[others], `[`, "", 1)
@@ -111,6 +106,15 @@ find_pop_column <- function(cells, header, id_col, name) {
     ))
   }
   found[[1]]
+}
+
+# Sexes, measurements and dates are no populations. Without a header, small whole numbers may be
+# those of clusters.
+may_be_labels <- function(values, name, is_unnamed) {
+  values <- values[!tolower(values) %in% c(NA, missing_words)]
+  is_measure <- grepl("(?i)^([-+\u2212]?[.,]?[0-9][-+0-9.,/: e]*|true|false)$", values, perl = TRUE)
+  are_clusters <- is_unnamed && all(grepl("^(-9|[0-9]{1,2})$", values[is_measure]))
+  !column_key(name) %in% c("sex", "gender") && (are_clusters || mean(c(is_measure, 0)) < 0.5)
 }
 
 # Where a PLINK cluster file, an .ind file and a .fam file have it; NULL for other shapes.

@@ -15,7 +15,6 @@ relabel <- function(x, pops, id_col, pop_col) {
   if (length(files)) add_inputs(x, files) else x
 }
 
-# The labels that the samples first had stay, as the column `former_pop`.
 relabel_by_column <- function(x, column) {
   check_string(column, "pop_col")
   rows <- x$rows
@@ -27,10 +26,28 @@ relabel_by_column <- function(x, column) {
   column <- match_column(column, columns)
   labels <- label_text(rows$metadata[[column]])
   labels[rows$pop %in% "Ignore"] <- "Ignore"
-  x$rows$pop <- completed_labels(labels, rows, paste0("The column '", column, "'"))
-  if (!all(is.na(rows$pop)) && !"former_pop" %in% names(rows$metadata)) {
-    x$rows$metadata$former_pop <- rows$pop
+  with_new_pops(x, completed_labels(labels, rows, paste0("The column '", column, "'")))
+}
+
+# `renames` has the new names of some populations, named by the old.
+rename_pops <- function(x, renames) {
+  old <- unique(x$rows$pop)
+  at <- match_known(names(renames), old, "population")
+  new <- replace(old, at, label_text(unname(renames)))
+  if (!identical(new[at], label_text(unname(renames)))) {
+    fail("argument", "{.arg pops} gives two new names for one population. List each once.")
   }
+  with_new_pops(x, new[match(x$rows$pop, old)])
+}
+
+# The labels that the samples first had stay, as the column `former_pop`.
+with_new_pops <- function(x, pops) {
+  if (!all(is.na(x$rows$pop))) {
+    former <- new_metadata(list(former_pop = x$rows$pop))
+    metadata <- x$rows[["metadata"]]
+    if (is.null(metadata[["former_pop"]])) x$rows$metadata <- updated_metadata(metadata, former)
+  }
+  x$rows$pop <- pops
   x
 }
 
@@ -148,7 +165,8 @@ look_up_samples <- function(table, rows, id_col, pop_col) {
     fail("data", c(
       "{table$name} lists none of the samples.",
       i = "The genotypes have ids such as {.val {utils::head(unique(rows$id), 3)}}.",
-      i = "The table has cells such as {.val {utils::head(table$cells[[id_col]], 3)}}."
+      i = "{table$name} has {.val {utils::head(cells[[id_col]], 3)}}.",
+      i = did_you_mean(cells[[id_col]], unique(rows$pop))
     ))
   }
   if (is.null(table$header) && id_col == 1) check_header_place(header, cells, ids, table$name)

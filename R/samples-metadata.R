@@ -1,8 +1,9 @@
 # Metadata: the other columns of a sample table. Genotypes hold them as one tibble, the column
 # `metadata` of their `rows`, which is absent if there are none. Frames for users have them flat.
 
-# The columns that sample_table() and the frames of scores have of their own.
-own_columns <- "^(id|haplotype|pop|phased|masked|fraction|error|n_snps|PC[0-9]+|se_PC.*)$"
+# The columns that sample_table() and the frames of scores have of their own. `set` lies among
+# the metadata, but only merge_genotypes() writes it.
+own_columns <- "^(id|haplotype|pop|phased|masked|set|fraction|error|n_snps|PC[0-9]+|se_PC.*)$"
 
 # A tibble of the `columns`, a named list, under names that are distinct and none of ours; or NULL.
 new_metadata <- function(columns) {
@@ -39,13 +40,13 @@ all_match <- function(text, pattern) {
 }
 
 # The numbers that `text` spells with a decimal point, or with a decimal comma; NULL if neither
-# fits. Codes such as 007 or a long barcode would lose digits, and are no numbers. If both fit, as
-# for 1.234, a point is decimal; but 1,234 may be either, and is left as text.
+# fits. Codes such as 007, the well 1E5 or a long barcode are no numbers. If both fit, as for
+# 1.234, a point is decimal; but 1,234 may be either, and is left as text.
 read_numbers <- function(text) {
   fits <- function(decimal, thousands) {
     whole <- paste0("0|[1-9][0-9]{0,14}|[1-9][0-9]{0,2}([\\h", thousands, "][0-9]{3}){1,4}")
     digits <- sprintf("((%s)([%s][0-9]*)?|[%s][0-9]+)", whole, decimal, decimal)
-    all_match(text, paste0("^[-+\u2212]?", digits, "([eE][-+]?[0-9]+)?$"))
+    all_match(text, paste0("^(?![0-9]+E[0-9]+$)[-+\u2212]?", digits, "([eE][-+]?[0-9]+)?$"))
   }
   has_point <- fits(".", ",")
   has_commas <- any(grepl(",", text, fixed = TRUE))
@@ -113,18 +114,24 @@ stack_columns <- function(tables, sizes) {
     if (any(vapply(parts, is.data.frame, NA))) {
       return(stack_columns(parts, sizes))
     }
-    stack_values(parts, sizes)
+    stack_values(parts, sizes, name)
   })
   tibble::new_tibble(columns, nrow = sum(sizes))
 }
 
 # Parts of different types become text. One that has no value takes the type of the others.
-stack_values <- function(parts, sizes) {
+stack_values <- function(parts, sizes, name) {
   is_known <- !vapply(parts, function(part) all(is.na(part)), NA)
   if (!any(is_known)) is_known[[match(FALSE, vapply(parts, is.null, NA))]] <- TRUE
   known <- parts[is_known]
   types <- lapply(known, function(part) if (is.numeric(part)) NCOL(part) else class(part))
-  if (length(unique(types)) > 1) known <- lapply(known, as_text)
+  if (length(unique(types)) > 1) {
+    if (!all(vapply(known, is_text, NA))) {
+      cli::cli_inform(c("!" = "The column {.val {short_names(name)}} is now text: it mixes values
+        such as {.val {vapply(known, function(part) as_text(part[!is.na(part)])[[1]], '')}}."))
+    }
+    known <- lapply(known, as_text)
+  }
   place <- cumsum(rep(is_known, sizes))
   place[!rep(is_known, sizes)] <- NA
   if (is.matrix(known[[1]])) {
@@ -133,16 +140,19 @@ stack_values <- function(parts, sizes) {
   do.call(c, known)[place]
 }
 
+is_text <- function(values) is.character(values) || is.factor(values)
+
 # `old` with the columns of `new`, whose values take the place of any old ones. Both may be NULL.
 updated_metadata <- function(old, new) {
   if (is.null(old) || is.null(new)) {
     return(old %||% new)
   }
   n <- nrow(old)
-  both <- stack_columns(list(old, new), c(n, n))
   for (name in names(new)) {
     is_new <- !name %in% names(old) | rowSums(!is.na(new[name])) > 0
-    old[name] <- both[seq_len(n) + n * is_new, name]
+    # Values that are replaced have no say in the type.
+    kept <- if (!all(is_new)) old[replace(seq_len(n), is_new, NA), name]
+    old[name] <- stack_columns(list(kept, new[name]), c(n, n))[seq_len(n) + n * is_new, ]
   }
   old
 }
@@ -152,11 +162,17 @@ match_column <- function(name, names) {
   found <- find_column(name, names)
   if (length(found) > 1) {
     fail("argument", c(
-      "More than one column could be {.val {name}}: {.val {cli::ansi_strtrim(names[found], 60)}}.",
+      "More than one column could be {.val {name}}: {.val {short_names(names[found])}}.",
       i = "Give more of its name."
     ))
   }
-  names[[if (length(found)) found else match_known(name, names, "column")]]
+  names[[if (length(found)) found else match_known(name, short_names(names), "column")]]
+}
+
+# For messages. The AADR's names run to 200 characters, and some differ only near their ends.
+short_names <- function(names) {
+  short <- sub("^(.{24}).{4,}(.{14})$", "\\1...\\2", names)
+  ifelse(short %in% short[duplicated(short)], names, short)
 }
 
 # The positions of the columns that fit `name` best; maybe none.

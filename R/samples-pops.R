@@ -1,5 +1,5 @@
 # What `pops` means: names select populations; a named vector, a table or files label the samples,
-# and so does the name of a column of their metadata.
+# and so does the name of a column of their metadata. A vector named by population renames those.
 
 #' Resolve `pops`, for every function that takes genotypes
 #'
@@ -10,6 +10,9 @@
 resolve_pops <- function(x, pops, id_col = NULL, pop_col = NULL) {
   if (names_column(pops, x$rows)) {
     return(resolve_pops(x, NULL, pop_col = pops))
+  }
+  if (renames_populations(pops, x$rows)) {
+    return(resolve_pops(rename_pops(x, pops), NULL))
   }
   if (!is.null(pops) && !names_populations(pops, x$rows)) {
     return(list(genotypes = drop_ignored(relabel(x, pops, id_col, pop_col)), pops = NULL))
@@ -37,7 +40,7 @@ known_populations <- function(pops, rows) {
   known <- unique(rows$pop[!is.na(known)])
   columns <- if (length(pops) == 1 && !pops %in% known) names(rows[["metadata"]])
   if (length(did_you_mean(pops, columns)) && !pops %in% columns) {
-    match_known(pops, c(known, columns), "population or column")
+    match_known(pops, c(known, short_names(columns)), "population or column")
   }
   known[unique(match_known(pops, known, "population"))]
 }
@@ -48,28 +51,49 @@ names_column <- function(pops, rows) {
     as_utf8(pops) %in% names(rows[["metadata"]]) && !utils::file_test("-f", as_bytes(pops))
 }
 
+renames_populations <- function(pops, rows) {
+  old <- if (is_text(pops)) as_text(names(pops))
+  any(old %in% stats::na.omit(rows$pop)) && !any(old %in% rows$id) &&
+    !identical(old, as_text(pops)) && !are_table_paths(pops)
+}
+
 #' Give samples new populations, or more columns
 #'
-#' Labels genotypes anew, from a sample table or from one of the columns that they already have.
-#' A table's other columns are added to those of [sample_table()]. No genotypes are copied.
+#' Changes which population each sample belongs to, or adds columns such as age and site to
+#' [sample_table()]. No genotypes are copied.
+#'
+#' | To | Give |
+#' |---|---|
+#' | Label from a sample table, and add its other columns | `"samples.tsv"`, or a data frame |
+#' | Only add a table's columns | the table, and `pop_col = FALSE` |
+#' | Label by a column that the samples have | `"region"`, or the start of a long name |
+#' | Rename or join populations | `c(Alder = "Wood", Birch = "Wood")` |
+#' | Move some samples | `c(Alder01 = "Outlier")`, named by sample id |
+#' | Keep some populations | `c("Alder", "Birch")` |
 #'
 #' @param x Genotypes, or a path.
-#' @param pops A sample table (files or data frames) or a vector of labels named by sample id, as in
-#'   [read_genotypes()]; the name of a column of `sample_table(x)`; or names of the populations to
-#'   keep.
+#' @param pops One of the above. [read_genotypes()] tells how sample tables are read.
 #' @param id_col,pop_col The table's columns with the ids and the labels, by name or number. Without
 #'   a table, `pop_col` is a column of `sample_table(x)`. The start of a long name is enough.
-#'   `pop_col = FALSE` adds the table's columns and leaves the populations as they are.
-#' @return Genotypes. Samples that get no label keep the one that they had. After labelling by a
-#'   column, the first labels are in the column `former_pop`.
+#' @return Genotypes. Samples that get no label keep the one that they had. After you label by a
+#'   column or rename populations, the original labels are in the column `former_pop`.
 #' @examples
 #' x <- label_samples(popgeom_example("vcf"), popgeom_example("samples"))
 #' summary(label_samples(x, "region"))
+#' summary(label_samples(x, c(Alder = "Wood", Birch = "Wood")))
 #'
 #' ages <- data.frame(id = sample_table(x)$id, age = seq_len(nrow(x)))
 #' sample_table(label_samples(x, ages, pop_col = FALSE))
 #' @export
 label_samples <- function(x, pops = NULL, id_col = NULL, pop_col = NULL) {
+  # Elsewhere only a whole name is a column, lest a misspelt population relabel the samples.
+  if (rlang::is_string(pops) && is.null(c(names(pops), pop_col)) && !are_table_paths(pops)) {
+    x <- genotypes_from(x)
+    columns <- names(x$rows[["metadata"]]) %||% character()
+    if (!as_utf8(pops) %in% x$rows$pop && length(find_column(pops, columns))) {
+      pops <- match_column(pops, columns)
+    }
+  }
   genotypes_from(x, pops, id_col = id_col, pop_col = pop_col)
 }
 

@@ -9,25 +9,34 @@ label_samples(x, pops = NULL, id_col = NULL, pop_col = NULL)
 \arguments{
 \item{x}{Genotypes, or a path.}
 
-\item{pops}{A sample table (files or data frames) or a vector of labels named by sample id, as in
-\code{\link[=read_genotypes]{read_genotypes()}}; the name of a column of \code{sample_table(x)}; or names of the populations to
-keep.}
+\item{pops}{One of the above. \code{\link[=read_genotypes]{read_genotypes()}} tells how sample tables are read.}
 
 \item{id_col, pop_col}{The table's columns with the ids and the labels, by name or number. Without
-a table, \code{pop_col} is a column of \code{sample_table(x)}. The start of a long name is enough.
-\code{pop_col = FALSE} adds the table's columns and leaves the populations as they are.}
+a table, \code{pop_col} is a column of \code{sample_table(x)}. The start of a long name is enough.}
 }
 \value{
-Genotypes. Samples that get no label keep the one that they had. After labelling by a
-column, the first labels are in the column \code{former_pop}.
+Genotypes. Samples that get no label keep the one that they had. After you label by a
+column or rename populations, the original labels are in the column \code{former_pop}.
 }
 \description{
-Labels genotypes anew, from a sample table or from one of the columns that they already have.
-A table's other columns are added to those of \code{\link[=sample_table]{sample_table()}}. No genotypes are copied.
+Changes which population each sample belongs to, or adds columns such as age and site to
+\code{\link[=sample_table]{sample_table()}}. No genotypes are copied.
+}
+\details{
+\tabular{ll}{
+   To \tab Give \cr
+   Label from a sample table, and add its other columns \tab \code{"samples.tsv"}, or a data frame \cr
+   Only add a table's columns \tab the table, and \code{pop_col = FALSE} \cr
+   Label by a column that the samples have \tab \code{"region"}, or the start of a long name \cr
+   Rename or join populations \tab \code{c(Alder = "Wood", Birch = "Wood")} \cr
+   Move some samples \tab \code{c(Alder01 = "Outlier")}, named by sample id \cr
+   Keep some populations \tab \code{c("Alder", "Birch")} \cr
+}
 }
 \examples{
 x <- label_samples(popgeom_example("vcf"), popgeom_example("samples"))
 summary(label_samples(x, "region"))
+summary(label_samples(x, c(Alder = "Wood", Birch = "Wood")))
 
 ages <- data.frame(id = sample_table(x)$id, age = seq_len(nrow(x)))
 sample_table(label_samples(x, ages, pop_col = FALSE))

@@ -5,18 +5,20 @@
 \title{Merge sets of samples}
 \usage{
 merge_genotypes(
-  x,
-  y,
   ...,
   all = FALSE,
+  by = c("position", "id"),
   ambiguous = c("auto", "drop", "keep"),
   maxmem = 32
 )
 }
 \arguments{
-\item{x, y, ...}{Genotypes, masked or not, or paths. No sample id may be in two of them.}
+\item{...}{Two or more sets, or a list of them: genotypes, masked or not, or paths. No sample id
+may be in two of them. Names, as in \verb{HO = a, Omni = b}, become the names of the sets.}
 
 \item{all}{Whether to keep the SNPs that only some of the sets have.}
+
+\item{by}{Whether to match SNPs by \code{"position"} or by \code{"id"}.}
 
 \item{ambiguous}{What to do with A/T and C/G SNPs, whose alleles cannot show a strand flip.
 \code{"auto"} drops them if at least 0.1\% of the other SNPs are flipped, and keeps them otherwise.}
@@ -25,39 +27,52 @@ merge_genotypes(
 genotype. A set past 64 GB is never copied: that is an error.}
 }
 \value{
-A genotypes object with the rows of each set in turn. It has the SNP table and order of
-\code{x}; with \code{all = TRUE}, the SNPs are sorted by chromosome and position. The samples' column
-\code{set} is \code{"set 1"}, \code{"set 2"} and so on, unless they already had one, as from an earlier merge.
-\code{\link[=exclusions]{exclusions()}} counts the SNPs that each set lost. The reasons of \code{y} end in \verb{(set 2)}, and so
-on.
+A genotypes object with the rows of each set in turn. Its SNPs are in the order of the
+first set. With \code{all = TRUE}, or if the first set has no positions, they are sorted.
+
+The column \code{set} of \code{\link[=sample_table]{sample_table()}} tells where each sample came from: the name that you gave,
+or \code{"set 1"}, \code{"set 2"} and so on. When a merge is merged again, its sets stay apart, and only
+sets that you gave the same name become one. \code{\link[=exclusions]{exclusions()}} counts the SNPs that each set lost,
+with the set's name after the reason.
 }
 \description{
-Joins the samples of two or more data sets, at the SNPs that all of them have or at all their
-SNPs. Masks, phase and the samples' other columns are kept.
+Puts the samples of two or more data sets together, such as new genomes and a reference panel.
+The result has the SNPs that every set has or, with \code{all = TRUE}, those that any set has. Masks,
+phase and metadata are kept.
 }
 \details{
-SNPs are matched on chromosome and position (\code{chr1} equals \code{1}), or on id if a set has no
-positions. Genotypes are recoded to count the allele of \code{x} where the alleles are swapped, on
-the other strand, or both. SNPs with other alleles do not match. Where a set gives no alleles, it
-is taken to count the same one. A message gives the number of SNPs in each case. An indel
-counts as swapped only if SNPs are too, since A/AT and AT/A may be two variants.
+SNPs are matched by chromosome and position (\code{chr1} equals \code{1}), and then by their alleles. If a
+set has the alleles swapped, on the other strand, or both, its genotypes are recoded to count the
+allele of the first set. If it gives no alleles, it is taken to count that allele already. A
+message gives the number of SNPs in each case.
 
-It is an error if the sets seem to be on different genome builds: if most shared rs ids have
-different positions, over a quarter of the shared sites have other alleles, or under 1\% of the
+A/AT and AT/A may be one indel with swapped alleles, or two variants. They are matched only if
+the two sets also have swapped alleles at other SNPs.
+}
+\section{Different genome builds}{
+
+\code{by = "id"} matches SNPs by their ids, such as rs numbers, and needs no liftover. The result has
+the positions of the first set that has any. A set without positions is always matched by id.
+
+Otherwise the merge stops if the builds seem to differ: if most shared rs ids have different
+positions, if over a quarter of the shared sites have other alleles, or if under 1\% of the
 smaller set's sites are shared. With \code{all = TRUE}, the last is only a warning.
 }
+
 \section{Several arrays}{
 
 Different arrays may share few SNPs. With \code{all = TRUE} a sample is missing at the SNPs that its
-set lacks, and \code{\link[=aspca]{aspca()}} uses every call. Variants with other alleles at one site stay apart. An
-A/T or C/G SNP whose strand is in doubt keeps only the calls of the first set that has it. SNPs
-that the first genetic map lacks are placed on it by their positions.
+set lacks, and \code{\link[=aspca]{aspca()}} uses every call. The sets must be on one build. Variants with other
+alleles at one site stay apart. An A/T or C/G SNP whose strand is in doubt keeps only the calls
+of the first set that has it. SNPs that the first genetic map lacks are interpolated on it.
 
-An array's own errors can take a PC. If some populations are in more than one set, such a PC has
-the kind \code{"missingness"}. If none is, the fit names the PCs that lie between the sets: look at
-\code{autoplot(fit, colour = "set")}. An F-statistic
-uses the SNPs that its populations share, so its size depends on how those were ascertained. For
-statistics that are to be compared, merge with \code{all = FALSE}.
+A PC may show an array's errors instead of ancestry. The fit can tell the two apart if some
+population was typed on several arrays, and then gives the PC the kind \code{"missingness"}. If each
+population is on one array, it can only point out the PCs that separate the arrays. Look at them
+with \code{autoplot(fit, colour = "set")}.
+
+An F-statistic uses the SNPs that its populations share, so its size depends on how those were
+ascertained. For statistics that you will compare, merge with \code{all = FALSE}.
 }
 
 \section{Memory and files}{
@@ -71,7 +86,7 @@ others stay in their files, which a message names. The merge then needs those fi
 
 \examples{
 x <- read_genotypes(popgeom_example("plink"))
-merged <- merge_genotypes(x[1:10, ], x[11:30, 1:500])
+merged <- merge_genotypes(panel = x[1:10, ], new = x[11:30, 1:500])
 exclusions(merged)
 merge_genotypes(x[1:10, 301:900], x[11:30, 1:500], all = TRUE)
 }

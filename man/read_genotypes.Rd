@@ -52,7 +52,9 @@ missing: see \link{vcf_format}. By default only an unphased \code{0/0} with a de
 A genotypes object: see \code{\link[=sample_table]{sample_table()}}.
 }
 \description{
-Opens genotypes in any supported format. Every analysis takes the result, or the path itself.
+Opens a file or set of files of genotypes, and labels its samples. Every analysis takes the
+result. Analyses also take the path itself, so you need this function only to look at the data,
+to subset or filter them, or to read them once for several analyses.
 }
 \section{Formats}{
 
@@ -100,15 +102,21 @@ sample in common, such as a query and a reference panel, are merged at their sha
 
 \section{A set's own tables}{
 
-Titles, a header and quotes are skipped in \code{.fam}, \code{.ind}, \code{.ped} and SNP files. In a \code{.fam} or
-\code{.ped}, words in column 6, other than case and control, are the populations, unless the family
-ids name two or more groups. A sample that has PLINK's \code{-9}, \code{0}, \code{1} or \code{2} there keeps the name
-of its family.
+Titles, a header and quotes are skipped in \code{.fam}, \code{.ind}, \code{.ped} and SNP files.
 
-A line too many or too few would shift the labels, so the sizes of a set's files must agree, as
-must the counts and hashes of ids in a packed \code{.geno} header. The hashes show whether ids were
-renamed or reordered; labels may be changed freely. The size of a \code{.bed} fits up to four counts,
-so its padding is checked too: it reads as a last sample with two copies of \code{a1} at every SNP.
+convertf writes populations in column 6 of a \code{.fam} or \code{.ped}, where PLINK has the phenotype. So
+if that column has words, other than case and control, they are the populations, unless the
+family ids already name two or more groups. A sample with \code{-9}, \code{0}, \code{1} or \code{2} among such words
+is labelled by its family id.
+
+A line too many or too few would shift the labels, so three things are checked:
+\itemize{
+\item The sizes of a set's files must agree.
+\item The ids must match the hashes in the header of a packed \code{.geno}, so they can't be renamed or
+reordered. Population labels may be changed freely.
+\item The last sample of a \code{.bed} must not have two copies of \code{a1} at every SNP. That is how the
+file's padding reads if the \code{.fam} has a line too many.
+}
 }
 
 \section{Memory}{
@@ -127,20 +135,22 @@ fails. Without its cache, as after \code{\link[=readRDS]{readRDS()}} in a new se
 \section{Sample tables}{
 
 \code{pops} means the same in every function: names select populations, and a named vector, a table
-or files label the samples. Several tables, in a vector of paths or a list, must agree.
+or files label the samples. \code{\link[=label_samples]{label_samples()}} has an example of each. Several tables, in a vector
+of paths or a list, must agree.
 
 A file may be text (tabs, commas, semicolons or spaces) or xlsx, with or without a header.
 Titles and blank rows are skipped, and quotes count only around a whole cell. The id column is
 the one that holds the most sample ids. The population column is:
 \itemize{
 \item the one named \code{pop}, \code{population}, \verb{population code}, \code{group}, \code{cluster} or the like;
-\item or else the only other column;
+\item or else the only other column, unless it holds sexes, measurements or dates;
 \item or else where PLINK cluster files, \code{.fam} files and \code{.ind} files have it.
 }
 
-Ids are text. An id without an exact match may differ in letter case and leading zeros; if no id
-matches, a prefix is tried without (\code{FID_IID}). An id may be listed twice, but not with different
-labels, unless family ids tell the samples apart.
+Ids are text. An id that has no exact match may differ in letter case and leading zeros. If no id
+matches at all, the genotypes' ids are taken to be PLINK's \code{FID_IID}, and the part after the
+family is looked up. An id may be listed twice, but with different labels only if family ids tell
+the samples apart.
 
 Text is UTF-8 in every locale. A byte that is not, as in a Latin-1 file, is spelled like \verb{<e9>}.
 In a \code{Group_Name} column, as in Poseidon's \code{.janno}, \verb{A;B} means \code{A}.
@@ -161,10 +171,13 @@ and so does a column in which \verb{1,234} could be either of two numbers. A dat
 keep their types, unless they hold \code{..} or \code{n/a}.
 \item An empty cell, \code{.}, \code{..}, \code{n/a} and \code{NA} are missing; but \code{NA} is a value among other codes of
 two capitals.
-\item Names stay as they are. Where an argument names a column, the start of the name is enough. One
-that popgeom uses itself, such as \code{pop}, \code{id} or \code{PC1}, gets the prefix \code{meta_}.
-\item A population, or a sample that is listed twice, has a value where all its rows agree.
-\item A later table adds its columns, and its values replace earlier ones.
+\item Columns keep their names, except for names that popgeom's own columns have, such as \code{pop},
+\code{id}, \code{set} or \code{PC1}. Those get the prefix \code{meta_}.
+\item Where an argument names a column, the start of the name is enough.
+\item If a sample is listed twice with different values, it gets \code{NA}. In scores of populations, so
+does a population whose members differ.
+\item A later table adds its columns, and its values replace earlier ones. If a column then mixes
+numbers and words, as it may after a merge too, it becomes text, with a message.
 }
 }
 

@@ -30,7 +30,7 @@ selects all its haplotypes.}
 \item{drop, ...}{Ignored.}
 
 \item{subset}{A condition on the columns of \code{sample_table(x)}. Rows for which it is \code{NA} are
-dropped. The start of a long name is enough.}
+dropped. The start of a long name is enough, unless you have a variable of that name.}
 }
 \value{
 \itemize{

@@ -16,7 +16,8 @@ beforehand.
 \item Records with one ALT allele are kept, SNPs and indels alike, as are invariant records, whose
 \code{a1} is \code{NA}. A multiallelic site that has been split into such records is kept as those.
 \item Records with several ALT alleles, with a symbolic one (\verb{<DEL>}, \code{*}, a breakend) or without GT
-are dropped, and counted in \code{\link[=exclusions]{exclusions()}}. So is one whose ALT is \code{.} though a sample has it.
+are dropped, and counted in \code{\link[=exclusions]{exclusions()}}. So is a record whose ALT is \code{.} but in which some
+sample has the allele \code{1}.
 \item Contigs need not be declared, nor records sorted. An ID of \code{.} becomes \code{NA}.
 }
 }
@@ -48,16 +49,18 @@ A call that fails a filter of \code{\link[=read_genotypes]{read_genotypes()}} is
 }
 
 
-Joint callers write \code{0/0} where they saw no read. Imputed calls need none, so the default spares
-phased calls and records with a dosage (DS). A call whose field is \code{.} or absent passes, but it
-is an error if no record has the field. A GP with a value above 1 is taken to be in phred units.
+The default is there because joint callers write \code{0/0} where they saw no read. Imputed calls need
+no reads, so it spares phased calls and records with a dosage (DS).
+
+A call passes a filter if its field is \code{.} or absent. But a filter on a field that no record has
+is an error. A GP with a value above 1 is taken to be in phred units.
 }
 
 \section{Phase sets}{
 
-Phasing by reads gives blocks, named in PS, with no phase from one to the next. A sample whose
-heterozygotes lie in several blocks of a chromosome is therefore unphased. If whole chromosomes
-were phased afterwards and PS is left over, remove it: \verb{bcftools annotate -x FORMAT/PS}.
+Phasing by reads gives phase sets, named in the field PS, with no phase from one to the next.
+A sample with several phase sets on one chromosome therefore counts as unphased. If whole
+chromosomes were phased afterwards, remove the old field: \verb{bcftools annotate -x FORMAT/PS}.
 }
 
 \section{Damaged files and limits}{

@@ -22,8 +22,8 @@ PLINK prefix.}
 The paths of the files, invisibly.
 }
 \description{
-Writes any genotypes, masked haplotypes included, for other programs. What a mask hides is
-written as missing.
+Saves genotypes for other programs, such as PLINK, smartpca or bcftools: a subset, a merge, or
+haplotypes that are masked by ancestry. What a mask hides is written as missing.
 }
 \details{
 Files take their place only when all are complete, so a failure, a full disk or an interrupt
@@ -37,10 +37,13 @@ the other formats, which have no other way to say it. With \code{paired = TRUE} 
 individual share a column instead, with calls such as \code{1|.} where one is masked. PLINK 2 reads
 such a VCF with \code{--vcf-half-call}; in the other formats they are missing.
 
-Populations are the family ids of the \code{.fam} file and the labels of the \code{.ind} file, with \code{0} and
-\verb{???} for none; VCF has no place for them. White space in names becomes \verb{_}, with a message. Ids
-that would repeat get their population as a prefix, and then a number. It is an error if two
-names would become one, or if a name would be read back as another, as the population \code{0} would.
+Populations become the family ids of a \code{.fam} file and the labels of an \code{.ind} file. A sample
+without one gets \code{0} and \verb{???} there. VCF has no place for populations, and no format has one for
+the other metadata: save those from \code{\link[=sample_table]{sample_table()}}.
+
+White space in names becomes \verb{_}, with a message. Ids that would repeat get their population as a
+prefix, and then a number. It is an error if two names would become one, or if a name would
+change its meaning: a population called \code{0} would be read back as none.
 }
 
 \section{SNPs}{
@@ -48,9 +51,10 @@ names would become one, or if a name would be read back as another, as the popul
 SNPs are sorted by position within each chromosome. An unknown chromosome or position is written
 as 0. If both alleles are unknown, the counted one is called \code{2} and the other \code{1}.
 
-The counted allele, \code{a1}, is ALT in VCF and column 5 in the \code{.bim} and \code{.snp} files. But column 5
-of a \code{.snp} file is the reference allele. So between EIGENSTRAT and VCF or PLINK 2 it stays the
-reference, and the new file counts the other allele.
+The counted allele, \code{a1}, is written as ALT in VCF, and in column 5 of a \code{.bim} or \code{.snp} file.
+The exception is a conversion between EIGENSTRAT, which counts the reference allele, and VCF or
+PLINK 2, which count ALT. The reference allele then stays the reference, so a count of 2 in the
+old file is a 0 in the new one.
 }
 
 \section{EIGENSTRAT}{

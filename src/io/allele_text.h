@@ -16,6 +16,8 @@ typedef struct {
   pg_buffer ids;     /* each ends in NUL */
 } pg_allele_text;
 
+/* Fills `text` from `n_snps` on, which must start as zeros, by reading its open files to their
+ * ends. False, with the job failed, if a line is malformed or the files disagree. */
 bool pg_allele_text_read(pg_job *job, pg_allele_text *text);
 
 #endif

@@ -27,6 +27,7 @@ static inline uint8_t *pg_buffer_reserve(pg_job *job, pg_buffer *buffer, int64_t
   return buffer->bytes + buffer->size;
 }
 
+/* False with the job failed. Pointers into the buffer do not survive it. */
 static inline bool pg_buffer_append(pg_job *job, pg_buffer *buffer, const void *bytes,
                                     int64_t size) {
   uint8_t *end = pg_buffer_reserve(job, buffer, size);

@@ -1,4 +1,4 @@
-/* Slots reach their place in the block in one of two ways. Long runs are moved as pieces of words.
+/* Slots reach their place in the chunk in one of two ways. Long runs are moved as pieces of words.
  * Scattered slots are shuffled: 64 records are transposed, which makes each slot one word; the
  * words are put in order; and the result is transposed back. */
 #include "io/decode.h"
@@ -10,7 +10,7 @@
 /* A strip is the slots of one tile. Shuffling a strip, in or out, costs about this many pieces. */
 enum { STRIP_SLOTS = 64 * PG_LANES, PIECES_PER_STRIP = 8 };
 
-/* Adjacent slots that one load moves from a record into one word of the block. */
+/* Adjacent slots that one load moves from a record into one word of the chunk. */
 typedef struct {
   int32_t byte, word;
   uint8_t from_bit, to_bit;
@@ -31,7 +31,7 @@ struct pg_decoder {
   int64_t first_byte, n_strips; /* the part of a record that is shuffled; no strips if none is */
   int32_t n_waiting;
   pg_lanes *tiles;  /* per plane: a tile per strip, and a row of zeros */
-  int32_t *origins; /* for each word of the block's transposed tiles, its word in `tiles` */
+  int32_t *origins; /* for each word of the chunk's transposed tiles, its word in `tiles` */
 };
 
 /* The one decoding rule, for a word and for lanes of words. `called` comes in as the second plane
@@ -186,7 +186,7 @@ PG_INLINE void shuffle_body(const pg_decoder *decoder) {
   const int64_t words = decoder->words, n_snps = decoder->n_waiting;
   for (int32_t plane = 0; plane < 2; plane++) {
     pg_lanes *tiles = decoder->tiles + plane * (64 * decoder->n_strips + 1);
-    uint64_t *block = plane == 0 ? decoder->alleles : decoder->called;
+    uint64_t *chunk = plane == 0 ? decoder->alleles : decoder->called;
     for (int64_t strip = 0; strip < decoder->n_strips; strip++)
       pg_transpose_tile(tiles + 64 * strip, 1);
     for (int64_t strip = (words - 1) / PG_LANES; strip >= 0; strip--) {
@@ -197,7 +197,7 @@ PG_INLINE void shuffle_body(const pg_decoder *decoder) {
         ((uint64_t *)tile)[word] = ((const uint64_t *)tiles)[origins[word]];
       pg_transpose_tile(tile, 1);
       for (int64_t snp = 0; snp < n_snps; snp++)
-        memcpy(block + snp * words + strip * PG_LANES, &tile[snp], sizeof *tile);
+        memcpy(chunk + snp * words + strip * PG_LANES, &tile[snp], sizeof *tile);
     }
   }
 }
@@ -208,11 +208,11 @@ void pg_decoder_flush(pg_decoder *decoder) {
   decoder->n_waiting = 0;
 }
 
-void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_chunk *block, int32_t snp) {
+void pg_decode(pg_decoder *decoder, const uint8_t *record, const pg_chunk *chunk, int32_t snp) {
   decoder->record = record;
   if (decoder->n_waiting == 0) {
-    decoder->alleles = block->alleles + (int64_t)snp * block->words;
-    decoder->called = block->called + (int64_t)snp * block->words;
+    decoder->alleles = chunk->alleles + (int64_t)snp * chunk->words;
+    decoder->called = chunk->called + (int64_t)snp * chunk->words;
   }
   decode(decoder->job->simd, decoder);
   if (decoder->n_waiting == 64) pg_decoder_flush(decoder);

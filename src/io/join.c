@@ -7,7 +7,7 @@ PG_INLINE uint64_t carry(uint64_t word, int32_t shift) {
   return word >> 1 >> (63 - shift);
 }
 
-PG_INLINE void join_block_body(const pg_join_step *step, const pg_chunk *to) {
+PG_INLINE void join_chunk_body(const pg_join_step *step, const pg_chunk *to) {
   const int32_t shift = step->first_slot % 64;
   const int64_t words = step->from->words, words_out = PG_CEIL_DIV(shift + step->n_slots, 64);
   const uint64_t earlier_slots = ((uint64_t)1 << shift) - 1;
@@ -39,8 +39,8 @@ PG_INLINE void join_block_body(const pg_join_step *step, const pg_chunk *to) {
     called += words;
   }
 }
-PG_DISPATCH(join_block, (step, to), const pg_join_step *step, const pg_chunk *to)
+PG_DISPATCH(join_chunk, (step, to), const pg_join_step *step, const pg_chunk *to)
 
-void pg_join_block(pg_simd simd, const pg_join_step *step, const pg_chunk *to) {
-  join_block(simd, step, to);
+void pg_join_chunk(pg_simd simd, const pg_join_step *step, const pg_chunk *to) {
+  join_chunk(simd, step, to);
 }

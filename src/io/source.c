@@ -14,7 +14,7 @@ enum { MAX_OPEN_STORES = 4 };
 struct pg_cursor {
   pg_job *job;
   const pg_source *source;
-  pg_chunk block;
+  pg_chunk chunk;
   pg_decoder *decoder;
   uint64_t *hidden;
   int64_t next_toggle;
@@ -27,7 +27,7 @@ struct pg_cursor {
   uint8_t *window, *packed_line;
   pg_tgeno tgeno;
 
-  /* For a join. `joined` is the block itself, unless the decoder has to put its slots in order. */
+  /* For a join. `joined` is the chunk itself, unless the decoder has to put its slots in order. */
   pg_cursor **parts;
   pg_chunk joined;
   int32_t *present; /* the records that a part has, of those being read */
@@ -102,13 +102,13 @@ static void prepare_join(pg_cursor *cursor, int32_t capacity) {
   const pg_join *join = cursor->source->join;
   cursor->parts = PG_NEW(cursor->job, pg_cursor *, join->n_parts);
   cursor->present = PG_NEW(cursor->job, int32_t, capacity);
-  cursor->joined = cursor->block;
+  cursor->joined = cursor->chunk;
   bool in_order = true;
   for (int32_t slot = 0; slot < cursor->source->n_slots; slot++)
     in_order &= join->slots[slot] == slot;
   if (in_order) return;
   /* The planes of a SNP then lie together, as a record of PG_CODEC_PLANES. */
-  const int32_t words = cursor->block.words;
+  const int32_t words = cursor->chunk.words;
   uint64_t *records = new_plane(cursor->job, 2LL * words * capacity);
   if (pg_failed(cursor->job)) return;
   cursor->joined = (pg_chunk){.words = 2 * words, .alleles = records, .called = records + words};
@@ -125,7 +125,7 @@ static pg_cursor *open_cursor(pg_job *job, const pg_source *source, int32_t capa
   *cursor = (pg_cursor){
       .job = job,
       .source = source,
-      .block = {.words = words,
+      .chunk = {.words = words,
                 .alleles = new_plane(job, (int64_t)capacity * words),
                 .called = new_plane(job, (int64_t)capacity * words)},
       .decoder = pg_decoder_new(job, source->n_slots),
@@ -212,10 +212,10 @@ static int32_t decode_window(pg_cursor *cursor, const int32_t *records, int32_t 
   const int32_t start = records[snp];
   if (store->codec == PG_CODEC_TGENO) {
     const uint8_t *record = pg_tgeno_record(&cursor->tgeno, start - cursor->store_first);
-    if (record != NULL) pg_decode(cursor->decoder, record, &cursor->block, snp);
+    if (record != NULL) pg_decode(cursor->decoder, record, &cursor->chunk, snp);
     return record != NULL;
   }
-  const int32_t length = window_length(cursor, records + snp, cursor->block.n_snps - snp);
+  const int32_t length = window_length(cursor, records + snp, cursor->chunk.n_snps - snp);
   const int64_t offset = store->offset + (start - cursor->store_first) * store->stride;
   const int64_t end = (records[snp + length - 1] - start) * store->stride + cursor->span_end;
   if (!pg_store_read(&cursor->file, offset + cursor->span_start, end - cursor->span_start,
@@ -225,7 +225,7 @@ static int32_t decode_window(pg_cursor *cursor, const int32_t *records, int32_t 
     const uint8_t *record = cursor->window + (records[i] - start) * store->stride;
     if (store->codec == PG_CODEC_DIGITS) record = pack_line(cursor, record, records[i]);
     if (record == NULL) return 0;
-    pg_decode(cursor->decoder, record, &cursor->block, i);
+    pg_decode(cursor->decoder, record, &cursor->chunk, i);
   }
   return length;
 }
@@ -241,9 +241,9 @@ static void apply_mask(pg_cursor *cursor, int32_t record, int64_t snp) {
     toggle(cursor, cursor->next_toggle++);
   while (cursor->next_toggle > 0 && mask->records[cursor->next_toggle - 1] > record)
     toggle(cursor, --cursor->next_toggle);
-  const int32_t words = cursor->block.words;
-  uint64_t *alleles = cursor->block.alleles + snp * words;
-  uint64_t *called = cursor->block.called + snp * words;
+  const int32_t words = cursor->chunk.words;
+  uint64_t *alleles = cursor->chunk.alleles + snp * words;
+  uint64_t *called = cursor->chunk.called + snp * words;
   const uint64_t *hidden = cursor->hidden;
   PG_OMP(simd)
   for (int32_t word = 0; word < words; word++) {
@@ -254,7 +254,7 @@ static void apply_mask(pg_cursor *cursor, int32_t record, int64_t snp) {
 
 static bool read_stores(pg_cursor *cursor, const int32_t *records) {
   if (!pg_store_reopen(&cursor->file)) return false;
-  for (int32_t snp = 0, length = 0; snp < cursor->block.n_snps; snp += length) {
+  for (int32_t snp = 0, length = 0; snp < cursor->chunk.n_snps; snp += length) {
     if (!store_holds(cursor, records[snp]) && !enter_store_of(cursor, records[snp])) return false;
     length = decode_window(cursor, records, snp);
     if (length == 0) return false;
@@ -269,7 +269,7 @@ static pg_chunk *read_records(pg_cursor *cursor, const int32_t *records, int32_t
 
 static bool read_join(pg_cursor *cursor, const int32_t *records) {
   const pg_join *join = cursor->source->join;
-  const int32_t n_snps = cursor->joined.n_snps = cursor->block.n_snps;
+  const int32_t n_snps = cursor->joined.n_snps = cursor->chunk.n_snps;
   for (int32_t i = 0, first_slot = 0; i < join->n_parts; i++) {
     const pg_part *part = &join->parts[i];
     int32_t n_present = 0;
@@ -284,25 +284,25 @@ static bool read_join(pg_cursor *cursor, const int32_t *records) {
                                .records = part->source.records,
                                .swapped = part->swapped};
     if (step.from == NULL) return false;
-    pg_join_block(cursor->job->simd, &step, &cursor->joined);
+    pg_join_chunk(cursor->job->simd, &step, &cursor->joined);
     first_slot += step.n_slots;
   }
-  for (int32_t snp = 0; snp < n_snps && cursor->joined.alleles != cursor->block.alleles; snp++) {
+  for (int32_t snp = 0; snp < n_snps && cursor->joined.alleles != cursor->chunk.alleles; snp++) {
     uint64_t *record = cursor->joined.alleles + (int64_t)snp * cursor->joined.words;
     for (int32_t word = 0; word < cursor->joined.words; word++)
       pg_store_u64((uint8_t *)(record + word), record[word]); /* the lowest byte first */
-    pg_decode(cursor->decoder, (const uint8_t *)record, &cursor->block, snp);
+    pg_decode(cursor->decoder, (const uint8_t *)record, &cursor->chunk, snp);
   }
   return true;
 }
 
 static pg_chunk *read_records(pg_cursor *cursor, const int32_t *records, int32_t n_snps) {
-  cursor->block.n_snps = n_snps;
+  cursor->chunk.n_snps = n_snps;
   if (!(cursor->source->join == NULL ? read_stores : read_join)(cursor, records)) return NULL;
   pg_decoder_flush(cursor->decoder);
   for (int32_t snp = 0; snp < n_snps && cursor->source->mask.n_toggles > 0; snp++)
     apply_mask(cursor, records[snp], snp);
-  return &cursor->block;
+  return &cursor->chunk;
 }
 
 pg_chunk *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps) {

@@ -37,7 +37,7 @@ struct pg_part {
 /* One thread's buffers and open file. The job owns it. */
 typedef struct pg_cursor pg_cursor;
 
-/* Verifies that every index and size of the source is in range. */
+/* False, with the job failed, unless every index and size of the source is in range. */
 bool pg_source_check(pg_job *job, const pg_source *source);
 
 /* Fails the job for a genotypes object whose parts do not fit together, and returns false. */
@@ -46,7 +46,7 @@ bool pg_fail_damaged(pg_job *job);
 /* A cursor that reads up to `capacity` SNPs at a time, or NULL with the job failed. */
 pg_cursor *pg_cursor_open(pg_job *job, const pg_source *source, int32_t capacity);
 
-/* SNPs [first, first + n_snps), masked, in any order of calls. The caller may overwrite the block,
+/* SNPs [first, first + n_snps), masked, in any order of calls. The caller may overwrite the chunk,
  * which lasts until the cursor's next read. NULL with the job failed. */
 pg_chunk *pg_cursor_read(pg_cursor *cursor, int32_t first, int32_t n_snps);
 

@@ -1,6 +1,6 @@
 /* Genotypes as they are stored, and as analyses get them.
  *
- * A slot is one haplotype; a diploid sample is two adjacent slots. A block holds, for each SNP,
+ * A slot is one haplotype; a diploid sample is two adjacent slots. A chunk holds, for each SNP,
  * one bit per slot for "carries the counted allele" and one for "is called". An unphased
  * heterozygote has its counted allele in either slot. */
 #ifndef PG_IO_STORE_H

@@ -14,11 +14,15 @@ typedef struct {
 
 #define PG_NO_STORE_FILE(job) ((pg_store_file){(job), NULL, -1, 0})
 
+/* Turns `file` to this store, and closes any that it had. Here and below, false means that the
+ * job has failed. */
 bool pg_store_open(pg_store_file *file, const pg_store *store);
 
 /* Opens the store again, if it has been closed. It must still be as pg_store_open() found it. */
 bool pg_store_reopen(pg_store_file *file);
 
+/* Copies exactly `n_bytes`, from byte `start` of the file or memory. The range must lie within
+ * the store's size. */
 bool pg_store_read(const pg_store_file *file, int64_t start, int64_t n_bytes, uint8_t *to);
 
 /* Fails if the file has been written to since pg_store_open(). */

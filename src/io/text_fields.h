@@ -18,6 +18,7 @@ static inline const char *pg_skip_blanks(const char *at) {
   return at;
 }
 
+/* The fields of a NUL-terminated line, which must outlive them. Blanks always part fields too. */
 static inline pg_fields pg_fields_of(const char *line, char separator) {
   return (pg_fields){pg_skip_blanks(line), separator};
 }

@@ -1,11 +1,15 @@
 #include "io/toggles.h"
 
-static int64_t count_records(const pg_source *source) {
-  if (source->join != NULL) return PG_MAX(source->join->n_records, 0);
-  int64_t n = 0;
+/* One past the last record that is read. The source is not yet checked, so no one number of it may
+ * decide how much is allocated. */
+static int64_t end_of_records(const pg_source *source) {
+  int64_t n = source->join != NULL ? PG_MAX(source->join->n_records, 0) : 0;
+  int32_t last = -1;
   for (int32_t i = 0; i < source->n_stores; i++)
     n += PG_MAX(source->stores[i].n_records, 0);
-  return n;
+  for (int32_t snp = 0; snp < source->n_snps; snp++)
+    last = PG_MAX(last, source->records[snp]);
+  return PG_MIN(n, (int64_t)last + 1);
 }
 
 /* A shard's tracts can reach past either end of its records. */
@@ -16,7 +20,7 @@ static int64_t within(int64_t record, int64_t last) {
 /* A counting sort by record. */
 bool pg_source_hide(pg_job *job, pg_source *source, const pg_hidden_tracts *tracts,
                     const int32_t *slots_by_row, int32_t n_rows) {
-  const int64_t last = count_records(source);
+  const int64_t last = end_of_records(source);
   const int32_t *ends[2] = {tracts->from, tracts->to};
   int64_t *next = PG_NEW(job, int64_t, last + 2);
   int32_t *first_slots = PG_NEW(job, int32_t, (int64_t)n_rows + 1);

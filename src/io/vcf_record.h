@@ -61,6 +61,7 @@ int32_t pg_bcf_numbers(const pg_vcf_field *field, int32_t sample, double *number
 /* A sample's text in a field; empty if it is left out. */
 pg_span pg_vcf_text_field(const pg_vcf_parser *parser, const pg_vcf_site *site, int32_t place,
                           int32_t sample);
+/* Likewise in BCF. */
 pg_span pg_bcf_text(const pg_vcf_field *field, int32_t sample);
 
 /* Sets each unphased reference call whose DP is 0 to missing, and returns how many. */

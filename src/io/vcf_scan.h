@@ -46,6 +46,8 @@ typedef struct {
 /* Reads the header. NULL with the job failed. */
 pg_vcf *pg_vcf_open(pg_job *job, const char *path);
 
+/* Shows the visitor every record after the header. False, with the job failed, if the file is
+ * damaged or the visitor rejects a record; the error names its line. */
 bool pg_vcf_scan(pg_vcf *vcf, pg_vcf_visitor visitor);
 
 /* Says what is wrong with the slice's current record, and returns false. */

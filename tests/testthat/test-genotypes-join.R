@@ -92,7 +92,7 @@ test_that("a union tells variants apart, and loses only calls whose strand is in
     unname(as.matrix(merged)), rbind(c(NA, 2, 2, 2, NA, NA), c(2, 0, NA, NA, 2, 2))
   )
   expect_equal(exclusions(merged)$reason, "A/T or C/G with the strand in doubt (set 2)")
-  expect_warning(apart <- suppressMessages(merge_genotypes(x, y[, 4:5], all = TRUE)), "0 of")
+  expect_warning(apart <- suppressMessages(merge_genotypes(x, y[, 4:5], all = TRUE)), "None of")
   expect_equal(ncol(apart), 5)
 })
 
@@ -183,4 +183,31 @@ test_that("merges that were saved as copies, and as views, open", {
   expect_identical(as.matrix(saved("merged_copy")), rbind(harbor, others)[, 11:80])
   others[, -(11:80)] <- NA
   expect_identical(as.matrix(saved("merged")), rbind(harbor, others))
+})
+
+test_that("a merge with any one field damaged gives an error or genotypes, and never a crash", {
+  withr::local_seed(8)
+  counts <- random_counts(rep("A", 6), 200)
+  sets <- lapply(1:3, function(i) random_set(counts, 2 * i - 1:0, sample(200, 150))$x)
+  inner <- quietly(merge_genotypes(sets[1:2], all = TRUE))
+  inner$mask <- list(row = 1L, from = 3L, to = 9L)
+  merged <- unclass(quietly(merge_genotypes(inner, sets[[3]], all = TRUE)))
+  edits <- list(function(v) v[-1], function(v) v - 2L, function(v) v + 2e9L, function(v) v + NA)
+  # Each copy of `object` in which one vector of integers is edited.
+  damaged <- function(object) {
+    if (!is.list(object)) {
+      return(if (is.integer(object)) lapply(edits, function(edit) edit(object)))
+    }
+    do.call(c, lapply(seq_along(object), function(i) {
+      lapply(damaged(object[[i]]), function(value) {
+        `oldClass<-`(replace(unclass(object), i, list(value)), oldClass(object))
+      })
+    }))
+  }
+  outcomes <- vapply(damaged(merged["stores"]), function(edited) {
+    x <- structure(replace(merged, "stores", edited), class = "popgeom_genotypes")
+    tryCatch(toString(dim(suppressWarnings(allele_counts(x)))), error = conditionMessage)
+  }, "")
+  expect_gt(sum(grepl("damaged", outcomes)), 50)
+  expect_false(any(grepl("allocate", outcomes)))
 })

@@ -68,7 +68,7 @@ test_that("splitting, recoding and merging gives the matrix back", {
   expect_identical(as.matrix(merged), counts[, 6:190])
   expect_equal(exclusions(merged)$n, c(10, 5, 5, 10))
   expect_equal(
-    exclusions(merged)$reason, paste0("absent from another set", c("", "", " (set 2)", " (set 3)"))
+    exclusions(merged)$reason, sprintf("absent from another set (set %d)", c(1, 1, 2, 3))
   )
   expect_error(merge_genotypes(x, x), "A_1")
 })
@@ -98,7 +98,7 @@ test_that("each set's losses and its SNPs in the result add up to its size", {
   }
   merged <- quietly(merge_genotypes(random_set("a"), random_set("b"), random_set("c")))
   lost <- exclusions(merged)
-  set <- ifelse(grepl("(set", lost$reason, fixed = TRUE), sub(".*set ", "", lost$reason), "1")
+  set <- sub(".*set ", "", lost$reason)
   expect_equal(c(rowsum(lost$n, set)), rep(300 - ncol(merged), 3))
   expect_true("A/T or C/G with the strand in doubt (set 2)" %in% lost$reason)
 })
@@ -119,4 +119,69 @@ test_that("a declared ploidy is carried along", {
 test_that("a merge that is too large for memory is refused before it starts", {
   vast <- select_genotypes(as_genotypes(diag(2)), rep(1L, 2e5), rep(1L, 5e5))
   expect_error(in_memory(join_rows(list(vast, vast))), "100\\s+GB", class = "popgeom_error_limit")
+})
+
+one_sample <- function(id, n_snps = 20) {
+  counts <- matrix(1, 1, n_snps, dimnames = list(id, NULL))
+  as_genotypes(counts, snps = allele_table(rep("AG", n_snps)))
+}
+
+test_that("a merge records where each sample came from, through merges of merges", {
+  merge <- function(...) quietly(merge_genotypes(...))
+  sets_of <- function(...) sample_table(merge(...))$set
+  sets <- Map(one_sample, letters[1:4], c(20, 20, 18, 19))
+  ab <- merge(sets$a, sets$b)
+  cd <- merge(sets$c, sets$d)
+  expect_identical(sets_of(ab, cd), paste("set", 1:4))
+  expect_identical(sets_of(ab[2, ], cd), paste("set", 2:4))
+  expect_identical(
+    exclusions(merge(ab, cd))$reason,
+    paste("absent from another set", c("(set 1, set 2)", "(set 4)"))
+  )
+  expect_identical(sets_of(sets), letters[1:4])
+  expect_identical(sets_of(HO = sets$a, sets$b), c("HO", "set 2"))
+  expect_identical(sets_of(old = ab, new = sets$c), c("old: set 1", "old: set 2", "new"))
+  expect_identical(sets_of(merge(sets[1:2]), a = sets$c), c("a", "b", "a"))
+  expect_identical(merge(y = sets$b, x = sets$a), ab)
+  expect_identical(sets_of(ab[0, ], sets$c[0, ], sets$d), "set 2")
+
+  own <- function(x) label_samples(x, data.frame(id = rownames(x), set = "train"), pop_col = FALSE)
+  for (merged in list(merge(own(sets$a), own(sets$b)), own(ab))) {
+    expect_identical(sample_table(merged)$set, c("set 1", "set 2"))
+    expect_identical(sample_table(merged)$meta_set, c("train", "train"))
+  }
+  expect_error(merge(ab, cd, TRUE), "Argument 3 is `TRUE`", class = "popgeom_error_argument")
+  expect_error(merge(ab, cd, al = TRUE), "in full")
+  expect_error(merge(ab), "two or more")
+})
+
+test_that("sets on two builds merge by id, with the positions of the first that has any", {
+  withr::local_seed(3)
+  counts <- random_counts(rep("A", 8), 60, missing = 0.1)
+  snps <- allele_table(rep("AG", 60), pos = 1:60 * 10)
+  snps$id <- c(paste0("rs", 1:58), ".", ".")
+  x <- as_genotypes(counts[1:4, ], snps = snps)
+  x$snps$id <- snps$id
+  at <- sample(3:60)
+  lifted <- transform(snps, pos = pos + 3, a1 = a2, a2 = a1)[at, ]
+  y <- as_genotypes(2 - counts[5:8, at], snps = lifted)
+  y$snps$id <- lifted$id
+  expect_error(merge_genotypes(x, y), "by = \"id\"", fixed = TRUE)
+  merged <- quietly(merge_genotypes(x, y, by = "id"))
+  expect_equal(unname(as.matrix(merged)), unname(counts[, 3:58]))
+  expect_identical(snp_table(merged), snp_table(x)[3:58, ])
+  expect_error(merge_genotypes(x, y, by = "id", all = TRUE), "two genome builds")
+
+  unplaced <- as_genotypes(2 - counts[5:8, at], snps = lifted[c("id", "a1", "a2")])
+  merged <- quietly(merge_genotypes(unplaced, x))
+  expect_equal(unname(as.matrix(merged)), unname(2 - counts[c(5:8, 1:4), 3:58]))
+  expect_identical(snp_table(merged)[c("chr", "pos")], snp_table(x)[3:58, c("chr", "pos")])
+})
+
+test_that("a merge of masked and unmasked sets prints its people, not its rows", {
+  masked <- quietly(mask_ancestry(popgeom_example("vcf"), popgeom_example("msp"), "Forest"))
+  ids <- unique(masked$rows$id[masked$rows$masked])[1:3]
+  x <- read_genotypes(popgeom_example("vcf"))
+  merged <- quietly(merge_genotypes(x[setdiff(rownames(x), ids)[1:4], ], masked[ids, ]))
+  expect_output(print(merged), "7 samples in 10 rows by.*ancestry: 3 samples")
 })

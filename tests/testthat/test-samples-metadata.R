@@ -141,3 +141,57 @@ test_that("a misspelt name gets the nearest known one", {
   expect_error(match_known("CUE", c("CEU", "CHB"), "population"), "Did you mean \"CEU\"[?]")
   expect_null(did_you_mean("Yoruba", known))
 })
+
+test_that("a lone column of measurements or dates never becomes the populations", {
+  x <- with_table()[1:4, ]
+  table <- function(...) data.frame(id = rownames(x), ...)
+  measures <- list(1:4, 1:4 * 10.5, Sys.Date() + 1:4, c("1,5", "2", "3", "present"), 1:4 > 2)
+  for (age in measures) expect_error(label_samples(x, table(age)), "pop_col = FALSE")
+  file <- function(values) {
+    withr::local_tempfile(lines = paste(rownames(x), values), .local_envir = parent.frame())
+  }
+  expect_error(label_samples(x, file(1:4 * 1000)), "Can't tell which column")
+  for (pops in list(file(c(1, 1, 2, 2)), table(cluster = c(1, 1, 2, 2)))) {
+    expect_identical(label_samples(x, pops)$rows$pop, c("1", "1", "2", "2"))
+  }
+  expect_identical(label_samples(x, table(site = "Cave"))$rows$pop, rep("Cave", 4))
+  expect_identical(typed_column(c("1E5", "2E3")), c("1E5", "2E3"))
+  expect_identical(typed_column(c("1E+05", "2.5E3")), c(1e5, 2500))
+})
+
+test_that("a column that turns into text says so, and is not compared with a number", {
+  x <- read_genotypes(popgeom_example("plink"))
+  aged <- function(x, age) label_samples(x, data.frame(id = rownames(x), age), pop_col = FALSE)
+  sets <- list(aged(x[1:2, ], c(600, 1000)), aged(x[3, ], "present"))
+  quietly(expect_message(merged <- merge_genotypes(sets), "\"age\" is now text"))
+  expect_error(subset(merged, age > 500), "such as \"present\"")
+  expect_error(subset(merged, 500 <= age), "Can't compare text")
+  expect_identical(nrow(subset(aged(merged, c(600, 1000, 0)), age > 500)), 2L)
+})
+
+test_that("a variable never silently stands in for a column", {
+  x <- with_table()
+  reg <- "Forest"
+  expect_error(subset(x, reg == "Forest" & age > 0), "your variable or the column \"region\"")
+  expect_identical(subset(x, region == .env$reg), subset(x, region == "Forest"))
+  limit <- 3
+  expect_error(subset(x, limit > 0), "TRUE or FALSE for each")
+  expect_message(subset(x, pop == "Aldr"), "Did you mean \"Alder\"")
+})
+
+test_that("populations are renamed and joined, and a column is named by its start", {
+  x <- with_table()
+  pops <- x$rows$pop
+  joined <- sample_table(label_samples(x, c(Alder = "Wood", Birch = "Wood")))
+  expect_identical(joined$pop, replace(pops, pops %in% c("Alder", "Birch"), "Wood"))
+  expect_identical(joined$former_pop, pops)
+  expect_identical(label_samples(x, c(Alder = "Fir"))$rows$pop, sub("Alder", "Fir", pops))
+  expect_error(label_samples(x, c(Aldr = "Wood")), "Did you mean \"Alder\"")
+  expect_error(label_samples(x, c(Aldr = "Wood", Fir = "Wood")), "Did you mean \"Alder\"")
+  expect_error(label_samples(x, c(Fir = "A", Fir = "B")), "two new names")
+  expect_identical(label_samples(x, "reg"), label_samples(x, "region"))
+
+  long <- paste("SNPs hit on autosomal targets (computed on", c("1240k", "HO"), "set)")
+  expect_error(match_column("SNPs hit", long), "1240k\\s+set.*HO\\s+set")
+  expect_error(match_column("SNSP hit", long), "autosomal ta...", fixed = TRUE)
+})
