@@ -35,12 +35,6 @@ shard_batches <- function(x, layout) {
   .Call(C_find_batches, core_job("Comparing calls"), list(source = pca_source(x, layout)))
 }
 
-# Rows that are together in either grouping are together.
-join_batches <- function(a, b) {
-  joined <- stats::ave(stats::ave(a, b, FUN = min), a, FUN = min)
-  if (all(joined == a)) a else join_batches(joined, b)
-}
-
 refuse_batches <- function(batches, overlap) {
   if (length(batches) < 2) {
     return(invisible())

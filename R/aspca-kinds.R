@@ -108,65 +108,8 @@ follows_missingness <- function(scores, mass, points) {
   group <- paste(points$pop, points$masked)
   # The share of haplotype markers that a row has also follows its ancestry.
   observed <- points[["snp_fraction"]] %||% points$fraction
-  if (follows_within(scores, mass, group, cbind(observed))) {
-    return(TRUE)
-  }
-  set <- points[["set"]]
-  !is.null(set) && follows_within(
-    scores, mass, paste(group, set * is.na(points$pop)), diag(max(set))[set, , drop = FALSE]
-  )
-}
-
-# The chance of a normal deviate beyond four standard errors, at which a trend counts as real.
-trend_p_value <- 2 * stats::pnorm(-4)
-
-# Whether scores follow the `covariates` within groups, and that trend makes most of the PC.
-follows_within <- function(scores, mass, group, covariates) {
-  weighted <- function(x, group) sqrt(mass) * about_means(x, mass, group)
-  within <- weighted(covariates, group)
-  # A covariate that is constant within groups leaves only rounding errors.
-  within[, colSums(within^2) < 1e-12 * sum(mass)] <- 0
-  trend <- stats::.lm.fit(within, weighted(scores, group))
-  df <- c(trend$rank, length(group) - length(unique(group)) - trend$rank)
-  if (min(df) < 1) {
-    return(FALSE)
-  }
-  terms <- seq_len(trend$rank)
-  ratio <- (sum(trend$effects[terms]^2) / df[[1]]) / (sum(trend$residuals^2) / df[[2]])
-  left <- scores - covariates[, trend$pivot[terms], drop = FALSE] %*% trend$coefficients[terms]
-  isTRUE(stats::pf(ratio, df[[1]], df[[2]], lower.tail = FALSE) < trend_p_value) &&
-    sum(weighted(left, rep(1L, length(group)))^2) < sum(mass * scores^2) / 2
-}
-
-# The columns of `x` less their weighted means in each group.
-about_means <- function(x, mass, group) {
-  group <- match(group, unique(group))
-  x - (rowsum(mass * x, group) / c(rowsum(mass, group)))[group, , drop = FALSE]
-}
-
-# For each point, a number for its `set`, as merge_genotypes() notes it; NULL unless several.
-point_sets <- function(rows, point) {
-  set <- rows[["metadata"]][["set"]][!duplicated(point)]
-  if (length(unique(set)) > 1) match(set, unique(set))
-}
-
-# Of `pcs`, those of structure that lie mostly between sets which no population ties together.
-# Their data cannot tell a difference of populations from one of arrays.
-pcs_between_sets <- function(fit, pcs) {
-  rows <- fit$genotypes$rows
-  fitted <- fit$weights > 0
-  set <- point_sets(rows, row_points(rows, fit$individuals))[fitted]
-  if (is.null(set)) {
-    return(integer())
-  }
-  pop <- paste(fit$rows$pop[fitted], set * is.na(fit$rows$pop[fitted]))
-  tied <- join_batches(set, match(pop, pop))
-  mass <- (fit$weights * fit$ploidy * fit$rows$fraction)[fitted]
-  variance <- function(group) {
-    left <- about_means(fit$scores[fitted, pcs, drop = FALSE], mass, group)
-    colSums(mass * left^2) / (length(group) - length(unique(group)))
-  }
-  pcs[which(fit$kind[pcs] == "structure" & variance(tied) < variance(0L * tied) / 2)]
+  follows_within(scores, mass, group, cbind(observed)) ||
+    follows_sets(scores, mass, replace(group, is.na(points$pop), NA), points[["set"]])
 }
 
 # The masked rows lie well outside the span of the references.

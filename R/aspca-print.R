@@ -15,6 +15,7 @@ print.popgeom_aspca <- function(x, ...) {
     Sparse = if (any(x[["sparse"]])) {
       paste(count_of(sum(x$sparse), "row"), "projected, with too few calls to shape the axes")
     },
+    Uncertain = uncertain_line(x),
     Relatives = relatives_line(x$relatives),
     Variance = variance_line(x),
     PCs = kind_line(x),
@@ -53,20 +54,21 @@ dropped_lines <- function(fit) {
   lines
 }
 
-# Such as "5 rows of 3 samples (a, b, c), 1 of them only in part: too few SNPs"; or NULL.
+# Such as "2 samples (a, b) and one haplotype each of 3 samples (c, d, e): too few SNPs"; or NULL.
 describe_losses <- function(dropped, kept_ids) {
   if (!nrow(dropped)) {
     return(NULL)
   }
-  ids <- unique(dropped$id)
-  n_halved <- sum(ids %in% kept_ids)
-  reasons <- sub("^(outlier) .*", "\\1", sub("^observes .*", "too few SNPs", dropped$reason))
-  paste0(
-    if (nrow(dropped) > length(ids) || n_halved > 0) paste(count_of(nrow(dropped), "row"), "of "),
-    count_of(length(ids), "sample"), " (", first_few(ids), ")",
-    if (n_halved > 0) paste(",", n_halved, "of them only in part"),
-    ": ", first_few(unique(reasons))
+  listed <- function(ids) sprintf("%s (%s)", count_of(length(ids), "sample"), first_few(ids))
+  whole <- setdiff(dropped$id, kept_ids)
+  half <- intersect(dropped$id, kept_ids)
+  losses <- c(
+    if (length(whole)) listed(whole),
+    if (length(half) == 1) paste("one haplotype of", half),
+    if (length(half) > 1) paste("one haplotype each of", listed(half))
   )
+  reasons <- sub("^(outlier) .*", "\\1", sub("^observes .*", "too few SNPs", dropped$reason))
+  paste0(paste(losses, collapse = " and "), ": ", first_few(unique(reasons)))
 }
 
 # Human populations of one continent mostly have an FST below this, and those of two over 0.1.

@@ -125,8 +125,7 @@ reference_points <- function(points) {
   if (!any(points$masked)) {
     fail("argument", c(
       '{.code axes = "references"} leaves nothing to project: every sample is a reference.',
-      i = "Only masked samples outside the {.arg panel} are not. Name the populations or samples
-           that should shape the axes in {.arg axes}, and the others will be projected."
+      i = "To project some samples, name the other populations or samples in {.arg axes}."
     ))
   }
   !points$masked
@@ -152,8 +151,8 @@ point_weights <- function(points, weights, shapes_axes) {
 
 # For each point, the PC on which it is farthest out, or NA if it is no outlier. Projected points
 # did not shape the axes, and stay.
-find_outliers <- function(fit, points, limit) {
-  variance <- missing_call_variance(fit, points) + rep(fit$variance, each = nrow(points))
+find_outliers <- function(fit, limit) {
+  variance <- missing_call_variance(fit) + down_columns(fit$variance, fit$scores)
   distance <- abs(fit$scores) / sqrt(variance)
   pc <- max.col(distance, "first")
   ifelse(distance[cbind(seq_along(pc), pc)] > limit & fit$weights > 0, pc, NA)

@@ -7,8 +7,9 @@ least_share_for_axes <- 0.03
 # Over this share, a row is about as well placed as the data allow, however weak their structure.
 most_share_to_judge <- 0.1
 
-# An error from a formula must be twice the spread, or four times the variance, to drop a row.
-unmeasured_margin <- 4
+# A row that shapes the axes is dropped only if its error is twice the spread: four times the
+# variance.
+fitted_margin <- 4
 
 # The customary least number of SNPs for a PCA of ancient DNA.
 ample_snps <- 10000
@@ -26,19 +27,18 @@ is_sparse <- function(points, settings) {
 
 #' The points for which the centre of the plot is a better guess than their own scores
 #'
-#' Their squared error on PC1 and PC2 exceeds the variance of those PCs. A PC2 of noise does not
-#' count, and a PC1 of noise is no reason to drop a point that shaped it. The calls of the sparsest
-#' points may lie in a few tracts, so their errors are jackknifed.
+#' Their squared error on PC1 and PC2 exceeds the variance of those PCs. A PC1 of noise is no reason
+#' to drop any but the sparsest. Their calls may lie in a few tracts, and are jackknifed.
 #' @noRd
 is_unplaceable <- function(fit, survey, settings, n_blocks = 300) {
   points <- survey$points
   is_judged <- is.null(settings$min_fraction) & share_of_fuller(points) < most_share_to_judge
-  if (fit$kind[[1]] == "noise") is_judged <- is_judged & fit$weights == 0
+  if (fit$kind[[1]] == "noise") is_judged <- is_judged & fit$sparse
   if (!any(is_judged)) {
     return(is_judged)
   }
-  pcs <- if (isTRUE(fit$kind[2] != "noise")) 1:2 else 1
-  error <- rowSums(missing_call_variance(fit, points)[, pcs, drop = FALSE])
+  pcs <- plotted_pcs(fit)
+  error <- rowSums(missing_call_variance(fit)[, pcs, drop = FALSE])
   if (any(fit$sparse)) {
     blocks <- function(snps) {
       along <- order(order(match(snps$chr, unique(snps$chr)), snps$pos))
@@ -50,24 +50,44 @@ is_unplaceable <- function(fit, survey, settings, n_blocks = 300) {
     error[fit$sparse] <- pmax(error[fit$sparse], jackknifed)
   }
   is_ample <- points$fraction * ncol(survey$x) >= ample_snps
-  limit <- sum(fit$variance[pcs]) * ifelse(fit$sparse, 1, unmeasured_margin)
+  limit <- sum(fit$variance[pcs]) * ifelse(fit$weights > 0, fitted_margin, 1)
   is_judged & (is.na(error + fit$scores[, 1]) | !is_ample & error > limit)
 }
 
+# PC1 and, unless it is noise, PC2.
+plotted_pcs <- function(fit) if (isTRUE(fit$kind[2] != "noise")) 1:2 else 1
+
 # Points by PCs: the variance that missing calls add to a score, were the SNPs unlinked.
-missing_call_variance <- function(fit, points) {
-  noise_per_snp <- fit$convergence$noise * fit$total_variance * mean(points$ploidy)
-  extra <- (fit$noise / points$fraction - 1) / points$ploidy * noise_per_snp / fit$n_snps
+missing_call_variance <- function(fit) {
+  noise_per_snp <- fit$convergence$noise * fit$total_variance * mean(fit$ploidy)
+  extra <- (fit$noise / fit$rows$fraction - 1) / fit$ploidy * noise_per_snp / fit$n_snps
   outer(extra, 1 / fit$shrinkage^2)
+}
+
+# Names the rows of a fit that missing calls can move by more than the spread of all, worst first,
+# so that they do not pass for outliers. NULL if there are none, or if PC1 is noise.
+uncertain_line <- function(fit) {
+  if (!is_masked_pca(fit) || !isTRUE(fit[["kind"]][1] != "noise")) {
+    return(NULL)
+  }
+  pcs <- plotted_pcs(fit)
+  error <- rowSums(missing_call_variance(fit)[, pcs, drop = FALSE])
+  worst <- order(-error)[seq_len(sum(error > sum(fit$variance[pcs])))]
+  if (length(worst)) {
+    paste0(
+      count_of(length(worst), "row"), " with so few calls that a far position may be chance (",
+      first_few(unique(fit$rows$id[worst])), ")"
+    )
+  }
 }
 
 # Whether the projected points are worth a search for their fitted relatives. A duplicate that goes
 # unseen overshoots by 1 / shrinkage - 1 of its score, which may be lost in a sparse point's error.
 # A few masked tracts give no kinship.
-kin_could_tell <- function(fit, points) {
+kin_could_tell <- function(fit) {
   is_projected <- fit$weights == 0
   squared_overshoot <- (1 / fit$shrinkage - 1)^2 * fit$variance * (fit$kind != "noise")
-  error <- missing_call_variance(fit, points)[is_projected & !fit$masked, , drop = FALSE]
+  error <- missing_call_variance(fit)[is_projected & !fit$masked, , drop = FALSE]
   !all(fit$sparse[is_projected]) || any(t(error) < squared_overshoot)
 }
 

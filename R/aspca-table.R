@@ -29,7 +29,8 @@
 #' @param ancestry The calls: what [read_ancestry()] or [as_ancestry()] takes or returns.
 #' @param fits A fit of masked genotypes from [aspca()], or a list of them. Each knows its ancestry.
 #'   One saved by an earlier popgeom does not: name it in the list, as in `list(AFR = fit)`.
-#' @param k The number of PCs from each fit: one number, or one for each.
+#' @param k The number of PCs from each fit: one number, or one for each. A message names those that
+#'   are not structure; see [aspca()].
 #' @param covariates Whether to shape the table for a regression. If `FALSE`, it has every fraction,
 #'   the scores as the fits have them, and `NA` for a person who is not in a fit.
 #' @param fam The `.fam` or `.psam` of the association test. It can be left out if that has no
@@ -55,7 +56,8 @@ ancestry_table <- function(ancestry, fits = list(), k = 2, covariates = TRUE, fa
   calls <- named_calls(ancestry_from(ancestry), fits)
   fractions <- known_fractions(calls)
   ids <- rownames(fractions)
-  scores <- do.call(c, unname(Map(person_scores, fits, names(fits), k, list(ids))))
+  scores <- Map(person_scores, fits, names(fits), k, list(ids), list(calls$ancestries))
+  scores <- do.call(c, unname(scores))
   twice <- names(scores)[duplicated(names(scores))]
   if (length(twice)) fail("argument", "{.arg fits} has more than one fit of {.val {twice}}.")
   pcs <- Map(function(scores, kept) {
@@ -131,7 +133,7 @@ known_fractions <- function(calls) {
 }
 
 # For each ancestry that the fit keeps, the people `ids` by its first `k` PCs; NA outside the fit.
-person_scores <- function(fit, name, k, ids) {
+person_scores <- function(fit, name, k, ids, known) {
   rows <- fit$genotypes$rows
   rows <- rows[!duplicated(row_points(rows, fit$individuals)), ]
   kept <- rows[["kept"]] %||% ifelse(rows$masked, name, NA)
@@ -141,17 +143,33 @@ person_scores <- function(fit, name, k, ids) {
       i = "Name it in {.arg fits}, as in {.code list(AFR = fit)}."
     ))
   }
+  ancestries <- unique(kept[!is.na(kept)])
+  if (nzchar(name) && !name %in% ancestries && name %in% known) {
+    fail("argument", "{.arg fits} calls a fit {.val {name}}, but it is of {.val {ancestries}}.")
+  }
   if (!any(rows$id[!is.na(kept)] %in% ids)) {
     fail("data", "The calls lack a fit's masked samples, such as {.val {rows$id[rows$masked][1]}}.")
   }
   scores <- fit$scores[, leading_pcs(fit, k), drop = FALSE]
-  lapply(rlang::set_names(unique(kept[!is.na(kept)])), function(each) {
+  announce_table_pcs(fit, k, ancestries)
+  lapply(rlang::set_names(ancestries), function(each) {
     own <- which(kept %in% each & !is.na(scores[, 1]))
     weight <- fit$rows$fraction[own]
     means <- rowsum(weight * scores[own, , drop = FALSE], rows$id[own]) /
       c(rowsum(weight, rows$id[own]))
     `rownames<-`(means[match(ids, rownames(means)), , drop = FALSE], ids)
   })
+}
+
+announce_table_pcs <- function(fit, k, ancestries) {
+  notes <- c(
+    if (k > ncol(fit$scores)) paste0("there is no PC", ncol(fit$scores) + 1),
+    if (length(ancestries) > 1) "these ancestries share their axes",
+    kind_phrases(fit, leading_pcs(fit, k))
+  )
+  if (length(notes)) {
+    cli::cli_inform(c(i = "In the fit of {.val {ancestries}}, {paste(notes, collapse = '; ')}."))
+  }
 }
 
 # The `share` of an ancestry times its centred scores. Centring by the squared share makes a column

@@ -32,14 +32,17 @@
 #' derivations.
 #'
 #' @section Rows with few calls:
-#' A row is kept if it can be placed, whatever share of the SNPs it has. Hundreds of SNPs tell
-#' continents apart, while neighbouring countries take thousands.
+#' How many SNPs a row needs depends on the populations: hundreds tell continents apart, while
+#' neighbouring countries take thousands. So each row's error on PC1 and PC2 is compared with the
+#' spread of all rows. If the error is larger, the centre of the plot would be a better guess than
+#' the row's scores. `print()` and the plot then name the row as uncertain, unless it was dropped.
 #'
-#' * A row with under 3% of the SNPs that the fuller rows have is projected, and does not shape the
-#'   axes. It is dropped if its error on PC1 and PC2 is larger than the spread of all rows, since
-#'   the centre of the plot would then be a better guess than its scores.
-#' * A row with 3% to 10% is dropped if its error is twice that spread.
-#' * 10,000 SNPs are always enough, unless they all lie in about 1% of the genome.
+#' Only rows with few calls can be dropped. Below, 100% is the number of SNPs in a well-covered row.
+#'
+#' * Under 3%, a row is projected, and does not shape the axes.
+#' * Under 10%, a projected row is dropped if its error exceeds the spread, and any other row if its
+#'   error is twice the spread.
+#' * A row with 10,000 SNPs stays, unless they all lie in about 1% of the genome.
 #'
 #' [exclusions()] lists who was dropped. To set a fixed limit instead, give `min_fraction`.
 #'
@@ -96,11 +99,11 @@
 #'
 #' | Kind | The PC |
 #' |---|---|
-#' | `"structure"` | Replicates across chromosomes, or distant parts of one, and is none below |
+#' | `"structure"` | Replicates across distant parts of the genome, and has no cause listed here |
 #' | `"noise"` | Is no stronger than noise with this linkage can be |
 #' | `"one region"` | Has most of its strength from one chromosome or stretch: an inversion, say |
-#' | `"few samples"` | Rests on five people or fewer, who are under an eighth of all |
-#' | `"missingness"` | Follows the observed fraction or the merged `set`, within populations too |
+#' | `"few samples"` | Comes from at most five people, and from under an eighth of the samples |
+#' | `"missingness"` | Follows the share of SNPs observed, or the array, even within populations |
 #' | `"masked only"` | Sets masked rows beyond all references, by drift or miscalled tracts |
 #' | `"phasing"` | Parts rows by their haplotypes but not by their SNPs, as unequal phasing does |
 #'
@@ -260,9 +263,7 @@ fit_in_rounds <- function(survey, weigh, settings, round = 1) {
     x <- drop_unplaceable(survey, lost)
     return(fit_in_rounds(drop_sparse(x, settings), weigh, settings, round))
   }
-  outlier <- if (round <= settings$outlier_rounds) {
-    find_outliers(fit, survey$points, settings$outlier_sd)
-  }
+  outlier <- if (round <= settings$outlier_rounds) find_outliers(fit, settings$outlier_sd)
   if (!all(is.na(outlier))) {
     reason <- sprintf("outlier on PC%d in round %d", outlier, round)
     x <- drop_points(survey, !is.na(outlier), reason)
@@ -336,11 +337,7 @@ fit_and_project <- function(survey, weigh, settings) {
   fit$sparse <- is_sparse(survey$points, settings)
   if (!all(fitted)) {
     others <- survey_again(survey, settings, !fitted)
-    relatives <- if (kin_could_tell(fit, survey$points)) {
-      fitted_relatives(fit, others, NULL)
-    } else {
-      no_relatives
-    }
+    relatives <- if (kin_could_tell(fit)) fitted_relatives(fit, others, NULL) else no_relatives
     axes <- newcomer_axes(fit)
     others <- survey_for_fit(others, axes, settings)
     fit$scores[!fitted, ] <- place_points(axes, others, relatives)$scores

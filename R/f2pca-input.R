@@ -123,6 +123,12 @@ choose_points <- function(input, axes, robust) {
   f2 <- input$f2[chosen, chosen]
   # A table that crosses two sets of populations says nothing of either's own structure.
   can_fill <- !is.null(blocks) || (!is.null(input[["outgroup"]]) && mean(is.na(f2)) < 1 / 4)
+  if (!can_fill && !is.null(input[["outgroup"]])) {
+    fail("data", c(
+      "The F3 table lacks {percent(mean(is.na(f2[upper.tri(f2)])))} of the pairs of populations.",
+      i = "A PCA needs all against all, as in {.code f3(data, outgroup, pops, pops)}."
+    ))
+  }
   is_lost <- unplaceable(f2, can_fill)
   lost <- report_unplaced(input$pops[is_lost], "too few SNPs are shared with the others")
   input <- add_exclusions(input, rbind(exclusions(blocks %||% list()), lost))

@@ -57,6 +57,11 @@ f2_pc_kinds <- function(fit, perturbations) {
     kind[since[-1]] <- ifelse(replicates[since[-1]], "structure", "noise")
     if (found$is_local) kind[[pc]] <- "one region"
   }
+  points <- merged_points(fit)
+  for (pc in intersect(leading, which(kind == "structure"))) {
+    is_array <- follows_sets(points$scores[, pc], points$mass, points$pop, points$set)
+    if (is_array) kind[[pc]] <- "missingness"
+  }
   kind
 }
 

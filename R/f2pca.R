@@ -48,8 +48,11 @@
 #'   structure.
 #' * `"one region"`: most of it comes from one part, such as an inversion.
 #' * `"noise"`: chance could have made it, in the SNPs or in who was sampled.
+#' * `"missingness"`: it parts the individuals of one population by the set of a
+#'   [merge][merge_genotypes] that they came from, which points to errors of an array.
 #'
-#' A matrix or table of F2 has no SNP blocks to compare. Its PCs are `"noise"` or `NA`.
+#' A PC of structure that lies mostly between the sets of a merge is named too, as it may show their
+#' arrays. A matrix or table of F2 has no SNP blocks to compare, so its PCs are `"noise"` or `NA`.
 #'
 #' @section Standard errors:
 #' With genotypes, an f2 array or a directory, the first ten PCs get block-jackknife errors. Turning
@@ -181,7 +184,7 @@ clipped_line <- function(values) {
     return("nothing")
   }
   sprintf(
-    "%s set to zero, none over %s%% of PC1 in size",
+    "%s set to zero; the largest was %s%% of PC1",
     count_of(sum(values < 0), "negative eigenvalue"),
     format(-100 * min(values) / values[[1]], digits = 2)
   )

@@ -105,14 +105,17 @@ NULL
 as.data.frame.popgeom_pca <- function(x, ...) {
   x <- up_to_date(x)
   fit <- x[["source"]] %||% x
-  rows <- fit[["genotypes"]]$rows
-  point <- if (inherits(fit, "popgeom_aspca")) {
-    row_points(rows, fit$individuals)
-  } else {
-    match(rows$pop, fit$rows$pop)
-  }
-  with_metadata(score_frame(x$rows, x$scores, x[["covariance"]]), rows, point)
+  frame <- score_frame(x$rows, x$scores, x[["covariance"]])
+  with_metadata(frame, fit[["genotypes"]]$rows, points_of_rows(fit))
 }
+
+# The point of each row of a fit's genotypes, or NA.
+points_of_rows <- function(fit) {
+  rows <- fit[["genotypes"]]$rows
+  if (is_masked_pca(fit)) row_points(rows, fit$individuals) else match(rows$pop, fit$rows$pop)
+}
+
+is_masked_pca <- function(fit) inherits(fit, "popgeom_aspca")
 
 #' @rdname popgeom_pca
 #' @export
@@ -142,35 +145,3 @@ variance_line <- function(pca, n_pcs = 5) {
   parts <- paste(axis_names(pca)[shown$pc], percent(shown$share))
   paste(c(parts, if (length(pca$variance) > n_pcs) "..."), collapse = ", ")
 }
-
-# What a PC of each kind is, if it is not structure.
-kind_meanings <- c(
-  noise = "within the noise", `few samples` = "due to few samples",
-  `one region` = "due to one region", `masked only` = "masked only, beyond the references",
-  missingness = "tied to missingness or to the array",
-  phasing = "due to phasing, and absent from the SNPs",
-  `between sets` = "between merged sets that share no population, so perhaps due to the arrays"
-)
-
-# Such as "PC2 is due to one region" and "PC4 to PC10 are within the noise", for those of `pcs`
-# that are not structure.
-kind_phrases <- function(pca, pcs = seq_along(pca$variance)) {
-  kind <- pca[["kind"]][pcs]
-  if (inherits(pca, "popgeom_aspca")) kind[pcs %in% pcs_between_sets(pca, pcs)] <- "between sets"
-  vapply(intersect(kind, names(kind_meanings)), function(each) {
-    found <- sort(pcs[kind %in% each])
-    runs <- lapply(split(found, found - seq_along(found)), function(run) {
-      if (length(run) > 2) paste0("PC", range(run), collapse = " to ") else paste0("PC", run)
-    })
-    paste(toString(unlist(runs)), if (length(found) > 1) "are" else "is", kind_meanings[[each]])
-  }, "", USE.NAMES = FALSE)
-}
-
-# A field of a fit's printout, or NULL.
-kind_line <- function(pca) {
-  phrases <- kind_phrases(pca)
-  if (length(phrases)) paste(phrases, collapse = "; ")
-}
-
-# Sentences for the caption of a plot of `pcs`.
-kind_caption <- function(pca, pcs) sprintf("%s.", kind_phrases(pca, pcs))

@@ -27,7 +27,8 @@ score_plot <- function(fit, pcs, colour, labels, ellipses, projected, facet, sty
     lapply(sets, set_scales) +
     score_plane(fit, pcs, points) +
     plot_caption(c(
-      kind_caption(fit, pcs), unique(unlist(lapply(sets, set_notes))), errors$note, names$note,
+      kind_caption(fit, pcs), sprintf("Uncertain: %s.", uncertain_line(fit)),
+      unique(unlist(lapply(sets, set_notes))), errors$note, names$note,
       notes
     ))
 }

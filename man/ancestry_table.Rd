@@ -12,7 +12,8 @@ ancestry_table(ancestry, fits = list(), k = 2, covariates = TRUE, fam = NULL)
 \item{fits}{A fit of masked genotypes from \code{\link[=aspca]{aspca()}}, or a list of them. Each knows its ancestry.
 One saved by an earlier popgeom does not: name it in the list, as in \code{list(AFR = fit)}.}
 
-\item{k}{The number of PCs from each fit: one number, or one for each.}
+\item{k}{The number of PCs from each fit: one number, or one for each. A message names those that
+are not structure; see \code{\link[=aspca]{aspca()}}.}
 
 \item{covariates}{Whether to shape the table for a regression. If \code{FALSE}, it has every fraction,
 the scores as the fits have them, and \code{NA} for a person who is not in a fit.}

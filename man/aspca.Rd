@@ -167,14 +167,17 @@ derivations.
 
 \section{Rows with few calls}{
 
-A row is kept if it can be placed, whatever share of the SNPs it has. Hundreds of SNPs tell
-continents apart, while neighbouring countries take thousands.
+How many SNPs a row needs depends on the populations: hundreds tell continents apart, while
+neighbouring countries take thousands. So each row's error on PC1 and PC2 is compared with the
+spread of all rows. If the error is larger, the centre of the plot would be a better guess than
+the row's scores. \code{print()} and the plot then name the row as uncertain, unless it was dropped.
+
+Only rows with few calls can be dropped. Below, 100\% is the number of SNPs in a well-covered row.
 \itemize{
-\item A row with under 3\% of the SNPs that the fuller rows have is projected, and does not shape the
-axes. It is dropped if its error on PC1 and PC2 is larger than the spread of all rows, since
-the centre of the plot would then be a better guess than its scores.
-\item A row with 3\% to 10\% is dropped if its error is twice that spread.
-\item 10,000 SNPs are always enough, unless they all lie in about 1\% of the genome.
+\item Under 3\%, a row is projected, and does not shape the axes.
+\item Under 10\%, a projected row is dropped if its error exceeds the spread, and any other row if its
+error is twice the spread.
+\item A row with 10,000 SNPs stays, unless they all lie in about 1\% of the genome.
 }
 
 \code{\link[=exclusions]{exclusions()}} lists who was dropped. To set a fixed limit instead, give \code{min_fraction}.
@@ -238,11 +241,11 @@ A large set of first cousins can still take a PC. So can the pairs that \code{\l
 \link[=popgeom_pca]{summary()} says what each PC reflects, as its \code{kind}. Only \code{"structure"} is about
 ancestry, so \code{print()} and the plots name the others.\tabular{ll}{
    Kind \tab The PC \cr
-   \code{"structure"} \tab Replicates across chromosomes, or distant parts of one, and is none below \cr
+   \code{"structure"} \tab Replicates across distant parts of the genome, and has no cause listed here \cr
    \code{"noise"} \tab Is no stronger than noise with this linkage can be \cr
    \code{"one region"} \tab Has most of its strength from one chromosome or stretch: an inversion, say \cr
-   \code{"few samples"} \tab Rests on five people or fewer, who are under an eighth of all \cr
-   \code{"missingness"} \tab Follows the observed fraction or the merged \code{set}, within populations too \cr
+   \code{"few samples"} \tab Comes from at most five people, and from under an eighth of the samples \cr
+   \code{"missingness"} \tab Follows the share of SNPs observed, or the array, even within populations \cr
    \code{"masked only"} \tab Sets masked rows beyond all references, by drift or miscalled tracts \cr
    \code{"phasing"} \tab Parts rows by their haplotypes but not by their SNPs, as unequal phasing does \cr
 }

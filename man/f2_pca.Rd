@@ -110,9 +110,12 @@ not structure.
 structure.
 \item \code{"one region"}: most of it comes from one part, such as an inversion.
 \item \code{"noise"}: chance could have made it, in the SNPs or in who was sampled.
+\item \code{"missingness"}: it parts the individuals of one population by the set of a
+\link[=merge_genotypes]{merge} that they came from, which points to errors of an array.
 }
 
-A matrix or table of F2 has no SNP blocks to compare. Its PCs are \code{"noise"} or \code{NA}.
+A PC of structure that lies mostly between the sets of a merge is named too, as it may show their
+arrays. A matrix or table of F2 has no SNP blocks to compare, so its PCs are \code{"noise"} or \code{NA}.
 }
 
 \section{Standard errors}{

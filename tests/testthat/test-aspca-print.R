@@ -11,8 +11,8 @@ test_that("lost members of the cohort are told from samples outside the panel", 
     k = 2, panel = forest, exclude = c(member, reference), min_fraction = 0
   )
   n_outside <- sum(!people$pop %in% forest & !people$id %in% as.data.frame(calls)$id)
-  expect_output(print(fit), paste0("Cohort: +dropped 2 rows of 1 sample [(]", member, "[)]"))
-  expect_output(print(fit), paste0("Dropped: +2 rows of 1 sample [(]", reference, "[)]: excluded"))
+  expect_output(print(fit), paste0("Cohort: +dropped 1 sample [(]", member, "[)]"))
+  expect_output(print(fit), paste0("Dropped: +1 sample [(]", reference, "[)]: excluded"))
   expect_output(print(fit), paste("Unused: +", n_outside, "samples outside the panel"))
 })
 

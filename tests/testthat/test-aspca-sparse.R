@@ -43,6 +43,18 @@ test_that("a share of the panel is no reason to keep a row, nor to drop one", {
   expect_identical(nrow(no_structure$rows), 7L)
 })
 
+test_that("a badly placed row is dropped if it is projected, and otherwise named", {
+  withr::local_seed(7)
+  x <- thinned(c(100, 1000), drift = 0.12, n_snps = 2000, n_full = 90)
+  fit <- aspca(x, k = 2)
+  said <- paste0("Uncertain: +1 row with so few calls.*[(]", rownames(x)[[91]], "[)]")
+  expect_output(print(fit), said)
+  expect_match(gsub("\\s+", " ", autoplot(fit)$labels$caption), said)
+  fit <- aspca(x, k = 2, axes = rownames(x)[1:90])
+  expect_identical(exclusions(fit)$id, rownames(x)[[91]])
+  expect_null(uncertain_line(fit))
+})
+
 test_that("calls in one tract do not count as independent", {
   withr::local_seed(4)
   x <- thinned(NULL, drift = 0.2, n_full = 61)

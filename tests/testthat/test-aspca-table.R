@@ -65,3 +65,12 @@ test_that("shares by chromosome are those of the tracts", {
   expect_identical(nrow(got), length(shares))
   expect_equal(got$share, c(shares[as.matrix(got[c("id", "chr", "ancestry")])]))
 })
+
+test_that("PCs that are absent, shared or doubtful are named, and a wrong name is refused", {
+  expect_message(ancestry_table(tracts, fits[1], k = 5), "there is no PC3")
+  fit <- replace(fits[[1]], "kind", list(c("structure", "missingness")))
+  expect_message(ancestry_table(tracts, fit), "PC2 is tied to missing calls or miscalled tracts")
+  expect_error(ancestry_table(tracts, list(Stone = fit)), 'it is of "Forest"')
+  fit$genotypes$rows$kept[fit$genotypes$rows$pop == "Market"] <- "Stone"
+  expect_match(capture_messages(ancestry_table(tracts, fit)), "share their axes", all = FALSE)
+})

@@ -50,7 +50,8 @@ test_that("a table that is not outgroup F3 is refused", {
   refused(rbind(table, transform(table, pop1 = "Q")), "rows of one outgroup")
   refused(transform(table, est = est + seq_along(est)), "F3 matrix is not symmetric")
   refused(f3_table(plane(3)), "too few")
-  refused(subset(f3_table(plane(8)), pop2 < "P5" & pop3 >= "P5"), "incomplete")
+  refused(subset(f3_table(plane(8)), pop2 < "P5" & pop3 >= "P5"), "lacks 42.9% of the pairs")
+  refused(table[table$pop2 == "P1", ], "f3[(]data, outgroup, pops, pops")
 })
 
 test_that("lone pseudo-haploids land on their populations, and a sparse one takes no axis", {

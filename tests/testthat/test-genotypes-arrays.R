@@ -40,7 +40,7 @@ test_that("arrays that coincide with populations give the true map, with a cauti
   expect_lt(max(abs(between_clades(fit$scores[, 1:2]) / between_clades(true) - 1)), 0.1)
   expect_gt(min(cancor(fit$scores[, 1:2], true)$cor), 0.95)
   expect_equal(summary(fit)$kind[1:2], rep("structure", 2))
-  expect_match(said_of(fit), "PC1, PC2 are between merged sets that share no population")
+  expect_match(said_of(fit), "PC1, PC2 are mostly between the merged sets")
 })
 
 test_that("an array's errors are told from structure where populations span the arrays", {
@@ -75,4 +75,40 @@ test_that("F-statistics across arrays estimate the truth at the SNPs that they c
     expect_lt(max(abs(z)), 3.5)
     expect_lt(abs(quietly(f4(data$x, "A1", "A2", "B1", "C1"))$z), 3)
   }
+})
+
+test_that("a PCA of F2 says as much of arrays as one of genotypes", {
+  withr::local_seed(4)
+  x <- three_arrays(rep(1:3, each = 24))$x
+  for (rows in c("population", "individual")) {
+    fit <- quietly(f2_pca(x, rows = rows, maxmiss = 1))
+    expect_output(print(fit), "PC1, PC2 are mostly between the merged sets")
+  }
+  array <- rep(1:3, 24)
+  x <- three_arrays(array, faulty = 0.03)$x
+  expect_no_match(said_of(quietly(f2_pca(x))), "array")
+  fit <- quietly(f2_pca(x, rows = "individual"))
+  on_array <- factor(array[match(fit$rows$pop, rownames(x))])
+  by_array <- apply(fit$scores[, 1:3], 2, function(pc) summary(lm(pc ~ on_array))$r.squared)
+  expect_gt(max(by_array), 0.8)
+  expect_equal(summary(fit)$kind[1:3], unname(ifelse(by_array > 0.5, "missingness", "structure")))
+})
+
+test_that("sound arrays take no leading PC of F2, however many points the fullest has", {
+  withr::local_seed(4)
+  data <- three_arrays(rep(1:3, 24))
+  fit <- quietly(f2_pca(data$x, rows = "individual"))
+  true <- cmdscale(dist(t(data$truth[, data$pop])) / sqrt(nrow(data$truth)), eig = TRUE)
+  scores <- fit$scores[match(rownames(data$x), fit$rows$pop), 1:2]
+  expect_gt(min(cancor(scores, true$points)$cor), 0.93)
+  expect_equal(fit$eigenvalues[1:2], true$eig[1:2], tolerance = 0.15)
+})
+
+test_that("an array is found among sets that are tied only in pairs", {
+  withr::local_seed(5)
+  set <- rep(c(1, 2, 4, 3), each = 10)
+  pop <- rep(c("A", "B"), each = 20)
+  scores <- set %in% 2:3 - 0.5 + rnorm(40, sd = 0.1)
+  expect_true(follows_sets(scores, rep(1, 40), pop, set))
+  expect_false(follows_sets(scores + 4 * ((pop == "A") - 0.5), rep(1, 40), pop, set))
 })
