@@ -65,13 +65,15 @@ evened_blocks <- function(plan, selection, statistic, pairs, with_counts) {
 
 most_anchors <- 16L
 
-# The populations with the most calls. Those with two alleles at every SNP need no pilot.
+# Populations with two alleles at every SNP, which need no pilot; or else an even choice of the
+# fuller ones. The very fullest may all be of one array, whose SNPs would then set every centre.
 choose_centre <- function(plan) {
   selection <- plan$selection
   ranked <- order(-selection$seen - selection$seen_twice, -most_draws(plan$grouping))
   ranked <- ranked[selection$seen[ranked] >= selection$seen[[ranked[[min(2, length(ranked))]]]] / 2]
   n_full <- sum(selection$seen_twice == selection$n_tested)
-  utils::head(ranked, min(most_anchors, if (n_full >= 2) n_full))
+  if (n_full >= 2) ranked <- utils::head(ranked, min(most_anchors, n_full))
+  evenly_spaced(ranked, most_anchors)
 }
 
 # Where gaps follow frequency: the relative change of diversity that counts, the least share of the
