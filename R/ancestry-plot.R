@@ -1,23 +1,24 @@
 #' Plot local or global ancestry
 #'
-#' Shows where each ancestry lies along the chromosomes, or how much of it each person has.
+#' Shows where each ancestry lies along the chromosomes, or how much of it there is.
 #'
 #' * `"tracts"` draws each haplotype as a bar, with haplotype 1 above haplotype 2. Places without a
-#'   call are blank. One sample has a row for each chromosome; several have a row each, with the
-#'   chromosomes side by side.
+#'   call are blank. One sample has a row for each chromosome; several have a row each.
 #' * `"global"` draws a stacked bar of each person's shares, as [summary()][as_ancestry] gives them.
-#'   People are sorted by their largest ancestry and then by its share, within their population.
-#'   Up to 60 are named. Of more than 1,000, each bar is the mean of some neighbours in that order.
-#'   A population that is too small to hold its name is widened, and the caption says so.
+#'   Within a population, people are sorted by their largest ancestry and its share. Up to 60 are
+#'   named. With more than 1,000, a bar is the mean of a few neighbours. A population too small to
+#'   hold its name is widened, and the caption says so.
+#' * `"chromosomes"` draws the samples' mean shares on each chromosome.
 #'
 #' @param object,x Calls from [read_ancestry()] or [as_ancestry()].
 #' @param samples The samples to draw, in this order. By default, the first 30 for `"tracts"` and
-#'   all for `"global"`.
+#'   all for the others.
 #' @param chromosomes The chromosomes to use. By default, all.
 #' @param min_posterior Calls with a lower posterior are drawn as unknown, in grey. It is an error
 #'   if the calls have no posteriors.
-#' @param type `"tracts"` or `"global"`.
-#' @param pops For `"global"`, labels for the samples, as in [read_genotypes()].
+#' @param type `"tracts"`, `"global"` or `"chromosomes"`.
+#' @param pops For `"global"`, the samples' populations: labelled genotypes, or what
+#'   [read_genotypes()] takes as `pops`.
 #' @param ... Passed from `plot()` to `autoplot()`.
 #' @return A ggplot.
 #' @examples
@@ -27,15 +28,16 @@
 #' autoplot(calls, type = "global", pops = popgeom_example("samples"))
 #' @exportS3Method ggplot2::autoplot popgeom_ancestry
 autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL,
-                                      min_posterior = 0, type = c("tracts", "global"), pops = NULL,
-                                      ...) {
+                                      min_posterior = 0, type = "tracts", pops = NULL, ...) {
   check_no_dots(...)
   check_number(min_posterior, min = 0, max = 1)
-  is_global <- check_choice(type, c("tracts", "global")) == "global"
-  if (!is.null(pops) && !is_global) fail("argument", '{.arg pops} needs {.code type = "global"}.')
+  type <- check_choice(type, c("tracts", "global", "chromosomes"))
+  if (!is.null(pops) && type != "global") {
+    fail("argument", '{.arg pops} needs {.code type = "global"}.')
+  }
   object <- up_to_date(object)
   ids <- unique(object$homologs$id)
-  shown <- samples %||% if (is_global) ids else utils::head(ids, 30)
+  shown <- samples %||% if (type == "tracts") utils::head(ids, 30) else ids
   shown <- ids[match_known(unique(as_text(shown)), ids, "sample")]
   labels <- unique(object$homologs$chr)
   keys <- chromosome_key(labels)
@@ -43,13 +45,14 @@ autoplot.popgeom_ancestry <- function(object, samples = NULL, chromosomes = NULL
     chromosome_key(as_text(chromosomes %||% keys[order(strtoi(keys, 10L))])), keys, "chromosome"
   )]
   calls <- confident_calls(object, shown, labels, min_posterior)
-  if (is_global) {
-    return(share_plot(calls, if (!is.null(samples)) shown, pops))
-  }
-  note <- if (is.null(samples) && length(ids) > 30) {
-    paste0("The first 30 of ", count_of(length(ids), "sample"), ".")
-  }
-  tract_plot(calls, shown, unique(labels)) + plot_caption(note)
+  is_cut <- is.null(samples) && length(shown) < length(ids)
+  note <- if (is_cut) sprintf("The first 30 of %s.", count_of(length(ids), "sample"))
+  figure <- switch(type,
+    tracts = tract_plot(calls, shown, unique(labels)) + plot_caption(note),
+    global = global_plot(calls, if (!is.null(samples)) shown, pops),
+    chromosomes = chromosome_plot(calls, unique(labels))
+  )
+  figure + ggplot2::labs(fill = "Ancestry")
 }
 
 #' @rdname autoplot.popgeom_ancestry
@@ -72,70 +75,39 @@ ancestry_factor <- function(ancestry, calls) {
 
 ancestry_fills <- function(calls) {
   fills <- c(cycled(plot_colours, calls$ancestries), unknown = "grey80")
-  list(ggplot2::scale_fill_manual(values = fills), ggplot2::labs(fill = "Ancestry"))
+  fills[!duplicated(names(fills))]
 }
 
-tract_plot <- function(calls, shown, chromosomes) {
-  bars <- tract_bars(calls, chromosomes)
-  by_chromosome <- length(shown) == 1
-  rows <- if (by_chromosome) bars$chr else factor(bars$id, shown)
-  bars$top <- 0.42 * (bars$haplotype == 1) - 0.02 - as.integer(rows)
-  plot <- ggplot2::ggplot(bars) +
-    ggplot2::geom_rect(ggplot2::aes(
-      xmin = .data$start, xmax = .data$end, ymin = .data$top - 0.38, ymax = .data$top,
-      fill = .data$ancestry
-    )) +
-    ancestry_fills(calls) +
-    ggplot2::scale_y_continuous(
-      breaks = -seq_len(nlevels(rows)), labels = levels(rows), expand = ggplot2::expansion(0, 0.2)
-    ) +
-    ggplot2::labs(
-      x = if (is_unplaced(calls)) "SNP" else "Position (Mb)", title = if (by_chromosome) shown,
-      y = if (by_chromosome) "Chromosome"
-    ) +
-    theme_popgeom() +
-    ggplot2::theme(
-      panel.border = ggplot2::element_blank(), axis.ticks.y = ggplot2::element_blank(),
-      axis.text.y = ggplot2::element_text(size = ggplot2::rel(if (nlevels(rows) > 15) 0.8 else 1))
-    )
-  plot + if (by_chromosome || nlevels(bars$chr) == 1) x_axis() else chromosomes_side_by_side(bars)
+# The mean shares in `long`, a summary of `calls`, for each level of `by`. The ancestries run from
+# the largest, with the unknown last.
+mean_shares <- function(long, by, calls) {
+  ancestries <- as.character(ancestry_factor(unique(long$ancestry), calls))
+  shares <- matrix(long$share, ncol = length(ancestries), byrow = TRUE)
+  sums <- rowsum(shares, by[seq(1, nrow(long), length(ancestries))], na.rm = TRUE)
+  shares <- `colnames<-`(sums / pmax(rowSums(sums), 1e-300), ancestries)
+  shares[, order(colnames(shares) == "unknown", -colSums(shares)), drop = FALSE]
 }
 
-# The tracts to draw, with neighbours of one ancestry joined so that no seams show.
-tract_bars <- function(calls, chromosomes) {
-  calls["gaps"] <- list(NULL)
-  bars <- as.data.frame(calls)
-  bars$ancestry <- ancestry_factor(bars$ancestry, calls)
-  # haptools closes each chromosome with the largest integer.
-  open <- bars$end == .Machine$integer.max
-  bars$end[open] <- stats::ave(ifelse(open, bars$start, bars$end), bars$chr, FUN = max)[open]
-  unit <- if (is_unplaced(calls)) 1 else 1e6
-  distance <- bars$start - c(0, bars$end[-nrow(bars)])
-  first <- which(changes(homolog_keys(bars)) | changes(bars$ancestry) | distance > unit / 4 + 1)
-  end <- bars$end[c(first[-1] - 1L, nrow(bars))]
-  bars <- bars[first, tract_columns]
-  bars$start <- (bars$start - 1) / unit
-  bars$end <- end / unit
-  bars$chr <- factor(bars$chr, chromosomes, exclude = NULL)
-  bars
+# `in_turn` are the samples in the order to draw them, or NULL to sort them.
+global_plot <- function(calls, in_turn, pops) {
+  long <- summary(calls)
+  rows <- tibble::tibble(id = unique(long$id), pop = NA_character_)
+  shares <- mean_shares(long, in_order(long$id), calls)
+  if (inherits(pops, "popgeom_genotypes")) pops <- unique(sample_table(pops)[c("id", "pop")])
+  if (!is.null(pops)) rows <- relabel(list(rows = rows), pops, NULL, NULL)$rows
+  pop <- in_order(replace(rows$pop, is.na(rows$pop), unlabelled))
+  largest <- max.col(shares, "first")
+  turns <- if (is.null(in_turn)) {
+    order(pop, largest, -shares[cbind(seq_along(pop), largest)])
+  } else {
+    order(pop, match(rows$id, in_turn))
+  }
+  stacked_bars(shares[turns, , drop = FALSE], if (!is.null(pops)) pop[turns], ancestry_fills(calls))
 }
 
-chromosomes_side_by_side <- function(bars) {
-  span <- tapply(c(bars$start, bars$end), rep(bars$chr, 2), function(at) diff(range(at)))
-  # Of narrow neighbours, every other one is named.
-  is_named <- span > 0.05 * sum(span, na.rm = TRUE) | seq_along(span) %% 2 == 1
-  names <- stats::setNames(ifelse(is_named, levels(bars$chr), ""), levels(bars$chr))
-  list(
-    ggplot2::facet_grid(
-      cols = ggplot2::vars(.data$chr), scales = "free_x", space = "free_x", switch = "x",
-      labeller = ggplot2::as_labeller(names)
-    ),
-    ggplot2::scale_x_continuous(breaks = NULL, expand = ggplot2::expansion(0)),
-    ggplot2::labs(x = "Chromosome"),
-    ggplot2::theme(
-      panel.spacing = ggplot2::unit(2, "pt"),
-      legend.position = "top", legend.justification = "right",
-      strip.text = ggplot2::element_text(size = ggplot2::rel(0.7))
-    )
-  )
+chromosome_plot <- function(calls, chromosomes) {
+  long <- summary(calls, by = "chromosome")
+  shares <- mean_shares(long, droplevels(factor(long$chr, chromosomes)), calls)
+  stacked_bars(shares, NULL, ancestry_fills(calls)) +
+    ggplot2::labs(x = "Chromosome", y = "Mean share")
 }

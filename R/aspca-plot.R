@@ -3,18 +3,21 @@
 #' Draws the samples on two PCs, or one of the checks of a fit.
 #'
 #' @section The plot of scores:
-#' Both axes have the same scale. Masked and projected rows stand in front as filled symbols with a
-#' legend, and grow with the share of SNPs that they observe. References are small open symbols,
-#' named at their means; a few very long names go into a legend instead. Groups differ in shape as
-#' well as colour, and the colours suit colour-blind readers.
+#' Both axes have the same scale, so distances are true. There are two kinds of points.
 #'
-#' A legend lists up to 55 groups, and up to 150 other populations are named on the plot. In a small
-#' figure names shrink. A note counts whatever has no room. Of more than 10,000 small dots, those
-#' that others would cover are left out, unless `style = "points"`.
+#' * The **samples under study** are those that are masked or projected. They are filled symbols
+#'   with a legend. A symbol grows with the share of SNPs that its sample observes.
+#' * The **references** are all others. They are small symbols, and each population is named beside
+#'   a star at its mean. A few very long names go into a legend instead.
 #'
-#' To change the colours, add a fill scale for the rows in front and a colour scale for the others.
-#' Legends stand below the panel and fit a column of 89 mm. One of 50 groups takes 40 to 60 mm of
-#' the height; in a wide figure, you can add `theme(legend.position = "right")`.
+#' Groups differ in shape as well as colour, and the colours suit colour-blind readers. To change
+#' them, add a fill scale for the samples under study, or a colour scale for the references.
+#'
+#' A legend lists up to 55 groups, and up to 150 more are named on the plot. A note counts any that
+#' are left out. Of more than 10,000 dots, those that others would cover are not drawn.
+#'
+#' Legends stand below the plot and fit a column of 89 mm; one of 50 groups is 40 to 60 mm high. In
+#' a wide figure you can add `theme(legend.position = "right")`, or `facet_wrap(~panel, ncol = 8)`.
 #'
 #' @param object A fit from [aspca()].
 #' @param type What to show:
@@ -26,27 +29,26 @@
 #'   suggests that the masks, or miscalled ancestry, drive a PC. It uses `colour` and `projected`.
 #' * `"cost"`: the cost and learning rate of each iteration of `method = "pcamask"`.
 #' @param pcs The PCs to show: two for `"scores"`.
-#' @param ellipses Whether to draw each row's 95% confidence ellipse. References get none if other
-#'   rows stand in front. The fit, or `projected`, needs `se = TRUE`.
-#' @param colour,color What colour shows in place of the population: the name of a column of
-#'   [as.data.frame()][popgeom_pca], a vector named by population or sample, a value for each
-#'   row, or the number of a third PC. Numbers and dates get a colour bar, and rows without a value
-#'   are grey. The references keep their usual colours if none has a value, or all have the same
-#'   number. So do the rows in front if none has a value.
+#' @param ellipses Whether to draw 95% confidence ellipses around the samples under study, or around
+#'   all points if there are none. The fit, or `projected`, needs `se = TRUE`.
+#' @param colour,color What colour shows in place of the population: a column of
+#'   [as.data.frame()][popgeom_pca], a vector named by population or sample, a value for each row,
+#'   or the number of a third PC. The start of a column's name is enough, and becomes the legend's
+#'   title. Numbers and dates get a colour bar, and a missing value is grey. References stay
+#'   coloured by population unless their values differ.
 #' @param labels `TRUE`, `FALSE`, or the populations and samples to name. By default, the
 #'   populations that no legend lists. `colour = "pop"` puts them all in a legend.
-#' @param projected Further rows to draw in front: a result of [predict()] on this fit.
-#' @param facet A column or a named vector, as for `colour`, with up to 64 values. Each gets a panel
-#'   of the rows in front, over all the references. If nothing stands in front, all rows are split,
-#'   over a grey copy of the whole. More than nine different numbers are cut at their quartiles.
-#' @param style How to draw the rows in front, or all rows if there are none:
-#' * `"points"`: a symbol for each. This is the default for up to 500 rows in a panel, and for rows
-#'   that are not in front.
-#' * `"density"`: contours that hold 50%, 80% and 95% of each group, with dots for the rows outside.
-#'   This is the default for more rows in up to three groups.
-#' * `"centres"`: each group's mean over faint dots, with the ellipse that would hold half of its
-#'   rows if they were normal. This is the default for more groups. A row counts by its observed
-#'   fraction, and a group needs five rows for an ellipse.
+#' @param projected More samples to draw: a result of [predict()] on this fit.
+#' @param facet A column or a named vector, as for `colour`, with up to 64 values. Each value gets a
+#'   panel with its samples under study, over all references. If there are only references, they are
+#'   split, over a grey copy of the whole. More than nine numbers or dates are cut into quartiles.
+#' @param style How to draw the samples under study, or all points if there are none:
+#' * `"points"`: a symbol for each, however many. The default for up to 500 in a panel.
+#' * `"density"`: contours that hold 50%, 80% and 95% of each group, and dots outside them. The
+#'   default for more samples in up to three groups.
+#' * `"centres"`: each group's mean over faint dots. A group of five or more has an ellipse, which
+#'   would hold half of it if it were normal. A sample counts by the share of SNPs that it observes.
+#'   The default for more groups.
 #' @param ... Unused.
 #' @return A ggplot.
 #' @examples
@@ -92,7 +94,7 @@ fraction_plot <- function(fit, pcs, colour, projected) {
   set <- drawn_set(shown, "front", attr(points, "title"), NULL, Inf)
   if (set$style != "points") set$style <- "dots"
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
-    ggplot2::geom_hline(yintercept = 0, colour = "grey85", linewidth = 0.3) +
+    zero_line("y") +
     sample_layer(points[!is_shown, ]) +
     set_layers(set) +
     set_scales(set) +

@@ -1,8 +1,8 @@
 #' Plot the populations of a PCA
 #'
-#' Both axes have the same scale, so a squared distance on the page is the part of F2 that the two
-#' PCs hold. A rotated fit shows the lines of its first axes, and colours its populations by the
-#' next PC.
+#' Draws populations on two PCs. A squared distance on the page is the part of F2 that these PCs
+#' hold. A ring marks a point that the fit kept from shaping the axes, as too noisy or related.
+#' A rotated fit shows the lines of its first axes, and is coloured by the next PC.
 #'
 #' @inheritSection autoplot.popgeom_aspca The plot of scores
 #' @param object A fit from [f2_pca()] or [rotate_pca()].

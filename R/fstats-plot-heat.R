@@ -14,25 +14,24 @@ heat_map <- function(est, pops, name) {
     x = in_order(colnames(values))[col(values)],
     y = factor(rownames(values), rev(rownames(values)))[row(values)], est = c(values)
   )
-  n <- max(dim(values))
-  is_named <- n <= 100
-  text <- function(...) {
-    size <- min(8, max(4.5, 240 / n))
-    if (is_named) ggplot2::element_text(size = size, ...) else ggplot2::element_blank()
-  }
-  if (ncol(pops) > 2) name <- statistic_title(name, replace(unlist(pops[1, ]), varies, c("Y", "X")))
+  is_named <- max(dim(values)) <= 100
+  across <- fitted_names(levels(cells$x), 150)
+  down <- fitted_names(levels(cells$y), 150)
+  text <- function(...) if (is_named) names_text(...) else ggplot2::element_blank()
+  if (ncol(pops) > 2) name <- wrapped(family_name(pops, rev(varies), name), 46)
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y, fill = .data$est)) +
     (if (is_named) ggplot2::geom_tile() else ggplot2::geom_raster()) +
-    ggplot2::scale_fill_viridis_c(
-      na.value = "grey92", labels = plain_ticks, n.breaks = 4, guide = colour_bar()
-    ) +
+    number_scale("fill", na.value = "grey92") +
+    ggplot2::scale_x_discrete(labels = across$labels) +
+    ggplot2::scale_y_discrete(labels = down$labels) +
     ggplot2::coord_fixed(expand = FALSE) +
     ggplot2::labs(x = NULL, y = NULL, fill = name) +
     plot_caption(if (!is_named) too_many_to_name(length(unique(unlist(dimnames(values)))))) +
     theme_popgeom() +
     legends_below() +
+    centred_caption() +
     ggplot2::theme(
-      axis.text.x = text(angle = 90, hjust = 1, vjust = 0.5), axis.text.y = text(),
+      axis.text.x = text(across, angle = 90, hjust = 1, vjust = 0.5), axis.text.y = text(down),
       axis.ticks = ggplot2::element_blank(), axis.ticks.length = ggplot2::unit(0, "pt")
     )
 }

@@ -1,17 +1,19 @@
 #' Plot F-statistics
 #'
-#' Shows the rows of [f3()], [f4()] or [qpf4ratio()] as a sorted forest plot, and those of [f2()] or
-#' [fst()] as a heat map. You can filter the result first, with `[` or dplyr.
+#' Draws the rows of [f3()], [f4()] or [qpf4ratio()] as a sorted forest plot, and those of [f2()] or
+#' [fst()] as a heat map.
 #'
 #' In a forest plot, thick bars reach one standard error each way and thin bars three. A point is
 #' solid if its thin bar misses zero. Rows are named by the populations that vary. If the same rows
-#' recur for a few values of the other populations, each of those gets a panel. A statistic that
-#' is there twice, as f3(A; B, C) and f3(A; C, B), is drawn once.
+#' recur for a few targets, each target gets a panel. f3(A; B, C) and f3(A; C, B) are drawn once.
 #'
-#' A heat map puts like populations together, by average-linkage clustering of their rows. Its names
-#' need a page's width from about 40 populations, and are left out past 100.
+#' A heat map puts similar populations together, by average-linkage clustering. From about 25
+#' populations, or 15 with long names, it needs a page's width. Past 100 it has no names.
 #'
-#' A caption counts the rows that have no estimate.
+#' Rows and populations without an estimate are left out, and the caption says so.
+#'
+#' You can choose rows first, with `[` or with dplyr's `filter()` and `slice_max()`. `group_by()`
+#' turns the result into a plain table, which can't be plotted; use the argument `by` or `.by`.
 #'
 #' @param object,x A result of one of those functions.
 #' @param type `"forest"` or `"heatmap"`. A heat map needs two populations that vary, as in
@@ -42,18 +44,28 @@ autoplot.popgeom_fstats <- function(object, type = NULL, n = 60, ...) {
   type <- check_choice(type %||% if (is_square) "heatmap" else "forest", c("forest", "heatmap"))
   name <- statistic_symbol(object, n_pops)
   figure <- switch(type,
-    forest = forest_plot(rows[is_known, ], pops[is_known, ], name, n),
-    heatmap = heat_map(rows$est, pops, name)
+    forest = statistics_forest(rows[is_known, ], pops[is_known, ], name, n),
+    heatmap = heat_map(rows$est[is_known], pops[is_known, ], name)
   )
-  unknown <- do.call(paste, c(pops[!is_known, varying_columns(pops)], sep = "/"))
-  figure + plot_caption(c(figure$labels$caption, if (!all(is_known)) {
-    sprintf("No estimate for %s: %s.", count_of(sum(!is_known), "row"), first_few(unknown))
-  }))
+  figure + plot_caption(unknown_notes(pops, is_known), after = figure)
 }
 
 #' @rdname autoplot.popgeom_fstats
 #' @export
 plot.popgeom_fstats <- function(x, ...) plot.popgeom_pca(x, ...)
+
+# Names the populations that have no estimate at all, and counts the other rows without one.
+unknown_notes <- function(pops, is_known) {
+  absent <- setdiff(unlist(pops), unlist(pops[is_known, ]))
+  is_left <- !is_known & !Reduce(`|`, lapply(pops, `%in%`, absent))
+  left <- do.call(paste, c(pops[is_left, varying_columns(pops)], sep = " / "))
+  c(
+    if (length(absent)) sprintf("No estimate for %s.", first_few(absent)),
+    if (any(is_left)) {
+      sprintf("No estimate for %s: %s.", count_of(sum(is_left), "row"), first_few(left, 1))
+    }
+  )
+}
 
 # A population that is in every one of `pairs`, or NULL.
 shared_pop <- function(pairs) {
@@ -70,7 +82,7 @@ statistic_symbol <- function(result, n_pops) {
 # The columns of populations that can change places without changing the statistic.
 symmetric_columns <- function(pops) if (ncol(pops) <= 3) ncol(pops) - 1:0
 
-forest_plot <- function(rows, pops, name, n) {
+statistics_forest <- function(rows, pops, name, n) {
   pair <- symmetric_columns(pops)
   if (!is.null(pair)) {
     sides <- list(do.call(pmin, pops[pair]), do.call(pmax, pops[pair]))
@@ -84,59 +96,25 @@ forest_plot <- function(rows, pops, name, n) {
     }
   }
   roles <- forest_roles(pops)
-  rows[c("name", "panel")] <- roles[c("name", "panel")]
-  places <- forest_places(levels(stats::reorder(in_order(rows$name), rows$est)), n)
-  at <- match(rows$name, places$names)
-  rows$y <- places$y[at]
-  rows$weight <- ifelse(places$is_named[at], 1, 0.3)
-  rows$is_clear <- !is.na(rows$se) & abs(rows$est) > significant_z * rows$se
-  blue <- plot_colours[["blue"]]
-  bars <- function(n_errors, width) {
-    ends <- ggplot2::aes(
-      xmin = .data$est - n_errors * .data$se, xmax = .data$est + n_errors * .data$se,
-      linewidth = width * .data$weight^2
-    )
-    ggplot2::geom_linerange(ends, colour = blue, na.rm = TRUE)
-  }
-  reach <- significant_z * replace(rows$se, is.na(rows$se), 0)
-  is_paneled <- nlevels(rows$panel) > 1
-  text_size <- min(8, max(5, 230 / length(places$breaks)))
-  ggplot2::ggplot(rows, ggplot2::aes(.data$est, .data$y)) +
-    zero_line("x", c(rows$est - reach, rows$est + reach, if (ncol(pops) == 4) 0)) +
-    bars(significant_z, 0.25) +
-    bars(1, 0.8) +
-    ggplot2::geom_point(
-      ggplot2::aes(fill = .data$is_clear, size = text_size / 5 * .data$weight),
-      shape = 21, colour = blue, stroke = 0.35
-    ) +
-    ggplot2::scale_fill_manual(values = c(`TRUE` = blue, `FALSE` = "white"), guide = "none") +
-    ggplot2::scale_size_identity() +
-    ggplot2::scale_linewidth_identity() +
-    (if (is_paneled) ggplot2::facet_wrap(ggplot2::vars(.data$panel), ncol = 4)) +
-    x_axis(labels = plain_ticks, breaks = if (is_paneled) inner_breaks else ggplot2::waiver()) +
-    ggplot2::scale_y_continuous(
-      breaks = places$breaks, labels = places$labels, expand = ggplot2::expansion(add = 0.7)
-    ) +
-    ggplot2::labs(x = statistic_title(name, roles$shared), y = roles$title) +
-    plot_caption(if (!all(is.na(rows$se))) "Bars: 1 and 3 standard errors. Solid: |z| > 3.") +
-    theme_popgeom() +
-    ggplot2::theme(
-      panel.grid.major.y = ggplot2::element_line(colour = "grey94", linewidth = 0.25),
-      panel.spacing = ggplot2::unit(6, "pt"), axis.text.y = ggplot2::element_text(size = text_size),
-      axis.text.x = ggplot2::element_text(size = if (is_paneled) 6 else 8),
-      axis.title = ggplot2::element_text(size = 8.5), strip.text = ggplot2::element_text(size = 7.5)
-    )
+  rows$name <- stats::reorder(in_order(roles$name), rows$est)
+  rows$panel <- if (nlevels(roles$panel) > 1) roles$panel
+  reach <- significant_z * rows$se
+  rows[c("low", "high")] <- list(rows$est - reach, rows$est + reach)
+  rows$is_solid <- !is.na(reach) & abs(rows$est) > reach
+  zero <- zero_line("x", c(rows$est, rows$low, rows$high, if (ncol(pops) == 4) 0))
+  forest_plot(rows, family_name(pops, roles$varies, name), zero, n, labels = plain_ticks) +
+    ggplot2::labs(y = roles$title) +
+    plot_caption(if (!all(is.na(rows$se))) "Bars: 1 and 3 standard errors. Solid: |z| > 3.")
 }
 
 # The |z| past which an F-statistic is commonly taken to differ from zero.
 significant_z <- 3
 
-# Each row's `name` and `panel`, the `title` of the names, and the populations that all rows have
-# `shared`, with letters for those that vary.
+# Each row's `name` and `panel`, the `title` of the names, and the columns in which it `varies`.
 forest_roles <- function(pops, most_panels = 8) {
   varies <- which(varying_columns(pops))
   if (!length(varies)) varies <- ncol(pops)
-  letters <- c("X", "Y", "Z", "W", "V")[seq_along(varies)]
+  letters <- place_letters[seq_along(varies)]
   joined <- function(columns) do.call(paste, c(unname(pops[columns]), sep = ", "))
   is_main <- seq_along(varies) == which.max(lengths(lapply(pops[varies], unique)))
   panel <- in_order(if (all(is_main)) character(nrow(pops)) else joined(varies[!is_main]))
@@ -151,28 +129,7 @@ forest_roles <- function(pops, most_panels = 8) {
   # Rows that were bound from several results may repeat a statistic.
   copy <- data.table::rowid(name, panel)
   list(
-    name = ifelse(copy > 1, sprintf("%s (%d)", name, copy), name), panel = panel,
-    title = toString(letters[is_main]), shared = replace(unlist(pops[1, ]), varies, letters)
-  )
-}
-
-# Such as "f4(Mbuti, X; French, Han)".
-statistic_title <- function(name, pops) {
-  before <- seq_len(c(2, 1, 2, 2)[[length(pops) - 1]])
-  sides <- c(toString(pops[before]), if (length(pops) > 2) toString(pops[-before]))
-  sprintf("%s(%s)", name, paste(sides, collapse = if (sum(nchar(pops)) > 36) ";\n" else "; "))
-}
-
-# The height `y` of each of the sorted `names`, whether it `is_named`, and the axis' `breaks` and
-# `labels`. Past `n` names, those in the middle share the height of `band` lines.
-forest_places <- function(names, n, band = 8) {
-  rank <- seq_along(names)
-  is_named <- length(names) <= n | pmin(rank, rev(rank)) <= (n - band) / 2
-  height <- ifelse(is_named, 1, band / sum(!is_named))
-  y <- cumsum(height) - height / 2
-  more <- if (!all(is_named)) sprintf("(%s)", count_of(sum(!is_named), "more", "more"))
-  list(
-    names = names, y = y, is_named = is_named,
-    breaks = c(y[is_named], if (length(more)) mean(y[!is_named])), labels = c(names[is_named], more)
+    name = ifelse(copy > 1, sprintf("%s (%d)", name, copy), name), panel = panel, varies = varies,
+    title = paste0("Population", if (sum(is_main) > 1) "s", " ", toString(letters[is_main]))
   )
 }

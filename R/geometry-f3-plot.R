@@ -41,7 +41,7 @@ f3_marks <- function(z, est, threshold) {
   if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(",\nz < -", ",\nz > "), threshold)
   named <- function(values) stats::setNames(values, names)
   colours <- named(plot_colours[c("red", "red", "blue", "blue")])
-  legend <- ggplot2::guide_legend(keyheight = 1.6)
+  legend <- ggplot2::guide_legend(title.position = "top")
   list(
     of_rows = droplevels(factor(names[ifelse(est < 0, 2 - is_clear, 3 + is_clear)], names)),
     scales = list(
@@ -78,7 +78,7 @@ f3_figure_frame <- function(figure, space, pcs, labels) {
       rbind(figure$points[names(anchors)], anchors), labels, space$pops,
       avoid = segments_between(figure$from, figure$to)
     ),
-    panel_facets(anchors$panel), population_plane(space, pcs)
+    pc_plane(space, pcs), legends_below(), panel_facets(anchors$panel, most = 16)
   )
 }
 
@@ -104,17 +104,11 @@ autoplot.popgeom_f3_projection <- function(object, labels = NULL, ...) {
     segment_layer(beyond, colour = "grey50", linewidth = 0.2) +
     segment_layer(segments_between(figure$from, figure$to), linewidth = 0.45) +
     ggplot2::geom_point(ggplot2::aes(.data$xend, .data$yend), drops, size = 0.5) +
-    filled_points(figure$points, "Exact F3") +
-    f3_figure_frame(figure, space, pcs, labels)
-}
-
-# Points whose fill shows the column `value`.
-filled_points <- function(points, name) {
-  list(
     ggplot2::geom_point(
-      ggplot2::aes(.data$x, .data$y, fill = .data$value), points,
-      inherit.aes = FALSE, shape = 21, size = 2.1, stroke = 0.25, colour = "grey20"
-    ),
-    ggplot2::scale_fill_viridis_c(), ggplot2::labs(fill = name)
-  )
+      ggplot2::aes(fill = .data$value),
+      shape = 21, size = 2.1, stroke = 0.25, colour = "grey20"
+    ) +
+    number_scale("fill") +
+    ggplot2::labs(fill = "Exact F3") +
+    f3_figure_frame(figure, space, pcs, labels)
 }

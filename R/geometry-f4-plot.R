@@ -7,11 +7,10 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
   pops <- pop_columns(object)
   name <- member_names(pops)
   widest <- object$k == max(object$k)
-  margin <- stats::qnorm(0.975) * (object[["se"]] %||% NA)
   angles <- tibble::tibble(
     name = factor(name, unique(c(name[widest][order(object$angle[widest])], name))),
     pcs = k_labels(object$k), angle = object$angle,
-    low = pmax(object$angle - margin, 0), high = pmin(object$angle + margin, 180)
+    !!!interval_ends(object$angle, object[["se"]] %||% NA, c(0, 180))
   )[!is.na(object$angle), ]
   check_plottable(angles, "angle")
   apart <- ggplot2::position_dodge(0.6)
@@ -31,16 +30,8 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
       labels = function(angle) paste0(angle, "\u00b0"),
       breaks = degree_breaks, sec.axis = correlation
     ) +
-    ggplot2::scale_y_discrete(labels = folded_names) +
-    ggplot2::labs(
-      x = if (all(varying_columns(pops))) "Angle" else paste("Angle of", family_name(pops)),
-      y = NULL
-    ) +
-    theme_popgeom(legend = "bottom") +
-    ggplot2::theme(
-      legend.justification = "right",
-      panel.grid.major.y = ggplot2::element_line(colour = "grey93", linewidth = 0.25),
-      axis.text.y = ggplot2::element_text(size = min(8, max(4.5, 290 / nlevels(angles$name))))
+    named_rows_axes(
+      angles$name, if (all(varying_columns(pops))) "Angle" else paste("Angle of", family_name(pops))
     )
 }
 
@@ -91,7 +82,7 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
     anchor_layer(unique(role(roles[-3]))) +
     ggplot2::geom_point(data = misses, colour = red, shape = 17, size = 2.2) +
     population_labels(points, labels, avoid = rbind(axis, sources, misses)) +
-    population_plane(space, pcs) +
+    pc_plane(space, pcs) +
     plot_caption(share_caption(object))
 }
 

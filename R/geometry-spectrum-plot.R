@@ -49,18 +49,15 @@ spectrum_heatmap <- function(shown) {
     ggplot2::scale_fill_gradient2(
       low = plot_colours[["red"]], high = plot_colours[["blue"]],
       limits = c(-limit, limit), breaks = unique(-1:1 * signif(0.7 * limit, 1)),
-      labels = function(value) sprintf("%g", value) # More, or longer, would overlap.
+      labels = function(value) sprintf("%g", value), guide = colour_bar()
     ) +
     ggplot2::coord_cartesian(expand = FALSE) +
     x_axis(scale = ggplot2::scale_x_discrete) +
-    ggplot2::scale_y_discrete(labels = folded_names) +
-    ggplot2::labs(x = "PC", y = NULL, fill = "Contribution") +
-    theme_popgeom(legend = "bottom") +
+    named_rows_axes(cells$name, "PC") +
+    ggplot2::labs(fill = "Contribution") +
     ggplot2::theme(
       aspect.ratio = if (nlevels(cells$name) < 4) 1.5 * nlevels(cells$name) / nlevels(cells$pc),
-      axis.text.x = ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5),
-      legend.justification = "right", legend.key.width = ggplot2::unit(1.4, "lines"),
-      legend.title = ggplot2::element_text(vjust = 0.9)
+      axis.text.x = ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5)
     )
 }
 
@@ -105,7 +102,7 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
     at <- plane_points(space, pcs, ends)
     segments_between(at[c(1, 3), ], at[c(2, 4), ])
   })
-  title <- strwrap(sprintf("%s = %.2g", statistic_names(as.list(pops)), object$est), 42)
+  title <- wrapped(sprintf("%s = %.2g", statistic_names(as.list(pops)), object$est), 42)
   samples <- if (!is.null(space$samples)) in_panels(function(pcs) sample_points(space, pcs))
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(samples) +
@@ -117,8 +114,8 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
       arrow = ggplot2::arrow(angle = 20, length = ggplot2::unit(2.2, "mm"), type = "closed")
     ) +
     population_labels(points, labels, avoid = arrows) +
+    pc_plane(space, 1:2) +
     panel_facets(points$panel) +
-    population_plane(space, 1:2) +
-    ggplot2::labs(x = NULL, y = NULL, title = paste(title, collapse = "\n")) +
+    ggplot2::labs(x = NULL, y = NULL, title = title) +
     ggplot2::theme(plot.title.position = "plot")
 }

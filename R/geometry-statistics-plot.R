@@ -19,24 +19,14 @@ autoplot.popgeom_pc_statistics <- function(object, ...) {
     group_scales(object$pcs) +
     x_axis() +
     ggplot2::coord_fixed(xlim = limits, ylim = limits) +
-    ggplot2::labs(x = name, y = "Its part in the leading PCs") +
-    theme_popgeom()
+    ggplot2::labs(x = wrapped(name, 40), y = "Its part in the leading PCs") +
+    theme_popgeom() +
+    legends_below()
 }
 
 k_labels <- function(k) {
   known <- sort(unique(k))
   factor(k, known, ifelse(is.finite(known), count_of(pmin(known, 1e9), "PC"), "Full space"))
-}
-
-# A line at zero, if zero is among the `values`.
-zero_line <- function(axis, values = 0) {
-  if (min(values, na.rm = TRUE) > 0 || max(values, na.rm = TRUE) < 0) {
-    return(NULL)
-  }
-  switch(axis,
-    x = ggplot2::geom_vline(xintercept = 0, colour = "grey75", linewidth = 0.3),
-    y = ggplot2::geom_hline(yintercept = 0, colour = "grey75", linewidth = 0.3)
-  )
 }
 
 #' @exportS3Method ggplot2::autoplot popgeom_pc_error
@@ -54,5 +44,6 @@ autoplot.popgeom_pc_error <- function(object, ...) {
     pc_axis(max(object$k), "Number of PCs") +
     ggplot2::scale_y_continuous(limits = c(0, NA), labels = percent_ticks) +
     ggplot2::labs(y = "Relative error") +
-    theme_popgeom(legend = "bottom")
+    theme_popgeom() +
+    legends_below()
 }

@@ -1,8 +1,12 @@
 #' Plot qpAdm and qpWave models
 #'
-#' A model from [qpadm()] is drawn as its weights with 95% intervals, as the z of the misfit for
-#' each right population, or in a PCA. One from [qpwave()] has only the misfit. A table from
-#' [qpadm_rotate()] or [qpadm_multi()] is drawn as the p-values of its models.
+#' Shows how well a model fits, and what it says.
+#'
+#' * `"weights"`: each source's weight, with its 95% interval.
+#' * `"misfit"`: the z of the misfit for each right population. This is the only plot of [qpwave()].
+#' * `"pca"`: the target and its sources in a PCA.
+#'
+#' A table from [qpadm_rotate()] or [qpadm_multi()] is drawn as the p-values of its models.
 #'
 #' In a PCA, the cross is the weighted mean of the sources. A good model may leave it off the
 #' target: the test sees only the directions in which the right populations differ, and not the
@@ -34,48 +38,32 @@ autoplot.popgeom_qpadm <- function(object, type = c("weights", "misfit", "pca"),
     misfit = misfit_plot(attr(object, "about"), is_wave),
     pca = mixture_plot(object$weights, attr(object, "about")$right, pca, pcs)
   )
-  plot + plot_caption(strsplit(describe_test(object$rankdrop[1, ]), "(?<=:) ", perl = TRUE)[[1]])
-}
-
-top_down <- function(labels) factor(labels, rev(unique(labels)))
-
-guide_lines <- function(at) {
-  ggplot2::geom_vline(xintercept = at, colour = "grey60", linetype = "dashed", linewidth = 0.3)
+  verdict <- strsplit(describe_test(object$rankdrop[1, ]), "(?<=:) ", perl = TRUE)[[1]]
+  plot + plot_caption(c(if (type == "weights") "Bars are 95% intervals.", verdict))
 }
 
 weights_plot <- function(weights) {
-  weights$left <- top_down(weights$left)
-  weights$reach <- stats::qnorm(0.975) * weights$se
-  ggplot2::ggplot(weights, ggplot2::aes(.data$weight, .data$left)) +
-    guide_lines(0:1) +
-    ggplot2::geom_linerange(
-      ggplot2::aes(xmin = .data$weight - .data$reach, xmax = .data$weight + .data$reach),
-      colour = plot_colours[["blue"]], na.rm = TRUE
-    ) +
-    ggplot2::geom_point(colour = plot_colours[["blue"]], size = 2) +
-    x_axis(labels = percent_ticks) +
-    ggplot2::labs(x = paste0("Share of ", weights$target[[1]], ", with 95% interval"), y = NULL) +
-    theme_popgeom()
+  rows <- tibble::tibble(name = top_down(weights$left), est = weights$weight, is_solid = TRUE)
+  rows[c("low", "high")] <- interval_ends(weights$weight, weights$se, c(-Inf, Inf))
+  title <- paste("Share of", weights$target[[1]])
+  forest_plot(rows, title, dashed_lines(0:1), labels = percent_ticks)
 }
 
 misfit_plot <- function(about, is_wave) {
   z <- if (is_wave) abs(about$misfit) else about$misfit
   scores <- tibble::tibble(pop = top_down(about$right), z = z)
   ggplot2::ggplot(scores, ggplot2::aes(.data$z, .data$pop)) +
-    guide_lines(c(if (!is_wave) -2, 2)) +
+    dashed_lines(c(if (!is_wave) -2, 2)) +
     ggplot2::geom_col(fill = plot_colours[["blue"]], width = 0.6, na.rm = TRUE) +
-    ggplot2::labs(
-      x = if (is_wave) "Misfit (|z|)" else "Misfit (z; positive if closer to the target)", y = NULL
-    ) +
-    theme_popgeom()
+    named_rows_axes(
+      scores$pop, if (is_wave) "Misfit (|z|)" else "Misfit (z; positive if closer to the target)"
+    )
 }
 
 mixture_plot <- function(weights, right, pca, pcs) {
   space <- pc_space(pca, statistics = FALSE)
   pcs <- check_pcs(pcs, pca)
-  points <- tibble::tibble(
-    label = space$pops, x = unname(space$scores[, pcs[[1]]]), y = unname(space$scores[, pcs[[2]]])
-  )
+  points <- stats::setNames(plane_points(space, pcs), c("label", "x", "y"))
   left <- match_known(c(weights$target[[1]], weights$left), space$pops, "population")
   sources <- points[left[-1], ]
   fitted <- c(label = "", lapply(sources[c("x", "y")], function(at) sum(weights$weight * at)))
@@ -98,7 +86,8 @@ mixture_plot <- function(weights, right, pca, pcs) {
     ggplot2::scale_colour_manual(values = stats::setNames(colours, roles)) +
     ggplot2::scale_shape_manual(values = stats::setNames(c(17, 16, 4, 0, 20), roles)) +
     ggplot2::labs(colour = NULL, shape = NULL) +
-    pc_plane(pca, pcs)
+    pc_plane(space, pcs) +
+    legends_below()
 }
 
 #' @rdname autoplot.popgeom_qpadm
@@ -122,15 +111,14 @@ autoplot.popgeom_models <- function(object, n = 25, ...) {
     kind = factor(kinds[2 - tests$feasible[shown]], kinds)
   )
   ggplot2::ggplot(models, ggplot2::aes(.data$p, .data$model)) +
-    guide_lines(model_level) +
+    dashed_lines(model_level) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$kind, shape = .data$kind), size = 2) +
     x_axis(scale = ggplot2::scale_x_log10) +
     group_scales(models$kind) +
-    ggplot2::labs(x = "p", y = NULL) +
+    named_rows_axes(models$model, "p") +
     plot_caption(c(
       sprintf("Passing: %d of %s.", sum(passes, na.rm = TRUE), count_of(nrow(object), "model")),
       "A screen passes false models too.",
       if (any(models$p == lowest)) sprintf("Lower p are drawn at %g.", lowest)
-    )) +
-    theme_popgeom("bottom")
+    ))
 }

@@ -25,6 +25,7 @@ back_colours <- function(set) {
 set_layers <- function(set) {
   is_known <- !is.na(set$rows$shade)
   unknown <- uncovered(set$rows[!is_known, ])
+  ringed <- set$rows[set$rows$is_ringed, ]
   set$rows <- set$rows[is_known, ]
   list(
     if (nrow(unknown)) {
@@ -36,7 +37,10 @@ set_layers <- function(set) {
       dots = set_points(set, uncovered(set$rows)),
       centres = centre_layers(set),
       density = density_layers(set)
-    )
+    ),
+    if (nrow(ringed)) {
+      ggplot2::geom_point(data = ringed, shape = 1, size = 2 * dot_size(set), stroke = 0.3)
+    }
   )
 }
 
@@ -48,6 +52,7 @@ set_notes <- function(set) {
       centres = "An ellipse holds about half of a group, around its mean.",
       density = "Contours hold 50%, 80% and 95% of a group."
     ),
+    set[["note"]], if (any(set$rows$is_ringed)) "Ringed points did not shape the axes.",
     if (anyNA(set$rows$shade)) sprintf("Pale grey: no %s.", set$title %||% "value"),
     if (set$is_coloured && n_shades > most_in_legend) {
       sprintf("Too many for a legend: %s.", count_of(n_shades, "colour"))
@@ -88,10 +93,7 @@ front_points <- function(set, rows) {
 
 back_points <- function(set, rows) {
   mapping <- ggplot2::aes(colour = .data$shade, shape = .data$shade, size = .data$fraction)
-  is_pale <- set$role == "back" && !set$is_on_top && nlevels(rows$shade) > length(plot_colours)
-  look <- list(
-    stroke = min(0.35, 0.3 * dot_size(set)), alpha = if (set$is_single) 1 else 0.9 - 0.35 * is_pale
-  )
+  look <- list(stroke = min(0.35, max(0.25, 0.3 * dot_size(set))), alpha = 0.9)
   if (!is_sized(set)) look$size <- dot_size(set)
   geom <- ggplot2::GeomPoint
   if (is.numeric(rows$shade) || set$role == "back") look$shape <- 16
@@ -131,15 +133,15 @@ set_scales <- function(set) {
   titled <- c(aesthetic, if (set$role != "back") "shape")
   list(
     if (is.numeric(set$rows$shade)) {
-      ggplot2::scale_colour_viridis_c(
-        aesthetics = aesthetic, limits = set$shared, end = 0.95, na.value = "grey15",
-        guide = if (set$has_legend) colour_bar() else "none"
+      number_scale(
+        aesthetic, set$rows$is_date[[1]], if (set$has_legend) colour_bar() else "none",
+        limits = set$shared, na.value = "grey15"
       )
     } else {
       shade_scales(set, aesthetic)
     },
     rlang::exec(ggplot2::labs, !!!rlang::rep_named(titled, list(set$title))),
-    if (is_sized(set)) fraction_scale(dot_size(set))
+    if (is_sized(set)) fraction_scale(set$rows$fraction, dot_size(set))
   )
 }
 
@@ -164,24 +166,5 @@ shade_scales <- function(set, aesthetic) {
     if (set$role != "back") {
       ggplot2::scale_shape_manual(values = values[[2]], breaks = shades, guide = legend())
     }
-  )
-}
-
-# A point grows with the share of the SNPs that it observes. The smallest still shows its shape.
-fraction_scale <- function(size) {
-  key <- list(shape = 1, alpha = 1, stroke = 0.3)
-  scale <- ggplot2::scale_size(
-    range = size * c(0.45, 1.3), limits = 0:1, breaks = c(0.05, 0.5, 1), labels = percent_ticks,
-    guide = ggplot2::guide_legend(order = 3, override.aes = key)
-  )
-  list(scale, ggplot2::labs(size = "Observed"))
-}
-
-# The more ellipses there are, the fainter each is.
-error_layer <- function(paths, n) {
-  ggplot2::geom_polygon(
-    ggplot2::aes(group = .data$point), paths,
-    colour = grDevices::gray(0.35, min(0.7, max(0.12, 4 / sqrt(n)))), fill = "grey45",
-    alpha = min(0.12, 2 / n), linewidth = 0.2
   )
 }

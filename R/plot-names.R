@@ -14,16 +14,24 @@ point_names <- function(sets, labels, bold, avoid) {
   named <- lapply(sets, set_names, labels, bold)
   counts <- vapply(named, function(each) length(unique(each$label)), 0)
   is_cut <- logical(length(sets))
-  if (is.null(labels)) is_cut[order(counts)] <- cumsum(sort(counts)) > most_named
+  if (is.null(labels)) {
+    is_cut[order(counts)] <- cumsum(sort(counts)) > most_named
+    # The names of many groups in front would crowd out those of the references.
+    is_coloured <- vapply(sets, function(set) set$role == "front" && set$is_coloured, NA)
+    is_cut <- is_cut | (is_coloured & counts > 20 & length(sets) > 1)
+  }
   named[is_cut] <- lapply(named[is_cut], function(each) each[each$face == "bold", ])
   list(
     layers = name_layers(named, sets, avoid),
-    note = if (any(is_cut)) too_many_to_name(sum(counts[is_cut]))
+    note = c(
+      if (any(unlist(lapply(named, `[[`, "has_star")))) "Stars mark the means of populations.",
+      if (any(is_cut)) too_many_to_name(sum(counts[is_cut]))
+    )
   )
 }
 
-# A frame of the names that one set asks for: `x`, `y`, `label`, `face`, `shade`, `panel`, and the
-# number of rows behind each, `n`.
+# A frame of the names that one set asks for: `x`, `y`, `label`, `face`, `shade`, `panel`, and
+# whether its place `has_star`, which marks a mean that no other symbol does.
 set_names <- function(set, labels, bold) {
   rows <- set$rows
   rows$panel <- rows[["panel"]] %||% NA
@@ -35,6 +43,7 @@ set_names <- function(set, labels, bold) {
   named <- group_centres(rows, group_numbers(rows$pop, rows$panel))
   named$label <- as.character(named$pop)
   named$face <- ifelse(named$label %in% bold, "bold", "plain")
+  named$has_star <- named$n > 1 & (set$is_coloured | set$style %in% c("points", "dots"))
   named
 }
 
@@ -46,7 +55,7 @@ name_layers <- function(named, sets, avoid) {
   }
   parts <- Map(label_rows, named, sets)
   if (!is.null(avoid)) {
-    parts$lines <- data.frame(dots_along(avoid), has_ring = FALSE, shade = NA, panel = NA)
+    parts$lines <- data.frame(dots_along(avoid), has_star = FALSE, shade = NA, panel = NA)
   }
   panels <- unlist(lapply(sets, function(set) levels(set$rows[["panel"]])))
   labels <- in_every_panel(do.call(rbind, parts), panels)
@@ -54,10 +63,10 @@ name_layers <- function(named, sets, avoid) {
   mapping <- if (is_tinted) ggplot2::aes(colour = .data$shade)
   ink <- if (!is_tinted) list(colour = "grey15")
   list(
-    if (any(labels$has_ring)) {
+    if (any(labels$has_star)) {
       rlang::exec(
-        ggplot2::geom_point, mapping, labels[labels$has_ring, ], !!!ink,
-        shape = 21, fill = "white", size = 1, stroke = 0.5, show.legend = FALSE
+        ggplot2::geom_point, mapping, labels[labels$has_star, ], !!!ink,
+        shape = 8, size = 1.3, stroke = 0.4, show.legend = FALSE
       )
     },
     rlang::exec(repel_labels, labels, c(mapping, ggplot2::aes(fontface = .data$face)), !!!ink)
@@ -70,11 +79,10 @@ label_rows <- function(names, set) {
   # Many names would be driven far from their centres if they had to keep off their own points.
   n_avoided <- if (set$role == "back" && nrow(names) > 20 && !set$is_single) 0 else 400
   rows <- set$rows[evenly_spaced(seq_len(nrow(set$rows)), n_avoided), ]
-  has_ring <- names$n > 1 & (set$is_coloured | set$style %in% c("points", "dots"))
   blank <- function(values, fill) c(values, rep(fill, nrow(rows)))
   data.frame(
     x = c(names$x, rows$x), y = c(names$y, rows$y), label = blank(names$label, ""),
-    face = blank(names$face, "plain"), has_ring = blank(has_ring, FALSE),
+    face = blank(names$face, "plain"), has_star = blank(names$has_star, FALSE),
     shade = blank(if (is_tinted) as.character(names$shade) else rep(NA, nrow(names)), NA),
     panel = c(as.character(names$panel), as.character(rows[["panel"]] %||% rep(NA, nrow(rows))))
   )

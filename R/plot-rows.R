@@ -3,8 +3,8 @@
 #' The rows of a fit and those of `projected`, as one frame
 #'
 #' @return Their own columns, over which these are written: `x`, `y` (NA if the row can't be drawn),
-#'   `id`, `pop`, `fraction`, `is_front`, `value` (what `colour` asks for) and `panel`. The
-#'   attribute `title` names the values.
+#'   `id`, `pop`, `fraction`, `is_front`, `is_ringed`, `value` (what `colour` asks for), `is_date`
+#'   and `panel`. The attribute `title` names the values.
 #' @noRd
 score_points <- function(fit, projected, pcs, colour, facet) {
   base <- fit[["source"]] %||% fit
@@ -34,6 +34,9 @@ score_points <- function(fit, projected, pcs, colour, facet) {
     frame[[columns[[1]]]], frame[[columns[[2]]]], in_order(pop),
     replace(fraction, is.na(fraction), 1), is_front, shown$values, panel
   )
+  frame$is_ringed <- seq_along(pop) %in% which(!(base[["shapes_axes"]] %||% TRUE)) & !is_front
+  frame$is_date <- inherits(frame$value, "Date")
+  if (frame$is_date[[1]]) frame$value <- as.numeric(frame$value)
   structure(frame, title = shown$title)
 }
 
@@ -47,28 +50,32 @@ named_rows <- function(frame, groups = NULL) {
 }
 
 in_front <- function(fit) {
-  if (inherits(fit, "popgeom_aspca")) fit$masked | is_projected(fit) else logical(nrow(fit$rows))
+  if (inherits(fit, "popgeom_aspca")) {
+    return(fit$masked | is_projected(fit))
+  }
+  fit$rows$pop %in% fit[["projected"]]
 }
 
-# The `values` that colour shows, numbers or a factor, and their `title`.
+# The `values` that colour shows, numbers, dates or a factor, and their `title`.
 colour_values <- function(frame, colour, fit) {
   if (is.null(colour)) {
     return(list(values = rep(NA, nrow(frame))))
   }
   if (is.null(names(colour)) && is.numeric(colour) && length(colour) == 1) {
     check_number(colour, min = 1, max = ncol(fit$scores), whole = TRUE)
-    title <- sub(" (?=\\(\\S+$)", "\n", pc_titles(fit, colour), perl = TRUE)
-    return(list(values = frame[[colnames(fit$scores)[[colour]]]], title = title))
+    return(list(values = frame[[colnames(fit$scores)[[colour]]]], title = pc_titles(fit, colour)))
   }
   shown <- row_values(frame, colour)
   if (all(is.na(shown$values))) fail("argument", "{.arg colour} has no value for any row.")
   shown
 }
 
-# The `values` of a column, or of a vector, for each row; and their `title`.
+# The `values` of a column, or of a vector, for each row; and their `title`. That is the name as it
+# was typed, since a column of the AADR can have a name of 120 letters.
 row_values <- function(frame, what, arg = caller_arg(what)) {
-  title <- if (rlang::is_string(what) && is.null(names(what))) match_column(what, names(frame))
-  known <- if (!is.null(title)) frame[[title]] else if (is.list(what)) unlist(what) else what
+  is_column <- rlang::is_string(what) && is.null(names(what))
+  known <- if (is_column) frame[[match_column(what, names(frame))]] else what
+  if (is.list(what)) known <- unlist(what)
   at <- if (is.null(names(what))) {
     if (length(known) == nrow(frame)) seq_along(known)
   } else {
@@ -81,13 +88,14 @@ row_values <- function(frame, what, arg = caller_arg(what)) {
       i = "A vector without names needs a value for each of the {nrow(frame)} rows."
     ))
   }
-  list(values = unname(numbers_or_factor(known)[at]), title = title)
+  title <- if (is_column) as.character(cli::ansi_strtrim(as_text(what), 40, "..."))
+  list(values = unname(scale_values(known)[at]), title = title)
 }
 
-# Dates become years.
-numbers_or_factor <- function(x) {
-  if (inherits(x, c("Date", "POSIXt"))) x <- 1970 + as.numeric(as.Date(x)) / 365.2425
-  if (!is.numeric(x) && !is.factor(x)) x <- in_order(as_text(x))
+# `x` as numbers, dates or a factor.
+scale_values <- function(x) {
+  if (inherits(x, "POSIXt")) x <- as.Date(format(x, "%Y-%m-%d"))
+  if (!is.numeric(x) && !inherits(x, c("factor", "Date"))) x <- in_order(as_text(x))
   replace(x, is.infinite(x), NA)
 }
 
@@ -99,7 +107,7 @@ facet_panels <- function(frame, facet, is_split, most = 64) {
   shown <- row_values(frame, facet)
   values <- replace(shown$values, !is_split, NA)
   if (all(is.na(values))) fail("argument", "{.arg facet} has no value for the rows to be split.")
-  if (is.numeric(values)) values <- numeric_panels(values, shown$title)
+  if (!is.factor(values)) values <- numeric_panels(values, shown$title)
   panels <- c(levels(droplevels(values)), "unknown")
   values <- replace(as.character(values), is_split & is.na(values), "unknown")
   panel <- factor(values, intersect(panels, values))
@@ -109,28 +117,14 @@ facet_panels <- function(frame, facet, is_split, most = 64) {
   panel
 }
 
-# A panel for each number if there are few, and otherwise for each quartile.
+# A panel for each number or date if there are few, and otherwise for each quartile.
 numeric_panels <- function(values, title) {
-  is_few <- length(unique(values)) <= 9
-  quartiles <- stats::quantile(values, 1:3 / 4, na.rm = TRUE)
-  panel <- factor(if (is_few) values else findInterval(values, quartiles, left.open = TRUE))
-  ranges <- tapply(values, panel, function(each) {
-    paste(unique(as_text(signif(range(each), 5))), collapse = " to ")
+  at <- as.numeric(values)
+  quartiles <- stats::quantile(at, 1:3 / 4, na.rm = TRUE)
+  if (length(unique(at)) > 9) at <- findInterval(at, quartiles, left.open = TRUE)
+  ranges <- tapply(values, at, function(each) {
+    ends <- if (is.numeric(each)) signif(range(each), 5) else range(each)
+    paste(unique(as_text(ends)), collapse = " to ")
   })
-  levels(panel) <- trimws(paste(title, ranges))
-  panel
-}
-
-# The points outside the axes of an F2 PCA whose errors would reach across the whole plot.
-astray_points <- function(fit, pcs) {
-  if (!is.null(fit[["source"]])) {
-    return(astray_points(fit$source, 1:2))
-  }
-  if (all(fit[["shapes_axes"]]) || max(pcs) > NROW(fit[["covariance"]])) {
-    return(NULL)
-  }
-  errors <- score_errors(fit$covariance, nrow(fit$scores))
-  extent <- max(diff(apply(fit$scores[fit$shapes_axes, pcs], 2, range)))
-  is_wide <- 4 * pmax(errors[, pcs[[1]]], errors[, pcs[[2]]]) > extent
-  (fit$rows[["id"]] %||% fit$rows$pop)[!fit$shapes_axes & is_wide]
+  factor(at, labels = trimws(paste(title, ranges)))
 }

@@ -17,15 +17,18 @@ score_plot <- function(fit, pcs, colour, labels, ellipses, projected, facet, sty
   sets <- drawn_sets(points, title, style)
   span <- span_segments(fit, pcs)
   names <- point_names(sets, labels, fit[["span"]], span)
+  breaks <- if (nlevels(points$panel) > 1) inner_breaks else ggplot2::waiver()
   ggplot2::ggplot(points[!is.na(points$panel), ], ggplot2::aes(.data$x, .data$y)) +
-    (if (!is.null(facet)) facet_layers(points)) +
+    (if (!is.null(facet) && !any(points$is_front)) grey_copy(points)) +
     (if (!is.null(span)) segment_layer(span, colour = "grey40", linewidth = 0.3)) +
     errors$layers +
     lapply(sets, set_layers) +
     lapply(sets, centre_symbols) +
     names$layers +
     lapply(sets, set_scales) +
-    score_plane(fit, pcs, points) +
+    pc_plane(fit, pcs, cbind(points$x, points$y), nlevels(points$pop), breaks) +
+    legends_below() +
+    (if (!is.null(facet)) panel_facets(points$panel)) +
     plot_caption(c(
       kind_caption(fit, pcs), sprintf("Uncertain: %s.", uncertain_line(fit)),
       unique(unlist(lapply(sets, set_notes))), errors$note, names$note,
@@ -33,16 +36,9 @@ score_plot <- function(fit, pcs, colour, labels, ellipses, projected, facet, sty
     ))
 }
 
-# Where rows are split among panels, the back is the background of each. Without a front, all rows
-# are, in grey.
-facet_layers <- function(points) {
-  # More columns would leave no room for the panels' names in a narrow figure.
-  is_tall <- nlevels(points$panel) %in% 26:40
-  behind <- if (!any(points$is_front)) uncovered(points)[c("x", "y")]
-  list(
-    if (!is.null(behind)) ggplot2::geom_point(data = behind, colour = "grey85", size = 0.3),
-    ggplot2::facet_wrap(ggplot2::vars(.data$panel), ncol = if (is_tall) 5)
-  )
+# The background of each panel, if there are no references to serve as one.
+grey_copy <- function(points) {
+  ggplot2::geom_point(data = uncovered(points)[c("x", "y")], colour = "grey85", size = 0.3)
 }
 
 # More rows than this in front hide each other and the back, and are summarised.
@@ -63,11 +59,7 @@ drawn_sets <- function(points, title, style) {
   if (all(points$is_front)) {
     return(list(front))
   }
-  back <- points[!points$is_front, ]
-  # References that all have one number, as an age of 0, are better told apart by population.
-  is_flat <- is.numeric(back$value) && length(unique(back$value)) == 1
-  if (is_flat && front$is_coloured) back$value <- NA
-  back <- drawn_set(back, "back", title, NULL)
+  back <- back_set(points[!points$is_front, ], title, front$is_coloured)
   if (back$is_coloured && front$is_coloured) {
     # A value has one colour, whether it is in the back or in front.
     if (is.numeric(points$value)) {
@@ -80,6 +72,17 @@ drawn_sets <- function(points, title, style) {
   }
   back$is_on_top <- front$style != "points"
   if (back$is_on_top) list(front, back) else list(back, front)
+}
+
+# References that share one value, such as an age of 0, are better told apart by population.
+back_set <- function(rows, title, is_front_coloured) {
+  value <- unique(rows$value)
+  if (!is_front_coloured || length(value) > 1 || is.na(value)) {
+    return(drawn_set(rows, "back", title, NULL))
+  }
+  if (rows$is_date[[1]]) value <- as.Date(value, origin = "1970-01-01")
+  note <- sprintf("All references have the %s %s.", title %||% "value", as_text(value))
+  c(drawn_set(replace(rows, "value", NA), "back", title, NULL), note = note)
 }
 
 drawn_set <- function(rows, role, title, style, n_pops = 0) {
@@ -95,10 +98,10 @@ drawn_set <- function(rows, role, title, style, n_pops = 0) {
     (role == "front" & nlevels(rows$pop) > most_named)
   shade <- if (set$is_coloured) rows$value else if (is_plain) factor(role) else rows$pop
   rows$shade <- if (is.factor(shade)) droplevels(shade) else shade
-  # A background that is in every panel is better listed than named, as are a few long names.
+  # Names that would recur in every panel are better listed, as are a few long ones.
   is_long <- nlevels(rows$pop) <= 20 & any(nchar(levels(rows$pop), "width") > 25)
-  lists_pops <- !is_plain & !identical(levels(rows$pop), unlabelled) &
-    (role == "front" | is_long | (role == "back" & set$n_panels > 1))
+  is_labelled <- !identical(levels(rows$pop), unlabelled)
+  lists_pops <- !is_plain & (role == "front" | (is_labelled & (is_long | set$n_panels > 1)))
   set$has_legend <- (set$is_coloured | lists_pops) & nlevels(rows$shade) <= most_in_legend
   set$listed <- by_panel | (set$has_legend & are_same_groups(rows$pop, rows$shade))
   if (role == "back") rows$panel <- NULL
@@ -122,46 +125,6 @@ default_style <- function(rows, role) {
   if (max(rowSums(table(rows$panel, rows$shade) > 0)) <= 3) "density" else "centres"
 }
 
-# The 95% ellipses of the fit's rows and of `projected`: their `layers`, and a `note` on rows that
-# have none. References that are samples get none if other rows stand in front of them.
-error_ellipses <- function(fit, projected, pcs, points) {
-  own <- seq_len(nrow(points)) <= nrow(fit$rows)
-  is_wanted <- is.finite(points$x) &
-    (points$is_front | !any(points$is_front) | !inherits(fit, "popgeom_aspca"))
-  covariances <- list(fit[["covariance"]], projected_covariance(projected))
-  if (all(lengths(covariances) == 0)) {
-    fail("argument", c(
-      "Can't draw ellipses: there are no standard errors.",
-      i = "{.fn aspca} needs {.code se = TRUE}, and {.fn f2_pca} needs blocks of SNPs."
-    ))
-  }
-  paths <- Map(function(rows, covariance) {
-    if (!is.null(covariance) && any(is_wanted[rows])) {
-      scores <- matrix(0, length(rows), max(pcs))
-      scores[, pcs] <- c(points$x[rows], points$y[rows])
-      paths <- ellipse_paths(scores, covariance, pcs)
-      paths$point <- rows[paths$point]
-      paths$panel <- if (!anyNA(points$panel[paths$point])) points$panel[paths$point]
-      paths[is_wanted[paths$point], ]
-    }
-  }, list(which(own), which(!own)), covariances)
-  paths <- paths[lengths(paths) > 0]
-  n_drawn <- length(unique(unlist(lapply(paths, `[[`, "point"))))
-  n_lacking <- sum(is_wanted) - n_drawn
-  list(
-    layers = lapply(paths, error_layer, n_drawn),
-    note = if (n_lacking > 0) sprintf("No error is known for %s.", count_of(n_lacking, "row"))
-  )
-}
-
-# The frame may have been sorted or filtered, so its rows are found again by their errors.
-projected_covariance <- function(projected) {
-  covariance <- attr(projected, "covariance", exact = TRUE)
-  if (!is.null(covariance) && !is.null(projected[["se_PC1"]])) {
-    covariance[, , match(projected$se_PC1, sqrt(covariance[1, 1, ])), drop = FALSE]
-  }
-}
-
 # The lines from which a rotated fit takes its first axes.
 span_segments <- function(fit, pcs) {
   span <- fit[["span"]]
@@ -169,17 +132,4 @@ span_segments <- function(fit, pcs) {
     ends <- plane_points(pc_space(fit, statistics = FALSE), pcs, span)
     segments_between(ends[rep(1, length(span) - 1), ], ends[-1, ])
   }
-}
-
-# The axes, with room at the edges for names. Legends go underneath, where a narrow figure has room.
-score_plane <- function(fit, pcs, points) {
-  extent <- max(diff(range(points$x)), diff(range(points$y)))
-  room <- ggplot2::expansion(add = extent * if (nlevels(points$pop) > 30) 0.09 else 0.06)
-  is_paneled <- nlevels(points$panel) > 1
-  breaks <- if (is_paneled) inner_breaks else ggplot2::waiver()
-  list(
-    pc_plane(fit, pcs), x_axis(expand = room, breaks = breaks),
-    ggplot2::scale_y_continuous(expand = room, breaks = breaks), legends_below(),
-    if (is_paneled) small_panels(nlevels(points$panel))
-  )
 }

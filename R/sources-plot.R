@@ -1,14 +1,18 @@
 #' Plot the sources of an ancestry
 #'
+#' Shows the weight of each source, or the fitted mixtures in a PCA.
+#'
+#' Weights are sorted, and have their 95% intervals. More than 12 targets get a stacked bar each.
+#'
+#' In a PCA, a diamond is a target's fitted mixture. Solid lines, as wide as the weights, lead to
+#' the sources that give at least 2%. A dotted line leads to the target's mean. It is long if the
+#' mixture fits badly on these PCs, or if miscalled tracts pull the target aside.
+#'
 #' @param object A result of [ancestry_sources()].
-#' @param pca A fit from [aspca()] that has the sources and the targets. The plot is then that of
-#'   the fit, with each target's mixture: a diamond, tied to its sources by lines as wide as their
-#'   weights (from 2%), and to the target's mean by a dotted one. That line is what the mixture
-#'   leaves unexplained on these PCs, with the pull. At most 12 targets can be drawn.
+#' @param pca A fit from [aspca()] that has the sources and the targets, of which there may be 12.
 #' @param pcs The two PCs to show.
 #' @param ... With `pca`, passed to [autoplot.popgeom_aspca()].
-#' @return A ggplot. Without `pca`, it shows the weights with their 95% intervals; or, for more than
-#'   12 targets, a stacked bar for each.
+#' @return A ggplot.
 #' @examples
 #' genotypes <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))
 #' calls <- read_ancestry(popgeom_example("msp"))
@@ -31,9 +35,10 @@ autoplot.popgeom_sources <- function(object, pca = NULL, pcs = 1:2, ...) {
   is_few <- nlevels(shown$target) <= most_listed
   median_se <- stats::median(shown$se, na.rm = TRUE)
   title <- paste("Weight in", subject_of(attr(object, "design")))
-  (if (is_few) weight_intervals(shown, title) else weight_bars(shown, title)) +
-    plot_caption(c(
-      if (is_few) "Bars are 95% intervals. A source is solid if it is clearly the closest.",
+  figure <- if (is_few) weight_intervals(shown, title) else weight_bars(shown, title)
+  figure +
+    plot_caption(after = figure, c(
+      if (is_few) "Bars are 95% intervals. Solid: clearly the closest source.",
       if (!is_few && !all(is.na(shown$se))) {
         sprintf("A weight's median standard error is %.0f points.", 100 * median_se)
       },
@@ -42,41 +47,24 @@ autoplot.popgeom_sources <- function(object, pca = NULL, pcs = 1:2, ...) {
 }
 
 weight_intervals <- function(shown, title) {
-  # A weight without an error could be anything.
-  shown[c("low", "high")] <- interval_ends(shown$weight, replace(shown$se, is.na(shown$se), Inf))
-  shown$closest <- shown$closest & !shown$target %in% shown$target[is_tied(shown)]
-  colour <- plot_colours[["blue"]]
-  ggplot2::ggplot(shown, ggplot2::aes(.data$weight, .data$source)) +
-    ggplot2::geom_linerange(
-      ggplot2::aes(xmin = .data$low, xmax = .data$high),
-      colour = colour
-    ) +
-    ggplot2::geom_point(ggplot2::aes(fill = .data$closest), shape = 21, size = 2, colour = colour) +
-    ggplot2::scale_fill_manual(values = c(`TRUE` = colour, `FALSE` = "white"), guide = "none") +
-    ggplot2::facet_wrap(~target) +
-    x_axis(labels = percent_ticks, limits = 0:1) +
-    ggplot2::scale_y_discrete(limits = rev) +
-    ggplot2::labs(x = title, y = NULL) +
-    theme_popgeom()
+  rows <- tibble::tibble(
+    name = stats::reorder(shown$source, shown$weight), est = shown$weight, panel = shown$target,
+    is_solid = shown$closest & !shown$target %in% shown$target[is_tied(shown)],
+    # A weight without an error could be anything.
+    !!!interval_ends(shown$weight, replace(shown$se, is.na(shown$se), Inf))
+  )
+  forest_plot(rows, title, labels = percent_ticks, limits = 0:1)
 }
 
 # Targets are sorted by the mean position of their sources, which puts like beside like.
 weight_bars <- function(shown, title) {
-  place <- rowsum(shown$weight * as.integer(shown$source), shown$target)
-  shown$target <- factor(shown$target, levels(shown$target)[order(place)])
-  shown$pop <- if (!is.null(shown[["pop"]])) in_order(shown$pop)
-  is_named <- nlevels(shown$target) <= 50
-  ggplot2::ggplot(shown, ggplot2::aes(.data$target, .data$weight, fill = .data$source)) +
-    ggplot2::geom_col(width = if (is_named) 0.9 else 1) +
-    (if (!is.null(shown[["pop"]])) ggplot2::facet_grid(~pop, scales = "free_x", space = "free_x")) +
-    ggplot2::scale_fill_manual(values = cycled(plot_colours, levels(shown$source))) +
-    ggplot2::scale_x_discrete(breaks = if (is_named) ggplot2::waiver()) +
-    ggplot2::scale_y_continuous(labels = percent_ticks, expand = c(0, 0)) +
-    ggplot2::labs(x = NULL, y = title, fill = NULL) +
-    theme_popgeom(legend = "top") +
-    ggplot2::theme(
-      axis.text.x = ggplot2::element_text(size = 6.5, angle = 90, hjust = 1, vjust = 0.5)
-    )
+  shares <- tapply(shown$weight, shown[c("target", "source")], sum, default = 0)
+  pop <- if (!is.null(shown[["pop"]])) {
+    in_order(replace(shown$pop, is.na(shown$pop), unlabelled)[!duplicated(shown$target)])
+  }
+  turns <- order(pop %||% numeric(nrow(shares)), shares %*% seq_len(ncol(shares)))
+  stacked_bars(shares[turns, , drop = FALSE], pop[turns], cycled(plot_colours, colnames(shares))) +
+    ggplot2::labs(y = title)
 }
 
 # The centre of the rows with each of `names`, each row counted by its observed share.
@@ -106,8 +94,7 @@ mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
   mixtures <- unname(rowsum(sources * shown$weight, shown$target))
   ties <- function(from, to, ...) {
     ends <- data.frame(x = from[, 1], y = from[, 2], xend = to[, 1], yend = to[, 2])
-    mapping <- ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend)
-    ggplot2::geom_segment(mapping, ends, inherit.aes = FALSE, colour = "grey15", ...)
+    segment_layer(ends, colour = "grey15", ...)
   }
   is_drawn <- shown$weight >= 0.02
   figure <- autoplot(pca, pcs = pcs, ...)
@@ -123,8 +110,7 @@ mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
       "point",
       x = mixtures[, 1], y = mixtures[, 2], shape = 23, size = 2.8, fill = "white", stroke = 0.7
     ) +
-    plot_caption(c(
-      figure$labels$caption,
+    plot_caption(after = figure, c(
       "A diamond is a fitted mixture. Solid lines lead to its sources' means, as wide as their
        weights, and a dotted one to its target's.",
       if (length(design$unresolved)) {

@@ -15,10 +15,11 @@ autoplot(object, ...)
 A ggplot.
 }
 \description{
-This is \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}}. Fits, ancestry calls, F-statistics and their geometry have
-methods, which are on their own help pages or on those of the functions that make them.
+Draws a fit, ancestry calls, F-statistics or a model. This is \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}}; each kind of
+result has its own help page.
 }
 \details{
+Text and legends are sized for a journal's column of 89 mm, and suit a page of 183 mm too.
 Add themes, scales and \code{\link[ggplot2:labs]{ggplot2::labs()}} as to any ggplot. Where one legend shows both colour and
 shape, give both the same title, or it splits in two.
 }
@@ -27,5 +28,5 @@ autoplot(f2_pca(popgeom_example("plink")))
 }
 \seealso{
 \code{\link[=autoplot.popgeom_aspca]{autoplot.popgeom_aspca()}}, \code{\link[=autoplot.popgeom_f2_pca]{autoplot.popgeom_f2_pca()}}, \code{\link[=autoplot.popgeom_ancestry]{autoplot.popgeom_ancestry()}},
-\code{\link[=autoplot.popgeom_fstats]{autoplot.popgeom_fstats()}}
+\code{\link[=autoplot.popgeom_fstats]{autoplot.popgeom_fstats()}}, \code{\link[=autoplot.popgeom_qpadm]{autoplot.popgeom_qpadm()}}, \code{\link[=autoplot.popgeom_sources]{autoplot.popgeom_sources()}}
 }

@@ -10,7 +10,7 @@
   samples = NULL,
   chromosomes = NULL,
   min_posterior = 0,
-  type = c("tracts", "global"),
+  type = "tracts",
   pops = NULL,
   ...
 )
@@ -21,16 +21,17 @@
 \item{object, x}{Calls from \code{\link[=read_ancestry]{read_ancestry()}} or \code{\link[=as_ancestry]{as_ancestry()}}.}
 
 \item{samples}{The samples to draw, in this order. By default, the first 30 for \code{"tracts"} and
-all for \code{"global"}.}
+all for the others.}
 
 \item{chromosomes}{The chromosomes to use. By default, all.}
 
 \item{min_posterior}{Calls with a lower posterior are drawn as unknown, in grey. It is an error
 if the calls have no posteriors.}
 
-\item{type}{\code{"tracts"} or \code{"global"}.}
+\item{type}{\code{"tracts"}, \code{"global"} or \code{"chromosomes"}.}
 
-\item{pops}{For \code{"global"}, labels for the samples, as in \code{\link[=read_genotypes]{read_genotypes()}}.}
+\item{pops}{For \code{"global"}, the samples' populations: labelled genotypes, or what
+\code{\link[=read_genotypes]{read_genotypes()}} takes as \code{pops}.}
 
 \item{...}{Passed from \code{plot()} to \code{autoplot()}.}
 }
@@ -38,17 +39,17 @@ if the calls have no posteriors.}
 A ggplot.
 }
 \description{
-Shows where each ancestry lies along the chromosomes, or how much of it each person has.
+Shows where each ancestry lies along the chromosomes, or how much of it there is.
 }
 \details{
 \itemize{
 \item \code{"tracts"} draws each haplotype as a bar, with haplotype 1 above haplotype 2. Places without a
-call are blank. One sample has a row for each chromosome; several have a row each, with the
-chromosomes side by side.
+call are blank. One sample has a row for each chromosome; several have a row each.
 \item \code{"global"} draws a stacked bar of each person's shares, as \link[=as_ancestry]{summary()} gives them.
-People are sorted by their largest ancestry and then by its share, within their population.
-Up to 60 are named. Of more than 1,000, each bar is the mean of some neighbours in that order.
-A population that is too small to hold its name is widened, and the caption says so.
+Within a population, people are sorted by their largest ancestry and its share. Up to 60 are
+named. With more than 1,000, a bar is the mean of a few neighbours. A population too small to
+hold its name is widened, and the caption says so.
+\item \code{"chromosomes"} draws the samples' mean shares on each chromosome.
 }
 }
 \examples{

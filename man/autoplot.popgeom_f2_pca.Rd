@@ -26,32 +26,31 @@
 
 \item{pcs}{The two PCs to show.}
 
-\item{colour, color}{What colour shows in place of the population: the name of a column of
-\link[=popgeom_pca]{as.data.frame()}, a vector named by population or sample, a value for each
-row, or the number of a third PC. Numbers and dates get a colour bar, and rows without a value
-are grey. The references keep their usual colours if none has a value, or all have the same
-number. So do the rows in front if none has a value.}
+\item{colour, color}{What colour shows in place of the population: a column of
+\link[=popgeom_pca]{as.data.frame()}, a vector named by population or sample, a value for each row,
+or the number of a third PC. The start of a column's name is enough, and becomes the legend's
+title. Numbers and dates get a colour bar, and a missing value is grey. References stay
+coloured by population unless their values differ.}
 
 \item{labels}{\code{TRUE}, \code{FALSE}, or the populations to name. By default, those that no legend
 lists, up to 150. In a small figure names shrink, and a note counts those that find no room.}
 
 \item{ellipses}{\code{TRUE} draws 95\% confidence ellipses. They need a fit with blocks of SNPs.}
 
-\item{projected}{Further rows to draw in front: a result of \code{\link[=predict]{predict()}} on this fit.}
+\item{projected}{More samples to draw: a result of \code{\link[=predict]{predict()}} on this fit.}
 
-\item{facet}{A column or a named vector, as for \code{colour}, with up to 64 values. Each gets a panel
-of the rows in front, over all the references. If nothing stands in front, all rows are split,
-over a grey copy of the whole. More than nine different numbers are cut at their quartiles.}
+\item{facet}{A column or a named vector, as for \code{colour}, with up to 64 values. Each value gets a
+panel with its samples under study, over all references. If there are only references, they are
+split, over a grey copy of the whole. More than nine numbers or dates are cut into quartiles.}
 
-\item{style}{How to draw the rows in front, or all rows if there are none:
+\item{style}{How to draw the samples under study, or all points if there are none:
 \itemize{
-\item \code{"points"}: a symbol for each. This is the default for up to 500 rows in a panel, and for rows
-that are not in front.
-\item \code{"density"}: contours that hold 50\%, 80\% and 95\% of each group, with dots for the rows outside.
-This is the default for more rows in up to three groups.
-\item \code{"centres"}: each group's mean over faint dots, with the ellipse that would hold half of its
-rows if they were normal. This is the default for more groups. A row counts by its observed
-fraction, and a group needs five rows for an ellipse.
+\item \code{"points"}: a symbol for each, however many. The default for up to 500 in a panel.
+\item \code{"density"}: contours that hold 50\%, 80\% and 95\% of each group, and dots outside them. The
+default for more samples in up to three groups.
+\item \code{"centres"}: each group's mean over faint dots. A group of five or more has an ellipse, which
+would hold half of it if it were normal. A sample counts by the share of SNPs that it observes.
+The default for more groups.
 }}
 
 \item{...}{Unused.}
@@ -60,24 +59,28 @@ fraction, and a group needs five rows for an ellipse.
 A ggplot.
 }
 \description{
-Both axes have the same scale, so a squared distance on the page is the part of F2 that the two
-PCs hold. A rotated fit shows the lines of its first axes, and colours its populations by the
-next PC.
+Draws populations on two PCs. A squared distance on the page is the part of F2 that these PCs
+hold. A ring marks a point that the fit kept from shaping the axes, as too noisy or related.
+A rotated fit shows the lines of its first axes, and is coloured by the next PC.
 }
 \section{The plot of scores}{
 
-Both axes have the same scale. Masked and projected rows stand in front as filled symbols with a
-legend, and grow with the share of SNPs that they observe. References are small open symbols,
-named at their means; a few very long names go into a legend instead. Groups differ in shape as
-well as colour, and the colours suit colour-blind readers.
+Both axes have the same scale, so distances are true. There are two kinds of points.
+\itemize{
+\item The \strong{samples under study} are those that are masked or projected. They are filled symbols
+with a legend. A symbol grows with the share of SNPs that its sample observes.
+\item The \strong{references} are all others. They are small symbols, and each population is named beside
+a star at its mean. A few very long names go into a legend instead.
+}
 
-A legend lists up to 55 groups, and up to 150 other populations are named on the plot. In a small
-figure names shrink. A note counts whatever has no room. Of more than 10,000 small dots, those
-that others would cover are left out, unless \code{style = "points"}.
+Groups differ in shape as well as colour, and the colours suit colour-blind readers. To change
+them, add a fill scale for the samples under study, or a colour scale for the references.
 
-To change the colours, add a fill scale for the rows in front and a colour scale for the others.
-Legends stand below the panel and fit a column of 89 mm. One of 50 groups takes 40 to 60 mm of
-the height; in a wide figure, you can add \code{theme(legend.position = "right")}.
+A legend lists up to 55 groups, and up to 150 more are named on the plot. A note counts any that
+are left out. Of more than 10,000 dots, those that others would cover are not drawn.
+
+Legends stand below the plot and fit a column of 89 mm; one of 50 groups is 40 to 60 mm high. In
+a wide figure you can add \code{theme(legend.position = "right")}, or \code{facet_wrap(~panel, ncol = 8)}.
 }
 
 \examples{

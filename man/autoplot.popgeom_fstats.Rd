@@ -25,19 +25,21 @@ the rest are squeezed in between. A line needs about 2 mm of the figure's height
 A ggplot.
 }
 \description{
-Shows the rows of \code{\link[=f3]{f3()}}, \code{\link[=f4]{f4()}} or \code{\link[=qpf4ratio]{qpf4ratio()}} as a sorted forest plot, and those of \code{\link[=f2]{f2()}} or
-\code{\link[=fst]{fst()}} as a heat map. You can filter the result first, with \code{[} or dplyr.
+Draws the rows of \code{\link[=f3]{f3()}}, \code{\link[=f4]{f4()}} or \code{\link[=qpf4ratio]{qpf4ratio()}} as a sorted forest plot, and those of \code{\link[=f2]{f2()}} or
+\code{\link[=fst]{fst()}} as a heat map.
 }
 \details{
 In a forest plot, thick bars reach one standard error each way and thin bars three. A point is
 solid if its thin bar misses zero. Rows are named by the populations that vary. If the same rows
-recur for a few values of the other populations, each of those gets a panel. A statistic that
-is there twice, as f3(A; B, C) and f3(A; C, B), is drawn once.
+recur for a few targets, each target gets a panel. f3(A; B, C) and f3(A; C, B) are drawn once.
 
-A heat map puts like populations together, by average-linkage clustering of their rows. Its names
-need a page's width from about 40 populations, and are left out past 100.
+A heat map puts similar populations together, by average-linkage clustering. From about 25
+populations, or 15 with long names, it needs a page's width. Past 100 it has no names.
 
-A caption counts the rows that have no estimate.
+Rows and populations without an estimate are left out, and the caption says so.
+
+You can choose rows first, with \code{[} or with dplyr's \code{filter()} and \code{slice_max()}. \code{group_by()}
+turns the result into a plain table, which can't be plotted; use the argument \code{by} or \code{.by}.
 }
 \examples{
 blocks <- f2_from_geno(popgeom_example("plink"), verbose = FALSE)

@@ -32,11 +32,17 @@
 A ggplot.
 }
 \description{
-A model from \code{\link[=qpadm]{qpadm()}} is drawn as its weights with 95\% intervals, as the z of the misfit for
-each right population, or in a PCA. One from \code{\link[=qpwave]{qpwave()}} has only the misfit. A table from
-\code{\link[=qpadm_rotate]{qpadm_rotate()}} or \code{\link[=qpadm_multi]{qpadm_multi()}} is drawn as the p-values of its models.
+Shows how well a model fits, and what it says.
 }
 \details{
+\itemize{
+\item \code{"weights"}: each source's weight, with its 95\% interval.
+\item \code{"misfit"}: the z of the misfit for each right population. This is the only plot of \code{\link[=qpwave]{qpwave()}}.
+\item \code{"pca"}: the target and its sources in a PCA.
+}
+
+A table from \code{\link[=qpadm_rotate]{qpadm_rotate()}} or \code{\link[=qpadm_multi]{qpadm_multi()}} is drawn as the p-values of its models.
+
 In a PCA, the cross is the weighted mean of the sources. A good model may leave it off the
 target: the test sees only the directions in which the right populations differ, and not the
 drift of the target or the sources since the mixture.

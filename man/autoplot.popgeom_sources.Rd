@@ -9,21 +9,24 @@
 \arguments{
 \item{object}{A result of \code{\link[=ancestry_sources]{ancestry_sources()}}.}
 
-\item{pca}{A fit from \code{\link[=aspca]{aspca()}} that has the sources and the targets. The plot is then that of
-the fit, with each target's mixture: a diamond, tied to its sources by lines as wide as their
-weights (from 2\%), and to the target's mean by a dotted one. That line is what the mixture
-leaves unexplained on these PCs, with the pull. At most 12 targets can be drawn.}
+\item{pca}{A fit from \code{\link[=aspca]{aspca()}} that has the sources and the targets, of which there may be 12.}
 
 \item{pcs}{The two PCs to show.}
 
 \item{...}{With \code{pca}, passed to \code{\link[=autoplot.popgeom_aspca]{autoplot.popgeom_aspca()}}.}
 }
 \value{
-A ggplot. Without \code{pca}, it shows the weights with their 95\% intervals; or, for more than
-12 targets, a stacked bar for each.
+A ggplot.
 }
 \description{
-Plot the sources of an ancestry
+Shows the weight of each source, or the fitted mixtures in a PCA.
+}
+\details{
+Weights are sorted, and have their 95\% intervals. More than 12 targets get a stacked bar each.
+
+In a PCA, a diamond is a target's fitted mixture. Solid lines, as wide as the weights, lead to
+the sources that give at least 2\%. A dotted line leads to the target's mean. It is long if the
+mixture fits badly on these PCs, or if miscalled tracts pull the target aside.
 }
 \examples{
 genotypes <- read_genotypes(popgeom_example("vcf"), pops = popgeom_example("samples"))

@@ -46,3 +46,13 @@ test_that("the bars of a large cohort are means that keep the total", {
   expect_equal(heights(plot, "A")[[1]], mean(share[1:3]))
   expect_match(caption_of(plot), "Small populations are widened")
 })
+
+test_that("bars take labels from genotypes, and show the mean shares of each chromosome", {
+  calls <- read_ancestry(popgeom_example("msp"))
+  labelled <- read_genotypes(popgeom_example("vcf"), popgeom_example("samples"))
+  bars <- function(pops) autoplot(calls, type = "global", pops = pops)$data
+  expect_equal(bars(labelled), bars(popgeom_example("samples")))
+  stone <- subset(summary(calls, by = "chromosome"), ancestry == "Stone")
+  means <- tapply(stone$share, as.integer(stone$chr), mean)
+  expect_equal(heights(autoplot(calls, type = "chromosomes"), "Stone"), as.vector(means))
+})

@@ -67,7 +67,8 @@ test_that("a heat map has each pair's value on both sides, with like beside like
   expect_equal(c(plot$labels$fill, autoplot(f2(blocks))$labels$fill), c("FST", "f2"))
   expect_equal(autoplot(result[order(result$est)[-1], ])$labels$fill, "FST")
   result$est[result$pop1 == "Alder"] <- NA
-  expect_match(caption_of(autoplot(result)), "No estimate for 5 rows")
+  expect_equal(caption_of(autoplot(result)), "No estimate for Alder.")
+  expect_setequal(levels(autoplot(result)$data$x), c("Birch", "Fir", stone))
   expect_equal(nrow(ggplot2::layer_data(autoplot(f2(blocks, forest, stone)))), 15)
 })
 
@@ -85,4 +86,17 @@ test_that("the plot and its title follow the statistic", {
   expect_match(autoplot(d)$labels$x, "^D\\(Comet, X")
   ratio <- qpf4ratio(blocks, c("Marble", "Comet", "Harbor", "Alder", "Granite"))
   expect_equal(lines_of(autoplot(ratio))$x, ratio$alpha)
+})
+
+test_that("names as long as the AADR's leave half of a journal's column to the data", {
+  withr::local_pdf(NULL)
+  long <- function(result) {
+    is_pop <- startsWith(names(result), "pop")
+    result[is_pop] <- lapply(result[is_pop], paste0, "_Samara_EBA_Yamnaya_published.AG")
+    autoplot(result)
+  }
+  for (plot in list(long(f2(blocks, forest)), long(f4(blocks, "Comet", forest, "Elm", "Flint")))) {
+    expect_lt(grid::convertWidth(sum(ggplot2::ggplotGrob(plot)$widths), "mm", TRUE), 89 / 2)
+    expect_lte(max(nchar(unlist(strsplit(drawn_text(plot), "[\n]")))), 46)
+  }
 })

@@ -48,7 +48,7 @@ test_that("groups past a legend's length are named, and those past that are coun
   expect_length(names_on(autoplot(cloud_fit(pops("a", 5), pops("b", 56))))$label, 61)
   fit <- cloud_fit(pops("a", 5), pops("b", 200))
   expect_equal(names_on(autoplot(fit))$label, paste0("a", 1:5))
-  expect_equal(caption_of(autoplot(fit)), "Too many to name: 200 populations.")
+  expect_match(caption_of(autoplot(fit)), "Too many to name: 200 populations.")
   expect_length(names_on(autoplot(fit, labels = TRUE))$label, 205)
   expect_match(caption_of(autoplot(fit, colour = "pop")), "Too many for a legend: 200 colours")
   expect_length(unique(points_of(autoplot(fit), 2)$fill), 1)
@@ -82,7 +82,7 @@ test_that("colour shows any column, with one meaning in the back and in front", 
   expect_equal(points_of(autoplot(fit, colour = "today")), points_of(autoplot(fit)))
   expect_equal(points_of(autoplot(fit, colour = age), 2), points_of(plot, 2))
   days <- autoplot(fit, colour = as.Date("2000-01-01") + 365 * age)
-  expect_equal(round(days$data$value), 2000 + age)
+  expect_true(all(c("2005", "2015", "2025") %in% drawn_text(days)))
   expect_error(autoplot(fit, colour = 1:3), "each of the 40 rows")
   expect_error(autoplot(fit, colour = "red"), "Can't find", class = "popgeom_error_argument")
   expect_error(autoplot(fit, colour = c(Z = "z")), "named by population")
@@ -218,4 +218,47 @@ test_that("a sample table's columns colour masked, reference and projected rows"
   expect_equal(drawn, scale$map(table$date[match(rows$id[at], table$id)]))
   expect_length(drawn, nrow(rows))
   expect_match(plot$labels$x, "^Stone PC1")
+})
+
+test_that("a long column has the title that was typed, and dates stay dates", {
+  withr::local_seed(11)
+  fit <- cloud_fit(rep(c("A", "B"), 10), when = as.Date("2020-01-01") + 10 * 0:19)
+  header <- paste("Date mean in BP", strrep("and so on ", 10))
+  fit$rows[[header]] <- 1:20 * 310
+  text <- drawn_text(autoplot(fit, colour = "Date mean"))
+  expect_setequal(grep("^Date|000$", text, value = TRUE), c("Date mean", "1000", "3000", "5000"))
+  expect_lte(nchar(autoplot(fit, colour = header)$labels$colour), 40)
+  expect_equal(levels(autoplot(fit, facet = "Date mean")$data$panel)[[1]], "Date mean 310 to 1550")
+  expect_true("2020-04" %in% drawn_text(autoplot(fit, colour = "when")))
+  first <- levels(autoplot(fit, facet = "when")$data$panel)[[1]]
+  expect_equal(first, "when 2020-01-01 to 2020-02-10")
+})
+
+test_that("references keep their names and colours when colour tells of the others", {
+  withr::local_seed(12)
+  region <- rep(c("Europe", "Africa"), c(10, 60))
+  fit <- cloud_fit(rep(c("A", "B"), 5), rep(paste0("g", 1:30), 2), region = region, age = 1:70)
+  plot <- autoplot(fit, colour = "region")
+  expect_equal(points_of(plot), points_of(autoplot(fit)))
+  expect_match(caption_of(plot), "All references have the region Europe. Stars mark the means")
+  expect_equal(names_on(autoplot(fit, colour = "age"))$label, c("A", "B"))
+  expect_match(caption_of(autoplot(fit, colour = "age")), "Too many to name: 30 populations")
+})
+
+test_that("unlabelled rows have a key, and the key of sizes spans the rows' fractions", {
+  withr::local_seed(13)
+  fit <- cloud_fit(rep("A", 5), rep(NA, 3))
+  fit$rows$fraction[6:8] <- c(0.04, 0.1, 0.2)
+  expect_true(all(c("unlabelled", "4%", "12%", "20%") %in% drawn_text(autoplot(fit))))
+})
+
+test_that("an F2 PCA marks the points that did not shape its axes", {
+  inner <- c("Alder", "Fir", "Flint", "Granite", "Comet")
+  pca <- f2_pca(popgeom_example("plink"), pops = c(inner, "Harbor"), axes = inner)
+  x_of <- function(pop) unname(pca$scores[pca$rows$pop == pop, 1])
+  expect_equal(points_of(autoplot(pca), 2)$x, x_of("Harbor"))
+  expect_null(autoplot(pca)$labels$caption)
+  pca$shapes_axes[pca$rows$pop == "Fir"] <- FALSE
+  expect_equal(points_of(autoplot(pca), 2)$x, x_of("Fir"))
+  expect_match(caption_of(autoplot(pca)), "Ringed points")
 })

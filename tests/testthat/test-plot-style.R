@@ -46,3 +46,9 @@ test_that("a heat map's legend and the titles of best_pcs() are short enough for
   expect_lte(widest(grep("two PCs", text, value = TRUE)), 24)
   expect_lte(widest(text), 42)
 })
+
+test_that("wrapping keeps every letter, and breaks a name only if it must", {
+  expect_equal(wrapped("f4(Aa, Bb; Cc, Dd)", 15), "f4(Aa, Bb;\nCc, Dd)")
+  expect_equal(wrapped(c("ab cd_ef", "ab_cd_ef_gh_ij"), 6), c("ab\ncd_ef", "ab_cd_\nef_gh_\nij"))
+  expect_equal(wrapped(c("abcdefgh", "abcde_", "", NA), 6), c("abcdefgh", "abcde_", "", NA))
+})

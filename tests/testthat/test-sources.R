@@ -326,7 +326,7 @@ test_that("summaries and plots show the weights", {
   expect_output(print(people), "Of 40 targets, the closest is a for")
   expect_equal(ggplot2::layer_data(autoplot(fit), 2)$x, fit$weight)
   bars <- ggplot2::layer_data(autoplot(people))
-  expect_equal(sort(bars$ymax - bars$ymin), sort(people$weight))
+  expect_equal(sort(bars$ymax - bars$ymin), sort(rep(people$weight, 2)))
   pca <- aspca(study$x, study$tracts, "A", panel = abc, k = 2)
   figure <- autoplot(fit, pca)
   centres <- rowsum(pca$scores, pca$rows$pop)[abc, ] / 24
