@@ -4,8 +4,15 @@
 # other SNPs of the same build. But if neighbouring ends all find a SNP at the same distance, the
 # positions are shifted.
 
-# Builds of one genome differ by less than this, nearly everywhere.
-largest_shift <- 5e6
+# vignette("methods") gives the reasons for these.
+build_test <- list(
+  largest_shift = 5e6, # builds of one genome differ by less, nearly everywhere
+  n_neighbours = 16, # so many ends lie close enough to share one shift
+  least_lead = 5, # the ends by which a shift must beat the tenth commonest distance
+  # The ends miss the SNPs if they hit no more than `over_chance` times chance plus `share_hit` of
+  # them. For a warning, that is `share_expected` of the `least_expected` or more hits.
+  over_chance = 2, share_hit = 1 / 10, share_expected = 1 / 50, least_expected = 20
+)
 
 check_build <- function(calls, grid) {
   edge <- tract_edges(calls, grid)
@@ -14,14 +21,15 @@ check_build <- function(calls, grid) {
   }
   site <- grid$site
   # Within a base pair, since tables differ in whether a tract includes its ends.
-  reach <- c(1, 1000, largest_shift)
+  reach <- c(1, 1000, build_test$largest_shift)
   bounds <- matrix(findInterval(outer(edge, c(-reach - 1, reach), `+`), site), length(edge))
   counts <- bounds[, 4:6, drop = FALSE] - bounds[, 1:3, drop = FALSE]
   chr <- as.integer(edge / 2^32)
   is_hit <- counts[, 1] > 0
   by_chance <- pmin(1, (counts[, 2] - counts[, 1]) * 3 / 2000)
-  totals <- rowsum(cbind(n = counts[, 3] > 0, hits = is_hit, by_chance), chr)
-  is_astray <- totals[, "hits"] <= 2 * totals[, "by_chance"] + totals[, "n"] / 10
+  excess <- is_hit - build_test$over_chance * by_chance
+  totals <- rowsum(cbind(n = counts[, 3] > 0, hits = is_hit, excess), chr)
+  is_astray <- totals[, "excess"] <= build_test$share_hit * totals[, "n"]
   astray <- is_astray[match(chr, unique(chr))] & counts[, 3] > 0
   if (!any(astray)) {
     return()
@@ -47,8 +55,8 @@ tract_edges <- function(calls, grid, most = 3000) {
 
 check_no_shift <- function(edge, grid) {
   chr <- edge %/% 2^32
-  run <- cumsum((seq_along(chr) - match(chr, chr)) %% 16 == 0)
-  runs <- Filter(function(edges) length(edges) > 5, split(edge, run))
+  run <- cumsum((seq_along(chr) - match(chr, chr)) %% build_test$n_neighbours == 0)
+  runs <- Filter(function(edges) length(edges) > build_test$least_lead, split(edge, run))
   for (edges in evenly_spaced(runs, 8)) {
     shift <- common_shift(edges, grid$site)
     if (!is.null(shift)) {
@@ -66,7 +74,7 @@ check_no_shift <- function(edge, grid) {
 # The distance to a SNP that far more of `edges` share than chance allows, or NULL. The tenth
 # commonest shows what chance does, on a regular grid of SNPs too.
 common_shift <- function(edges, site) {
-  bounds <- findInterval(c(edges - largest_shift, edges + largest_shift), site)
+  bounds <- findInterval(outer(edges, c(-1, 1) * build_test$largest_shift, `+`), site)
   before <- bounds[seq_along(edges)]
   n <- bounds[-seq_along(edges)] - before
   near <- sequence(n, before + 1L)
@@ -74,7 +82,7 @@ common_shift <- function(edges, site) {
   shifts <- rle(sort(as.integer(site[near] - rep.int(edges, n))[is_new], method = "radix"))
   top <- utils::head(order(shifts$lengths, decreasing = TRUE), 10)
   counts <- c(shifts$lengths[top], rep(1L, 10))
-  if (counts[[1]] < counts[[10]] + 5) {
+  if (counts[[1]] < counts[[10]] + build_test$least_lead) {
     return(NULL)
   }
   shift <- shifts$values[[top[[1]]]]
@@ -85,8 +93,9 @@ common_shift <- function(edges, site) {
 
 # Where the file tells how dense its SNPs were, sparser genotypes explain only so many misses.
 warn_if_unexplained <- function(totals, calls, n_around) {
-  share <- pmin(1, n_around / (2 * largest_shift) * (calls$spacing %||% 0))
-  if (sum(share) >= 20 && totals[["hits"]] <= 2 * totals[["by_chance"]] + sum(share) / 50) {
+  expected <- sum(pmin(1, n_around / (2 * build_test$largest_shift) * (calls$spacing %||% 0)))
+  is_missed <- totals[["excess"]] <= build_test$share_expected * expected
+  if (expected >= build_test$least_expected && is_missed) {
     warn("ancestry", c(
       "The calls may be on another genome build than the genotypes.",
       x = "Tracts end at the SNPs that they were called on, but the genotypes have a SNP at only

@@ -1,5 +1,11 @@
 # Catches calls that cover less than they should, where masking would hide data without a word.
 
+# When calls stop short, as in a file that was cut. vignette("methods") gives the reasons.
+cut_test <- list(share = 1 / 100, least_snps = 10, over_start = 2, over_spacing = 20)
+
+# Calls that span a smaller share of the SNPs get a warning.
+least_span <- 1 / 2
+
 check_coverage <- function(x, called, calls, grid, allow_partial) {
   haplotypes <- haplotype_rows(x$rows[called, ])
   haplotypes$id <- x$rows$id[called][haplotypes$row]
@@ -88,20 +94,21 @@ homolog_spans <- function(calls, homologs) {
   list(end = end, first = -highest(-start), last = highest(end))
 }
 
-# Which homologs miss over 1% of the range in which their chromosome has both calls and SNPs, at its
-# end.
+# Which homologs end too early, within the range where their chromosome has both calls and SNPs.
 stops_short <- function(spans, extent) {
   first <- pmax(spans$first, extent$first)
   last <- pmin(spans$last, extent$last)
-  margin <- ifelse(last > first, (last - first) / 100, NA)
+  margin <- ifelse(last > first, cut_test$share * (last - first), NA)
   spans$end < last - margin
 }
 
 # On which chromosomes the SNPs run on well past all calls. Calls on fewer SNPs, or for one region,
 # leave out some at both ends, whereas a file that is cut loses only its end.
 all_stop_short <- function(spans, extent, n_beyond, spacing) {
-  allowed <- (extent$last - extent$first) / 100 + 2 * pmax(0, spans$first - extent$first)
-  n_beyond > 10 & extent$last - spans$last > pmax(allowed, 20 * (spacing %||% 0))
+  allowed <- cut_test$share * (extent$last - extent$first) +
+    cut_test$over_start * pmax(0, spans$first - extent$first)
+  allowed <- pmax(allowed, cut_test$over_spacing * (spacing %||% 0))
+  n_beyond > cut_test$least_snps & extent$last - spans$last > allowed
 }
 
 # Truncation takes only ends. Selected tracts, and calls made on different SNPs, also leave out
@@ -130,7 +137,7 @@ check_span <- function(snps, grid, up_to, is_autosome) {
   uncalled <- if (sum(up_to[, "end"] - up_to[, "before"]) < nrow(snps)) snps$chr[grid$chr == 0L]
   autosomes <- unique(uncalled)
   autosomes <- autosomes[is_autosome(autosomes)]
-  if (length(autosomes) || n_inside < (nrow(snps) - length(uncalled)) / 2) {
+  if (length(autosomes) || n_inside < least_span * (nrow(snps) - length(uncalled))) {
     warn("ancestry", c(
       "The calls span only {percent(n_inside / nrow(snps))} of the SNPs; masked samples are hidden
        at the others.",

@@ -4,18 +4,19 @@
 # way in which those two differ. References that bear the ancestries' names tell that way outright.
 # Otherwise the whole genome does, and each chromosome must agree with it.
 
-# `survey` is an ancestry_survey(). Something is already known to be swapped on the `suspect`
-# chromosomes, so there less evidence tells that it is the names.
-check_ancestry_names <- function(survey, suspect) {
-  for (pair in survey$pairs) {
-    difference <- named_difference(survey$x, pair$names)
+# Something is already known to be swapped on the `suspect` chromosomes, so there less evidence
+# tells that it is the names.
+check_ancestry_names <- function(contrasts, suspect) {
+  for (pair in contrasts$pairs) {
+    difference <- named_difference(contrasts$x, pair$names)
     is_named <- !is.null(difference)
-    if (!is_named) difference <- learnt_difference(pair, survey)
+    if (!is_named) difference <- learnt_difference(pair, contrasts)
     if (is.null(difference)) next
-    z <- dosage_z(pair$counts, difference, survey$chr)
-    labels <- survey$x$snps$chr[match(as.integer(names(z$chromosomes)), survey$chr)]
-    swapped <- labels[z$chromosomes < ifelse(labels %in% suspect, -1.5, -5)]
-    everywhere <- is_named && z$genome < -5 && !any(z$chromosomes > 3)
+    z <- dosage_z(pair$counts, difference, contrasts$chr)
+    labels <- contrasts$x$snps$chr[match(as.integer(names(z$chromosomes)), contrasts$chr)]
+    bounds <- ifelse(labels %in% suspect, swap_test$suspect_z, swap_test$z)
+    swapped <- labels[z$chromosomes < bounds]
+    everywhere <- is_named && z$genome < swap_test$z && !any(z$chromosomes > swap_test$agreeing_z)
     if (everywhere || length(swapped)) fail_as_misnamed(pair$names, swapped, everywhere, is_named)
   }
 }
@@ -59,14 +60,14 @@ named_difference <- function(x, names) {
 
 # The same from the references' PCs. Chromosomes that disagree can cancel, and then the longest
 # decides.
-learnt_difference <- function(pair, survey) {
+learnt_difference <- function(pair, contrasts) {
   effect <- pair$effect
   if (length(effect) && all(effect == 0)) {
-    is_longest <- survey$chr == which.max(tabulate(survey$chr))
-    effect <- pair_effect(scale_columns(pair$counts, is_longest), survey$axes)
+    is_longest <- contrasts$chr == which.max(tabulate(contrasts$chr))
+    effect <- pair_effect(scale_columns(pair$counts, is_longest), contrasts$axes)
   }
   if (any(effect != 0)) {
-    list(gap = drop(survey$axes$loadings %*% effect), middle = survey$axes$frequency)
+    list(gap = drop(contrasts$axes$loadings %*% effect), middle = contrasts$axes$frequency)
   }
 }
 
@@ -101,6 +102,6 @@ dosage_z <- function(counts, difference, chr) {
   z <- total(score) / sqrt(variance)
   list(
     genome = sum(score) / sqrt(sum(variance)),
-    chromosomes = stats::setNames(z, sort(unique(chr)))[tabulate(row) >= 30]
+    chromosomes = stats::setNames(z, sort(unique(chr)))[tabulate(row) >= swap_test$least_snps]
   )
 }

@@ -6,8 +6,8 @@ check_haplotype_order <- function(fit) {
   }
   samples <- names(which(fit$sample_z < -swap_bound(length(fit$sample_z))))
   chromosomes <- swapped_chromosomes(fit)
-  # Noisy calls of real genomes agree as little as 0.45 in the right phase.
-  if (length(samples) || length(chromosomes) || fit$slope + 3 * fit$se < 1 / 3) {
+  is_rephased <- fit$slope + swap_test$n_errors * fit$se < swap_test$least_agreement
+  if (length(samples) || length(chromosomes) || is_rephased) {
     fail("data", c(
       "The order of the haplotypes in the calls does not fit the phase of the genotypes.",
       x = if (length(samples)) "The haplotypes seem to be swapped in {.val {samples}}.",
@@ -19,11 +19,11 @@ check_haplotype_order <- function(fit) {
   }
 }
 
-swapped_chromosomes <- function(fit) names(which(fit$chromosome_z < -5))
+swapped_chromosomes <- function(fit) names(which(fit$chromosome_z < swap_test$z))
 
 # The z of a sample whose calls say nothing of its phase has a variance of about 2. The bound grows
 # so that a false alarm is no likelier among `n` such samples than among 50.
-swap_bound <- function(n) sqrt(5^2 + 4 * log(max(1, n / 50)))
+swap_bound <- function(n) sqrt(swap_test$z^2 + 4 * log(max(1, n / 50)))
 
 #' How well the haplotypes' alleles follow their calls
 #'
@@ -31,28 +31,28 @@ swap_bound <- function(n) sqrt(5^2 + 4 * log(max(1, n / 50)))
 #' because against a mixture of others the difference would vary between samples. A few samples and
 #' SNPs show how each pair differs along the references' PCs; all samples are then tested.
 #'
-#' @param survey An ancestry_survey().
+#' @param contrasts From ancestry_contrasts().
 #' @return NULL if the data can't tell. Otherwise `slope` and its `se`, of the difference between a
 #'   sample's two alleles on the difference that the calls predict, `sample_z` and `chromosome_z`.
 #' @noRd
-phase_fit <- function(survey) {
-  if (!any(survey$weights != 0)) {
+phase_fit <- function(contrasts) {
+  if (!any(contrasts$weights != 0)) {
     return(NULL)
   }
-  x <- survey$tested
-  grid <- survey$grid
-  samples <- survey$samples
+  x <- contrasts$tested
+  grid <- contrasts$grid
+  samples <- contrasts$samples
   tested <- seq_along(grid$chr)
   # Linked SNPs err together, so errors are summed within blocks of SNPs before they are squared.
   block <- ceiling(seq_along(tested) * 40 / length(tested))
-  chr <- replace(grid$chr, tabulate(grid$chr)[grid$chr] < 30, 0L)
+  chr <- replace(grid$chr, tabulate(grid$chr)[grid$chr] < swap_test$least_snps, 0L)
   group <- cumsum(changes(block) | changes(chr))
   first <- which(changes(group) | changes(grid$chr))
   sums <- .Call(C_phase_agreement, core_job("Testing the phase"), c(
-    phase_test(x, samples, survey$calls, grid, first),
+    phase_test(x, samples, contrasts$calls, grid, first),
     list(
-      references = block_source(select_genotypes(x, rows = survey$whole)),
-      weights = survey$weights, groups = group[first] - 1L, n_groups = max(group)
+      references = block_source(select_genotypes(x, rows = contrasts$whole)),
+      weights = contrasts$weights, groups = group[first] - 1L, n_groups = max(group)
     )
   ))
   if (all(sums$squares == 0)) {

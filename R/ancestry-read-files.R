@@ -57,8 +57,7 @@ calls_in_directory <- function(directory) {
     ))
   }
   path <- path[format == found]
-  # chr2 before chr10.
-  path[order_by_bytes(gsub("[0-9]+", "", path), nchar(path, "bytes"), path)]
+  path[natural_order(path)]
 }
 
 # Each file's `format`, its `separator`, its `header` (or else its first line) and the `next_line`.

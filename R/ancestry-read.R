@@ -1,23 +1,25 @@
 #' Read local-ancestry calls
 #'
-#' Reads the output of RFMix, Gnomix, XGMix, FLARE and other programs into one table of tracts,
-#' which serves any number of ancestries and thresholds in [mask_ancestry()]. Wide files are
-#' streamed, so memory grows with the number of tracts and not with the size of the file.
+#' Reads which ancestry each stretch of each haplotype has, as RFMix, Gnomix, XGMix, FLARE or
+#' another program called it. Give the result to [mask_ancestry()], [aspca()] or
+#' [ancestry_sources()]. One reading serves every ancestry and threshold.
 #'
-#' Files may be split by chromosome or by sample, and may be compressed with gzip. Samples and
-#' ancestries are matched by name, each file through its own codes; `chr1` equals `1`; ids are text,
-#' so `007` and `NA` stay as they are. Ancestry names that differ only by case or surrounding
-#' spaces are one ancestry. A position that no call covers is unknown, and is masked.
+#' * The format is found from the files. They may be gzipped, and split by chromosome or by sample.
+#' * Samples and ancestries are matched by name, so each file may have its own codes.
+#' * `chr1` is the same as `1`. Ancestry names that differ only in case or surrounding spaces are
+#'   the same too. Ids are text, so `007` and `NA` stay as they are.
+#' * A position that no call covers has unknown ancestry, and is masked.
+#' * Memory grows with the number of tracts, not with the size of the files.
 #'
 #' @section Formats:
 #' **RFMix 2, `.msp.tsv`.** `ID.0` is haplotype 1, the allele left of `|`. Where a row's `epos` is
 #' the next row's `spos`, that position belongs to the next row; otherwise `epos` is included.
 #'
-#' **RFMix 2, `.fb.tsv`.** Together with the `.msp.tsv` of the same name, it gives the posterior of
-#' each call (0 where another ancestry is more probable). Alone, it gives the most probable
-#' ancestry, from its first point to its last. As in RFMix, values change at the SNP whose index is
-#' the mean of two points', rounded down. That SNP is found among those of `snps`, or of the
-#' genotypes that are masked; until then SNPs are taken to be evenly spaced.
+#' **RFMix 2, `.fb.tsv`.** Beside the `.msp.tsv` of the same name, it gives each call's posterior,
+#' which is 0 where another ancestry is more probable. Alone, it gives the most probable ancestry
+#' from its first point to its last. The file has values only at some SNPs. As in RFMix, they change
+#' at the SNP midway between two of those, rounded down. That SNP is looked up in `snps`, or in the
+#' genotypes when they are masked. Until then, SNPs are taken to be evenly spaced.
 #'
 #' **Gnomix `.msp` and `.fb`; XGMix `.msp.tsv` and `.fb.tsv`.** Windows include both ends, and
 #' positions between windows are unknown (see `fill_gaps`). Probabilities are joined by row to the
@@ -65,8 +67,8 @@
 #'
 #' @section Limits:
 #' Positions go up to 2,147,483,647, and so does the number of tracts. A line may have 256 MB.
-#' Posteriors of wide files are rounded down to 0.01, or to 0.001 above 0.99, so thresholds such as
-#' 0.9, 0.95 and 0.999 are exact and others are rounded up.
+#' Posteriors are rounded down to 0.01, or to 0.001 above 0.99; those in tables of tracts, to 0.001.
+#' So thresholds such as 0.9, 0.95 and 0.999 are exact, and finer ones are in effect rounded up.
 #'
 #' @param path Files, or a directory that holds the calls of one program.
 #' @param ... Not used.

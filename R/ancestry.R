@@ -33,8 +33,9 @@ new_ancestry <- function(ancestries, homologs, tracts, gaps = NULL, map = NULL, 
 
 #' Local-ancestry calls from a table
 #'
-#' Builds calls from a table of tracts, for programs that [read_ancestry()] does not know and for
-#' calls that you have edited. `as.data.frame()` is its inverse.
+#' Turns a table of tracts into calls for [mask_ancestry()]. Use it for a program that
+#' [read_ancestry()] does not know, or to edit calls: `as.data.frame()` gives the table back.
+#' `summary()` gives each person's share of each ancestry.
 #'
 #' @param x For `as_ancestry()`, a data frame with one row per tract, in any order:
 #' * `id`: the sample.
@@ -44,14 +45,14 @@ new_ancestry <- function(ancestries, homologs, tracts, gaps = NULL, map = NULL, 
 #' * `ancestry`: a name, or `NA` if unknown.
 #' * `posterior` (optional): the probability of that ancestry.
 #' @param object Calls.
-#' @param by `"chromosome"` gives each sample's shares on each chromosome, with a column `chr`.
+#' @param by `"chromosome"` gives the shares on each chromosome, in the order 1, 2, ..., X, Y.
 #' @param ... Not used.
 #' @return `as_ancestry()` gives calls for [mask_ancestry()]; `as.data.frame()` gives the table.
 #'
-#'   `summary()` gives a tibble of each sample's (`id`) `share` of each `ancestry`: its part of the
-#'   length of the sample's tracts, in base pairs, or in SNPs for calls without positions. Tracts of
-#'   unknown ancestry count as `NA`, so a sample's shares sum to 1. A tract without a stated end, as
-#'   haptools may give last, is not counted.
+#'   `summary()` gives a tibble of `id`, `ancestry` and `share`, and `chr` if asked. A share is of
+#'   the length of the sample's tracts: in base pairs, or in SNPs for calls without positions.
+#'   Unknown ancestry is listed as `NA`, so a sample's shares sum to 1. A tract without a stated
+#'   end, such as haptools may write last, is not counted.
 #' @examples
 #' tracts <- data.frame(
 #'   id = "ann", haplotype = c(1, 1, 2), chr = "7", start = c(1, 501, 1),
@@ -199,7 +200,9 @@ summary.popgeom_ancestry <- function(object, by = c("sample", "chromosome"), ...
   }
   labels <- object$homologs[c("id", if (by == "chromosome") "chr")]
   key <- distinct_labels(labels$id)$code
-  if (by == "chromosome") key <- homolog_numbers(key, 0L, distinct_labels(labels$chr)$code)
+  if (by == "chromosome") {
+    key <- homolog_numbers(key, 0L, match(labels$chr, sorted_chromosomes(unique(labels$chr))))
+  }
   keys <- sort(unique(key))
   ancestries <- c(object$ancestries, if (anyNA(object$tracts$ancestry)) NA)
   n <- length(ancestries)
@@ -211,6 +214,17 @@ summary.popgeom_ancestry <- function(object, by = c("sample", "chromosome"), ...
     lapply(labels, `[`, rep(match(keys, key), each = n)),
     list(ancestry = rep(ancestries, length(keys)), share = c(proportions(lengths, 2)))
   ), nrow = length(lengths))
+}
+
+# As in a karyotype: 1, 2, 10, X, Y, MT, and then the others.
+sorted_chromosomes <- function(labels) {
+  keys <- chromosome_key(labels)
+  labels[natural_order(keys, strtoi(keys, 10L), match(keys, non_autosomes))]
+}
+
+# Puts chr2 before chr10. The keys in `...` come first.
+natural_order <- function(text, ...) {
+  order_by_bytes(..., gsub("[0-9]+", "", text), nchar(text, "bytes"), text)
 }
 
 # A tract that runs on to the end of its chromosome has no known length.

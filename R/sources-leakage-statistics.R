@@ -1,7 +1,11 @@
 # The statistics of check_leakage(). All of a group's masks are fitted in one pass.
 
-# From this z on, a pull, a shift, an offset or a residual is taken as real.
+# From this z on, a pull, a shift, an offset or a residual is taken as real. Chance gives it once in
+# 370 tests, and one result holds dozens.
 clear_z <- 3
+
+# The nearest reference is a source if its f2 is under this share of that to the other ancestries'.
+own_f2_share <- 1 / 2
 
 # The entries that the mask leaves to each population.
 visible_calls <- function(x) {
@@ -52,7 +56,8 @@ choose_roles <- function(distances, kept, tracts, sources) {
     sources <- own_references(f2[c(kept, tracts), , drop = FALSE], kept)
     # Drift can put the kept tracts far from every reference, their own too.
     theirs <- apply(f2[tracts, , drop = FALSE], 1, which.min)
-    if (min(f2[kept, ]) < min(f2[kept, theirs]) / 2) sources <- union(nearest[[1]], sources)
+    is_own <- min(f2[kept, ]) < own_f2_share * min(f2[kept, theirs])
+    if (is_own) sources <- union(nearest[[1]], sources)
     sources <- utils::head(sources, most_own_references)
   } else {
     sources <- intersect(nearest, layer_labels(0, sources))

@@ -61,11 +61,14 @@ tract_distances <- function(x, tracts, references) {
   list(f2 = replace(f2, is.na(f2), Inf), seen_twice = colMeans(of_tracts(n) >= 2))
 }
 
+# Tracts that stand for themselves must have two draws at this share of the SNPs: the fit loses the
+# rest.
+least_seen_twice <- 1 / 2
+
 #' What stands for each other ancestry
 #'
 #' That is the reference nearest to its tracts, if it is nearer to them than to the kept tracts and
-#' is not the nearest to those too. Otherwise the tracts stand for themselves. They must then cover
-#' half of the SNPs, as the fit loses the rest.
+#' is not the nearest to those too. Otherwise the tracts stand for themselves, if they can.
 #'
 #' @param kept,others Rows of the tract_distances().
 #' @return A population of the stack for each of `others`, or NA.
@@ -77,7 +80,8 @@ stand_ins <- function(distances, kept, others) {
     if (isTRUE(f2[other, nearest] < f2[kept, nearest] & nearest != which.min(f2[kept, ]))) {
       return(colnames(f2)[[nearest]])
     }
-    if (distances$seen_twice[[match(other, rownames(f2))]] >= 0.5) other else NA_character_
+    seen_twice <- distances$seen_twice[[match(other, rownames(f2))]]
+    if (seen_twice >= least_seen_twice) other else NA_character_
   })
 }
 

@@ -83,81 +83,80 @@ it is that of their joint tracts.
 for the tracts themselves), \code{pull} and \code{se}.
 }
 \description{
-Tells which of your reference populations an ancestry is nearest to, and in what mixture. For
-each admixed group or person, it gives the weights of the \code{sources}, tests which is closest, and
-measures how far the target lies from the best mixture. It allows for miscalled tracts. Without
-calls, whole genomes are fitted.
+Tells which of your reference populations an ancestry came from. For each admixed group or
+person, it fits that ancestry's tracts as a mixture of the \code{sources}. It gives each source's
+weight, tests which is closest, and measures what the mixture leaves unexplained. It allows for
+miscalled tracts.
 }
+\details{
+Give genotypes with their calls, or the result of \code{\link[=mask_ancestry]{mask_ancestry()}}: the answer is the same.
+Unmasked genotypes without calls are fitted as whole genomes.
+}
+\section{Reading the result}{
+
+\itemize{
+\item \strong{Weights} place the target among the sources that you offer. They are shares of descent only
+if the true sources are among those, and have not drifted much since. A source that has drifted
+gets too little. \code{print()} flags a weight whose 95\% interval spans over 50 points.
+\item \strong{The closest source} is named only if it leads every other by a \eqn{z} of 3. Sources that
+are nearly the same widen every interval, so give them one label.
+\item \strong{A residual} well above 0 is the target's own drift, or a source that the panel lacks.
+Compare it with the \eqn{f_2} between the sources.
+\item \strong{A pull} is the net weight of another ancestry in the tracts, and is taken off. It is not the
+share of miscalls. \code{\link[=check_leakage]{check_leakage()}} fits whole tracts, and so finds a somewhat different one.
+}
+}
+
 \section{Estimator}{
 
-With \eqn{t} the target's allele frequencies and \eqn{s_i} those of the references, the weights
-minimise the \eqn{f_2} between \eqn{t} and \eqn{\sum w_i s_i}, with \eqn{\sum w_i = 1}. Each
-reference's sampling noise is taken off, under the rule of \code{\link[=sample_ploidy]{sample_ploidy()}}, so small panels are
-not at a disadvantage. The target's own drift and noise add a constant, and do not move the
-weights. An autosomal SNP counts by the target's observed alleles, and only if every reference
-has two.
+Let \eqn{t} be the target's allele frequencies, and \eqn{s_i} those of the references. The
+weights \eqn{w_i} sum to 1, and minimise the \eqn{f_2} between \eqn{t} and \eqn{\sum w_i s_i}.
+The references are the sources, whose weights are at least 0, and one population for each other
+ancestry, whose weight is the pull and may have either sign. The sources' weights are then scaled
+to sum to 1, and distances are measured from the target without the pull.
 
-The sources' weights are at least 0. Each other ancestry adds a reference whose weight, the
-\emph{pull}, may have either sign. The sources' weights are then scaled to sum to 1, and distances
-are from the target without the pull.
+Each reference's sampling noise is taken off (see \code{\link[=sample_ploidy]{sample_ploidy()}}), so a small panel is at no
+disadvantage. The target's own drift and noise do not move the weights. Only autosomal SNPs at
+which every reference has two alleles are used. Each counts as often as the target has alleles
+there.
 
-With haplotypes as markers, one that is too rare to be a marker counts as a zero at each. Errors
-of phase or genotype make such haplotypes, and scale the target's frequencies down. That scale is
-fitted as one more pull, which is not reported.
-
-Errors are those of the block jackknife, with one Newton step for each block. They are widened so
-that 1.96 of them give Student's 95\% interval, and are \code{NA} if the target's alleles fill fewer
-than about four blocks. A weight's error comes from the fit without bounds, so a weight of 0 or 1
-has one too, which errs on the wide side. It is at most 0.5, which says that the data can't tell
-the source from a mixture of the others.
+Errors are those of the block jackknife, widened so that 1.96 of them give Student's 95\%
+interval. They are \code{NA} if the target's alleles fill fewer than about four blocks. A weight of 0
+or 1 has an error too, which errs on the wide side. An error of 0.5, the largest, says that the
+data can't tell that source from a mixture of the others.
 }
 
 \section{Miscalled tracts}{
 
-A caller errs where the alleles look like its panel. Such errors would draw the weights towards
-that panel's mix, even with the pull taken off. Two steps guard against this.
+A caller errs where the alleles look like its own panel. That draws the weights towards the
+panel, even with the pull taken off. Two steps guard against it, and \code{vignette("methods")}
+derives them.
 \itemize{
-\item \strong{Only the cores of tracts are fitted.} At each switch, a target's haplotype loses a sixth of
-its mean tract length, counted in SNPs. That leaves at least two thirds of the alleles, and
-widens the errors by about an eighth. Give \code{trim} to choose the length yourself.
-\item \strong{Ancestries that are too close are fitted together.} If a tract's alleles can't tell two
-ancestries apart, the caller only sorts them by their look, and the cores are as biased as the
-ends. The tracts of both are then kept. Up to five references of the other ancestry each get a
-pull, and the weights hold if a mixture of those matches it. If it has no references besides
-the \code{sources}, the weights are those of both. \code{print()} says when this happens. It needs the
-default \code{others}.
+\item \strong{Only the cores of tracts are fitted.} At each switch of ancestry, a haplotype loses a sixth
+of its mean tract length. At least two thirds of the alleles remain, and errors grow by about
+an eighth. Give \code{trim} to choose the length yourself.
+\item \strong{Ancestries that are too close are fitted together}, unless you give \code{others}. If one tract's
+alleles can't tell two ancestries apart, the cores are as biased as the ends. The tracts of
+both are then fitted, with a pull for each of up to five references of the other ancestry. The
+weights hold if a mixture of those references matches it. If it has no references, the weights
+are those of both ancestries. \code{print()} says when this happens.
 }
 
-Short tracts that the caller missed whole stay in the cores. Their bias is small, but can pass a
-standard error if the calls were made from only a few thousand SNPs.
-\code{vignette("methods")} gives the test of closeness, and \code{vignette("performance")} the coverage.
+Short tracts that the caller missed whole stay in the cores. Their bias is small, but can exceed
+a standard error if the calls were made from only a few thousand SNPs. \code{vignette("performance")}
+gives the coverage of the intervals.
 }
 
 \section{The other ancestries}{
 
-Each is represented by the unmasked population nearest to the targets' tracts of that ancestry,
-pooled over up to 500 people. If that population is nearer to the kept tracts, the other tracts
-stand for themselves. A pull stays in the result, and \code{print()} says so, if its population is
-one of the \code{sources}, or if it has none and its tracts cover under half of the SNPs twice.
+Each is represented by the unmasked population that is nearest to its tracts, in up to 500 of the
+targets. If that population is even nearer to the kept tracts, the other ancestry's own tracts
+take its place. In two cases a pull can't be taken off, and \code{print()} says so: the population is
+one of the \code{sources}, or the tracts that take its place have two alleles at under half of the
+SNPs.
 
-Genotypes from \code{\link[=mask_ancestry]{mask_ancestry()}} keep their calls, so they give the same answer, also after
-subsets and merges. All masked targets must keep the same ancestries.
-}
-
-\section{Reading the result}{
-
-\itemize{
-\item \code{print()} gives each weight with its 95\% interval, and flags one that spans over 50 points. It
-calls a source the closest only if it leads all others by a \eqn{z} of 3. Sources that are
-nearly the same widen every interval, so give them one label.
-\item The weights place the target among the sources that you offer. They are shares of descent only
-if the true sources are among those, and have not drifted much since. A source that has
-drifted gets too little.
-\item A \code{residual} well above 0 is the target's own drift, or a source that the panel lacks. Compare
-it with the \eqn{f_2} between the sources.
-\item A pull is not a share of miscalls; see \code{\link[=check_leakage]{check_leakage()}}, which fits whole tracts and so finds
-a somewhat different one.
-}
+All masked targets must keep the same ancestry. A mask that was saved without its calls, by an
+earlier popgeom, shows all other ancestries as one; mask again to tell them apart.
 }
 
 \examples{

@@ -27,19 +27,20 @@ must not overlap.
 
 \item{object}{Calls.}
 
-\item{by}{\code{"chromosome"} gives each sample's shares on each chromosome, with a column \code{chr}.}
+\item{by}{\code{"chromosome"} gives the shares on each chromosome, in the order 1, 2, ..., X, Y.}
 }
 \value{
 \code{as_ancestry()} gives calls for \code{\link[=mask_ancestry]{mask_ancestry()}}; \code{as.data.frame()} gives the table.
 
-\code{summary()} gives a tibble of each sample's (\code{id}) \code{share} of each \code{ancestry}: its part of the
-length of the sample's tracts, in base pairs, or in SNPs for calls without positions. Tracts of
-unknown ancestry count as \code{NA}, so a sample's shares sum to 1. A tract without a stated end, as
-haptools may give last, is not counted.
+\code{summary()} gives a tibble of \code{id}, \code{ancestry} and \code{share}, and \code{chr} if asked. A share is of
+the length of the sample's tracts: in base pairs, or in SNPs for calls without positions.
+Unknown ancestry is listed as \code{NA}, so a sample's shares sum to 1. A tract without a stated
+end, such as haptools may write last, is not counted.
 }
 \description{
-Builds calls from a table of tracts, for programs that \code{\link[=read_ancestry]{read_ancestry()}} does not know and for
-calls that you have edited. \code{as.data.frame()} is its inverse.
+Turns a table of tracts into calls for \code{\link[=mask_ancestry]{mask_ancestry()}}. Use it for a program that
+\code{\link[=read_ancestry]{read_ancestry()}} does not know, or to edit calls: \code{as.data.frame()} gives the table back.
+\code{summary()} gives each person's share of each ancestry.
 }
 \examples{
 tracts <- data.frame(

@@ -69,41 +69,41 @@ unless the offset or a pull is three standard errors from zero.
 }
 }
 \description{
-Tracts that were given the wrong ancestry pull an admixed group away from its source in an
-\code{\link[=aspca]{aspca()}} plot, as drift of its own would. This measures that pull for each masked population,
-says how much of the group's offset it explains, and tests whether the calls cause it.
+Tells whether other ancestries have leaked into the one that you keep. Miscalled tracts move an
+admixed group away from its source in an \code{\link[=aspca]{aspca()}} plot, just as drift of its own would. For each
+masked population, this measures the pull towards each other ancestry, says how much of the
+group's offset it explains, and tests whether the calls are the cause.
 }
-\section{Estimator}{
-
-As in \code{\link[=ancestry_sources]{ancestry_sources()}}, the kept tracts are fitted as a mixture of sources, together with a
-reference for each other ancestry. That reference's weight is the \code{pull}, and may have either
-sign. Here each group has its own references. By default its sources are the five nearest of the
-unmasked populations that are nearer to its kept tracts than to its other tracts.
-
-A pull does not show that the calls are wrong: a panel that lacks the true source gives one with
-perfect calls. But a panel treats the ends of tracts as it does their cores. So the verdict
-points to the calls only if trimming the ends shifts the pull, by a paired \eqn{z} of 3 or more.
-}
-
 \section{Reading the result}{
 
 \itemize{
-\item The pull is net, and is no share of miscalls. A caller errs where the alleles look like the
-kept ancestry, so its errors can cancel or overshoot. Tracts that are a tenth wrong can have
-no pull, and nothing here bounds the share that is wrong.
-\item A pull that trimming shrinks comes in part from tracts' ends, or from short false tracts.
-Pass that \code{trim} to \code{\link[=aspca]{aspca()}}. One that it enlarges lies in the cores. After several waves of
-admixture from different sources, short tracts can also differ from long ones in truth.
-\item A pull that stays comes from short tracts that the caller missed, from gene flow too old to
-call, or from the panel. The check can't tell these apart; all move the group.
-\item A posterior threshold chooses stretches by their alleles, and so shifts the pull of right calls
-too. Its rows show what it would do to a PCA, and are no evidence against the calls.
-\item Related ancestries stand in for each other, and give wide errors. A caller that can hardly tell
-two apart sorts the tracts by their look, which pushes each far from the other. Keep those
-together, as in \code{keep = c("A", "B")}.
+\item \strong{A pull alone does not show that the calls are wrong.} A panel that lacks the true source
+gives one even with perfect calls.
+\item \strong{If trimming shrinks the pull}, part of it comes from the ends of tracts or from short false
+tracts. Pass that \code{trim} to \code{\link[=aspca]{aspca()}}. If trimming enlarges it, it lies in the cores. Short
+tracts can also truly differ from long ones, after waves of admixture from different sources.
+\item \strong{If the pull stays}, it comes from short tracts that the caller missed, from gene flow too
+old to call, or from the panel. The check can't tell which. All three move the group.
+\item \strong{No pull does not show that the calls are right.} A caller errs where the alleles look like
+the kept ancestry, so its errors can cancel. Tracts that are a tenth wrong can have no pull.
+\item \strong{A posterior threshold shifts the pull of right calls too}, as it chooses stretches by their
+alleles. Its rows show what it would do to a PCA, and are no evidence against the calls.
+\item \strong{Related ancestries give wide errors.} If a caller can hardly tell two apart, it pushes each
+far from the other. Keep them together, as in \code{keep = c("A", "B")}.
 }
 
 \code{\link[=ancestry_sources]{ancestry_sources()}} removes the pull, whatever its cause.
+}
+
+\section{Estimator}{
+
+As in \code{\link[=ancestry_sources]{ancestry_sources()}}, the kept tracts are fitted as a mixture of sources and of one
+reference for each other ancestry. That reference's weight is the \code{pull}, and may have either
+sign. Each group has its own sources: by default, the five nearest unmasked populations among
+those that are nearer to its kept tracts than to its other tracts.
+
+A poor panel pulls the ends of tracts and their cores alike, whereas a caller errs mostly at the
+ends. So the calls are blamed only if a trim shifts the pull, by a paired \eqn{z} of 3 or more.
 }
 
 \examples{

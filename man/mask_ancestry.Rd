@@ -53,48 +53,55 @@ names.}
 \item{threads}{The number of threads; see \link{popgeom-package}.}
 }
 \value{
-A genotypes object with one row per haplotype, in the order of the samples in \code{x}.
+A genotypes object with one row per haplotype, in the order of the samples in \code{x}. It
+keeps the calls, for \code{\link[=ancestry_sources]{ancestry_sources()}}.
 }
 \description{
-Splits phased samples into haplotypes, and hides each haplotype wherever its ancestry is not one
-of those to keep, or is unknown. The result goes into \code{\link[=aspca]{aspca()}} and into every F-statistic.
+Leaves each admixed person only the parts of their genome that come from one ancestry, so that
+\code{\link[=aspca]{aspca()}}, \code{\link[=ancestry_sources]{ancestry_sources()}} and the F-statistics describe that ancestry alone. It splits
+phased samples into haplotypes, and hides each wherever its ancestry is another or is unknown.
 }
 \details{
-Samples are matched to calls by name. Every sample with calls is masked, those of reference
-populations too. Samples without calls are references and stay whole; one that is unphased has no
-haplotypes to give, and stays one diploid row. Masking masked genotypes hides what either mask
-hides. SNPs that no sample has a call for stay, for the references; \code{\link[=exclusions]{exclusions()}} counts them.
-\code{X} matches \code{23}, as do the other numbers of PLINK and EIGENSTRAT, in human data.
+\itemize{
+\item Samples are matched to calls by name. Every sample with calls is masked, even in a reference
+population, unless you name it in \code{references}.
+\item Samples without calls are references, and stay whole. An unphased one stays one diploid row.
+\item Masking twice hides what either mask hides.
+\item SNPs outside all calls stay for the references. \code{\link[=exclusions]{exclusions()}} counts them.
+\item In human data, chromosome \code{X} matches \code{23}, and so on for PLINK's and EIGENSTRAT's numbers.
+}
 }
 \section{Checks}{
 
-These mistakes would otherwise give plausible results:
+Calls that do not fit the genotypes would still give plausible results. So masking stops if:
 \itemize{
-\item The calls share no sample or no position with the genotypes: an error. A warning tells of
-autosomes without any calls, and of calls that span less than half of the SNPs.
-\item The calls are on another genome build: an error, where neighbouring ends of tracts all lie the
-same distance (up to 5 Mb) from a SNP. If they merely miss the SNPs, as they also do for other
-SNPs of the same build, calls of RFMix 2, Gnomix and FLARE get a warning.
-\item A sample has calls on only some of the autosomes that others have calls on: an error. So are
-calls that stop over 1\% short on an autosome, as from a truncated file: those of one haplotype
-before the others', or all of them before the SNPs, by more than ten SNPs and twice what they
-leave out at the start. Calls that also leave out other places, as do selected tracts and files
-from different sets of SNPs, may end anywhere, and so may calls of a single ancestry.
-\item A sample has no calls although others of its population do, or although the calls have an id
-that differs from its own only in case or punctuation. It would pass as a reference, so it is
-dropped with a warning, and listed by \code{\link[=exclusions]{exclusions()}}.
-\item Two of the three commonest ancestries have each other's names: an error. On some chromosomes,
-this shows against the others, given ten references. On all, it shows only if two populations
-are labelled like those ancestries.
-\item The order of the haplotypes in the calls does not fit the phase of the genotypes, as when
-either was phased again: an error. The test learns the allele-frequency differences among the
-three commonest ancestries from the leading PCs of the references, without using phase. Where a
-sample's haplotypes have two of them, its alleles must follow their difference: overall, in
-each sample and on each chromosome. The test sees every masked sample, at 4,000 to 20,000 SNPs
-of which even the shortest chromosome gets its share. It needs ten or more references that can
-tell two ancestries apart, and is silent without them. The more samples there are, the clearer
-the swap of a single one must be.
+\item \strong{The calls share no sample or no position with the genotypes.}
+\item \strong{They are on another genome build.} It shows when neighbouring tracts all end at the same
+distance from a SNP.
+\item \strong{They seem cut short.} A sample lacks an autosome that others have, or calls end over 1\%
+before the other haplotypes' or before the SNPs. Selected tracts, calls of a single ancestry,
+and calls made on different sets of SNPs may end anywhere. See \code{allow_partial}.
+\item \strong{Two ancestries have each other's names.} A swap on some chromosomes shows against the rest.
+A swap on all shows only if two reference populations bear the names of those ancestries.
+\item \strong{The calls have another phase than the genotypes}, as when either was phased again. This is
+tested overall, in each sample and on each chromosome.
 }
+
+The last two tests compare the three commonest ancestries. They need ten references that tell two
+of those apart, and are silent otherwise. Populations named like the ancestries suffice for the
+test of names.
+
+Masking warns if:
+\itemize{
+\item \strong{A sample seems to have lost its calls.} Others of its population have calls, or the calls
+spell its id with another case or punctuation. It would pass for a reference, so it is dropped,
+and listed by \code{\link[=exclusions]{exclusions()}}.
+\item \strong{An autosome has no calls}, or the calls span under half of the SNPs.
+\item \strong{Tracts of RFMix 2, Gnomix or FLARE do not end at SNPs.} That means another genome build, or
+merely other SNPs of the same build.
+}
+
+\code{vignette("methods")} gives each test and its thresholds.
 }
 
 \examples{

@@ -2,7 +2,7 @@ test_that("calls whose haplotypes do not fit the phase are caught", {
   x <- read_genotypes(popgeom_example("vcf"))
   tracts <- as.data.frame(read_ancestry(popgeom_example("msp")))
   swapped <- function(where) transform(tracts, haplotype = ifelse(where, 3 - haplotype, haplotype))
-  fit <- phase_fit(ancestry_survey(x, as_ancestry(tracts), x$rows$id %in% tracts$id))
+  fit <- phase_fit(ancestry_contrasts(x, as_ancestry(tracts), x$rows$id %in% tracts$id))
   expect_equal(fit$slope, 1, tolerance = 0.1)
   expect_error(mask_ancestry(x, swapped(tracts$id == tracts$id[1]), "Forest"), tracts$id[1])
   alternate <- match(tracts$chr, unique(tracts$chr)) %% 2 == 0
@@ -49,8 +49,8 @@ test_that("the agreement equals its slow twin", {
   study <- mosaic_study(40, c(300, 200))
   x <- study$x
   calls <- as_ancestry(study$tracts)
-  survey <- ancestry_survey(x, calls, 1:100 <= 40)
-  weights <- survey$weights
+  contrasts <- ancestry_contrasts(x, calls, 1:100 <= 40)
+  weights <- contrasts$weights
   alleles <- unname(as.matrix(split_haplotypes(x)))
   centred <- scale(alleles[-(1:80), ], scale = FALSE)
   difference <- weights %*% replace(centred, is.na(centred), 0)
@@ -61,6 +61,6 @@ test_that("the agreement equals its slow twin", {
   predicted <- sign(rank[!first, ] - rank[first, ]) * difference[pair]
   observed <- (alleles[first, ] - alleles[!first, ])[1:40, ]
   slope <- sum(predicted * observed, na.rm = TRUE) / sum(predicted[!is.na(observed)]^2)
-  expect_equal(phase_fit(survey)$slope, slope)
+  expect_equal(phase_fit(contrasts)$slope, slope)
   expect_equal(slope, 1, tolerance = 0.1)
 })

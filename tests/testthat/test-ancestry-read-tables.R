@@ -139,3 +139,11 @@ test_that("the column of haplotypes may have any of its usual names", {
     expect_identical(as.data.frame(calls)$haplotype, 1:2)
   }
 })
+
+test_that("a summary by chromosome is in natural order, whatever the order of the tracts", {
+  chr <- c("chr1", "chr2", "chr10", "chrX", "chrY", "chrM", "scaffold9", "scaffold10")
+  tracts <- data.frame(id = "ann", haplotype = 1, chr, start = 1, end = 9, ancestry = LETTERS[1:8])
+  shares <- summary(as_ancestry(tracts[c(8, 3, 6, 1, 5, 7, 4, 2), ]), by = "chromosome")
+  expect_identical(shares$chr[shares$share == 1], chr)
+  expect_identical(shares$ancestry[shares$share == 1], LETTERS[1:8])
+})

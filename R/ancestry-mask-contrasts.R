@@ -1,10 +1,22 @@
 # What the tests of names and of phase share: how the commonest ancestries differ in their alleles.
 
+# The thresholds of both tests. vignette("methods") gives their reasons.
+swap_test <- list(
+  z = -5, # below this, a sample, a chromosome or the genome is swapped
+  suspect_z = -1.5, # suffices for the names on a chromosome that failed the test of phase
+  agreeing_z = 3, # a chromosome above this is clearly not swapped
+  least_agreement = 1 / 3, # of the phase, after adding `n_errors` standard errors
+  n_errors = 3,
+  least_contrast = 100, # the Wald statistic from which the references tell two ancestries apart
+  least_references = 10,
+  least_snps = 30 # on a chromosome that is judged by itself
+)
+
 # Names come first, since swapped names would also look like swapped haplotypes.
 check_alleles_follow_calls <- function(x, calls, called, grid) {
-  survey <- ancestry_survey(x, calls, called, grid)
-  fit <- phase_fit(survey)
-  check_ancestry_names(survey, swapped_chromosomes(fit))
+  contrasts <- ancestry_contrasts(x, calls, called, grid)
+  fit <- phase_fit(contrasts)
+  check_ancestry_names(contrasts, swapped_chromosomes(fit))
   check_haplotype_order(fit)
 }
 
@@ -19,34 +31,35 @@ check_alleles_follow_calls <- function(x, calls, called, grid) {
 #' * `weights`: for each pair and each slot of the references, its weight in their difference; zero
 #'   for a pair that the references can't tell apart.
 #'
-#' With under ten references there are no `axes`, `effect` or `weights`.
+#' With too few references there are no `axes`, `effect` or `weights`.
 #' @noRd
-ancestry_survey <- function(x, calls, called,
-                            grid = call_grid(calls, x$snps, x$rows$id[called])) {
+ancestry_contrasts <- function(x, calls, called,
+                               grid = call_grid(calls, x$snps, x$rows$id[called])) {
   whole <- evenly_spaced(which(!called & !x$rows$masked), 80)
   samples <- which(called & is.na(x$rows$haplotype) & !x$rows$masked)
   is_named <- tolower(calls$ancestries) %in% tolower(unique(x$rows$pop))
-  if ((length(whole) < 10 && sum(is_named) < 2) || !length(samples) || length(is_named) < 2) {
+  has_axes <- length(whole) >= swap_test$least_references
+  if ((!has_axes && sum(is_named) < 2) || !length(samples) || length(is_named) < 2) {
     return(NULL)
   }
   tested <- tested_snps(grid$chr, x$snps$pos, min(10000, max(4000, 4e6 / length(samples))))
   grid$chr <- grid$chr[tested]
-  survey <- list(
+  contrasts <- list(
     tested = select_genotypes(x, snps = tested), grid = grid, calls = calls, samples = samples,
     whole = whole
   )
   snps <- evenly_spaced(seq_along(tested), 4000)
-  x <- select_genotypes(survey$tested, snps = snps)
+  x <- select_genotypes(contrasts$tested, snps = snps)
   grid$chr <- grid$chr[snps]
-  axes <- if (length(whole) >= 10) reference_axes(select_genotypes(x, rows = whole))
+  axes <- if (has_axes) reference_axes(select_genotypes(x, rows = whole))
   pairs <- ancestry_pairs(x, evenly_spaced(samples, 50), calls, grid, axes)
   if (!is.null(axes)) {
     ploidy <- row_ploidy(x$rows[whole, ])
     effects <- vapply(pairs, `[[`, numeric(ncol(axes$scores)), "effect")
-    survey$weights <- t(axes$scores %*% effects / ploidy)[, rep(seq_along(whole), ploidy)]
+    contrasts$weights <- t(axes$scores %*% effects / ploidy)[, rep(seq_along(whole), ploidy)]
   }
   pairs <- Filter(function(pair) !anyNA(pair$names), pairs)
-  c(survey, list(x = x, chr = grid$chr, axes = axes, pairs = pairs))
+  c(contrasts, list(x = x, chr = grid$chr, axes = axes, pairs = pairs))
 }
 
 ancestry_pairs <- function(x, samples, calls, grid, axes) {
@@ -113,7 +126,8 @@ pair_effect <- function(counts, axes) {
   effect <- drop(inverse %*% totals)[slopes]
   squares <- sums[, "gg"] - expected * (2 * sums[, "g"] - expected * sums[, "n"])
   variance <- sum(squares) / sum(counts)
-  effect * isTRUE(sum(effect * solve(inverse[slopes, slopes], effect)) / variance > 100)
+  wald <- sum(effect * solve(inverse[slopes, slopes], effect)) / variance
+  effect * isTRUE(wald > swap_test$least_contrast)
 }
 
 # By SNP, the sums of 1, the number of haplotypes `d`, the genotype `g`, and their products.
