@@ -6,21 +6,18 @@
 #'   0 where the table does not say.
 #' @noRd
 snp_map <- function(snps) {
-  chr <- as.character(snps$chr)
-  # Loading data.table for its rleid() would add a tenth to the first f2_from_geno().
-  run <- .Call(C_number_runs, core_job(NULL), list(labels = chr))
-  spellings <- chr[cumsum(tabulate(run, max(run, 0)))]
-  keys <- chromosome_key(spellings)
+  chr <- distinct_labels(snps$chr)
+  keys <- chromosome_key(chr$labels)
   is_new <- !duplicated(keys)
   map <- list(
-    chromosomes = if (all(is_new)) run else match(keys, keys[is_new])[run],
-    labels = spellings[is_new], keys = keys[is_new], n_chromosomes = sum(is_new),
+    chromosomes = if (all(is_new)) chr$code else match(keys, keys[is_new])[chr$code],
+    labels = chr$labels[is_new], keys = keys[is_new], n_chromosomes = sum(is_new),
     pos = as.double(snps$pos), cm = as.double(snps$cm)
   )
   ranges <- .Call(C_find_map_ranges, core_job("Reading the map"), map)
   known <- function(x) replace(x, !is.finite(x), 0)
   c(map, list(
-    order = if (ranges$sorted) seq_along(chr) else order(map$chromosomes, map$pos, map$cm),
+    order = if (ranges$sorted) seq_along(map$pos) else order(map$chromosomes, map$pos, map$cm),
     pos_span = known(ranges$pos[, 2] - ranges$pos[, 1]), pos_max = known(ranges$pos[, 2]),
     cm_span = known(ranges$cm[, 2] - ranges$cm[, 1])
   ))

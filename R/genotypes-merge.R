@@ -83,11 +83,12 @@ merge_genotypes <- function(..., all = FALSE, by = c("position", "id"),
   do.call(add_exclusions, c(list(merged), lapply(sets, exclusions)))
 }
 
-# Genotypes, under the user's names or "". `x` and `y` stand for the first and second, as in R.
+# Genotypes, under the user's names or "". The names `x` and `y` only give the order.
 sets_to_merge <- function(sets) {
   if (length(sets) == 1 && rlang::is_bare_list(sets[[1]])) sets <- sets[[1]]
   names(sets) <- as_utf8(rlang::names2(sets))
-  odd <- match(FALSE, vapply(sets, function(set) is.character(set) || is.object(set), NA))
+  is_set <- vapply(sets, inherits, NA, c("popgeom_genotypes", foreign_classes))
+  odd <- match(FALSE, is_set | vapply(sets, is.character, NA))
   if (length(sets) < 2 || !is.na(odd)) {
     fail("argument", c(
       "Give two or more sets to merge, as genotypes or paths.",

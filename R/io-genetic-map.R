@@ -42,13 +42,15 @@ read_map <- function(path) {
 # Maps have millions of rows, which are slow to read as text. NULL if the table is not plain.
 plain_map <- function(path) {
   bytes <- file_bytes(path)
-  if (!any(utils::head(bytes, 1000) == charToRaw("\n"))) {
+  start <- utils::head(bytes, 1000)
+  if (!any(start == charToRaw("\n")) || any(start == 0)) {
     return(NULL)
   }
+  separator <- find_separator(strsplit(rawToChar(start), "[\r\n]+", useBytes = TRUE)[[1]])
   table <- tryCatch(
     data.table::fread(
-      text = rawToChar(bytes), dec = ".", integer64 = "double", data.table = FALSE,
-      blank.lines.skip = TRUE, showProgress = FALSE, nThread = thread_count()
+      text = rawToChar(bytes), sep = separator, dec = ".", integer64 = "double",
+      data.table = FALSE, blank.lines.skip = TRUE, showProgress = FALSE, nThread = thread_count()
     ),
     error = function(error) NULL, warning = function(warning) NULL
   )

@@ -3,6 +3,7 @@
 # The distinct `labels`, as first seen, and each element's `code`. Quick where labels come in runs.
 distinct_labels <- function(labels) {
   if (!is.character(labels)) labels <- as_text(labels)
+  # Loading data.table for its rleid() would add a tenth to the first f2_from_geno().
   run <- .Call(C_number_runs, core_job(NULL), list(labels = labels))
   heads <- labels[cumsum(tabulate(run, max(run, 0L)))]
   distinct <- unique(heads)

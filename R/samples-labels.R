@@ -43,9 +43,8 @@ rename_pops <- function(x, renames) {
 # The labels that the samples first had stay, as the column `former_pop`.
 with_new_pops <- function(x, pops) {
   if (!all(is.na(x$rows$pop))) {
-    former <- new_metadata(list(former_pop = x$rows$pop))
-    metadata <- x$rows[["metadata"]]
-    if (is.null(metadata[["former_pop"]])) x$rows$metadata <- updated_metadata(metadata, former)
+    x$rows$metadata <- x$rows[["metadata"]] %||% x$rows[0]
+    x$rows$metadata$former_pop <- x$rows$metadata[["former_pop"]] %||% x$rows$pop
   }
   x$rows$pop <- pops
   x

@@ -51,10 +51,11 @@ names_column <- function(pops, rows) {
     as_utf8(pops) %in% names(rows[["metadata"]]) && !utils::file_test("-f", as_bytes(pops))
 }
 
+# Some name is that of a population, and has another label beside it. None is a sample's.
 renames_populations <- function(pops, rows) {
   old <- if (is_text(pops)) as_text(names(pops))
-  any(old %in% stats::na.omit(rows$pop)) && !any(old %in% rows$id) &&
-    !identical(old, as_text(pops)) && !are_table_paths(pops)
+  length(old) && any(old %in% stats::na.omit(rows$pop) & old != as_text(pops), na.rm = TRUE) &&
+    !any(old %in% rows$id) && !are_table_paths(pops)
 }
 
 #' Give samples new populations, or more columns

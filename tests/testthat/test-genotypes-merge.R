@@ -152,6 +152,7 @@ test_that("a merge records where each sample came from, through merges of merges
   }
   expect_error(merge(ab, cd, TRUE), "Argument 3 is `TRUE`", class = "popgeom_error_argument")
   expect_error(merge(ab, cd, al = TRUE), "in full")
+  expect_error(merge(ab, data.frame()), "Argument 2 is a data frame")
   expect_error(merge(ab), "two or more")
 })
 
@@ -184,4 +185,12 @@ test_that("a merge of masked and unmasked sets prints its people, not its rows",
   x <- read_genotypes(popgeom_example("vcf"))
   merged <- quietly(merge_genotypes(x[setdiff(rownames(x), ids)[1:4], ], masked[ids, ]))
   expect_output(print(merged), "7 samples in 10 rows by.*ancestry: 3 samples")
+})
+
+test_that("one flip in a thousand SNPs puts the strand of A/T SNPs in doubt", {
+  n_ambiguous <- function(n) {
+    x <- allele_table(c("AT", rep("AG", n)))
+    match_snps(x, allele_table(c("AT", "TC", rep("AG", n - 1))))$counts[["ambiguous"]]
+  }
+  expect_equal(c(n_ambiguous(990), n_ambiguous(1010)), c(1, 0))
 })

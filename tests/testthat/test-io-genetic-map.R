@@ -8,3 +8,12 @@ test_that("a map that falls, or lacks its columns, is refused", {
   path <- lines_in_file("left,right", "1,2")
   expect_error(read_genotypes(prefix, map = path), "Can't find", class = "popgeom_error_format")
 })
+
+test_that("a plain map is read the quick way, whatever separates its columns", {
+  pos <- 1:200 * 1000L
+  for (separator in c("\t", " ", "   ", ",", ";")) {
+    lines <- paste(c("chr", rep(1, 200)), c("pos", pos), c("cm", pos / 8e5), sep = separator)
+    table <- plain_map(withr::local_tempfile(lines = lines))
+    expect_equal(table, data.frame(chr = 1, pos = pos, cm = pos / 8e5))
+  }
+})

@@ -186,6 +186,7 @@ test_that("populations are renamed and joined, and a column is named by its star
   expect_identical(joined$pop, replace(pops, pops %in% c("Alder", "Birch"), "Wood"))
   expect_identical(joined$former_pop, pops)
   expect_identical(label_samples(x, c(Alder = "Fir"))$rows$pop, sub("Alder", "Fir", pops))
+  expect_setequal(label_samples(x, c(Fir = "Fir", outgroup = "Elm"))$rows$pop, c("Fir", "Elm"))
   expect_error(label_samples(x, c(Aldr = "Wood")), "Did you mean \"Alder\"")
   expect_error(label_samples(x, c(Aldr = "Wood", Fir = "Wood")), "Did you mean \"Alder\"")
   expect_error(label_samples(x, c(Fir = "A", Fir = "B")), "two new names")
