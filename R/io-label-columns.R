@@ -7,7 +7,7 @@ distinct_labels <- function(labels) {
   run <- .Call(C_number_runs, core_job(NULL), list(labels = labels))
   heads <- labels[cumsum(tabulate(run, max(run, 0L)))]
   distinct <- unique(heads)
-  list(labels = distinct, code = match(heads, distinct)[run])
+  list(labels = distinct, code = if (anyDuplicated(heads)) match(heads, distinct)[run] else run)
 }
 
 same_labels <- function(x, y) {
