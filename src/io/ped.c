@@ -204,7 +204,7 @@ static void start_alleles(reader *self) {
       has_bases |= strchr("ACGT", *given) != NULL;
     }
   }
-  if (has_bases) memcpy(self->allele_of + '1', (const uint8_t[]){'A', 'C', 'G', 'T'}, 4);
+  if (has_bases) memcpy(&self->allele_of['1'], (const uint8_t[]){'A', 'C', 'G', 'T'}, 4);
 }
 
 /* Names the alleles of a SNP, and says whether its second is the one to count. */
