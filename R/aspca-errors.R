@@ -17,7 +17,7 @@ fit_covariance <- function(fit, survey, settings, blgsize) {
   is_apart <- fit$weights == 0 & !is.null(fit[["windows"]])
   covariance <- array(0, c(ncol(fit$scores), ncol(fit$scores), length(is_apart)))
   covariance[, , !is_apart] <- jackknife(fit, !is_apart)
-  if (any(is_apart)) covariance[, , is_apart] <- jackknife(newcomer_axes(fit), is_apart)
+  if (any(is_apart)) covariance[, , is_apart] <- jackknife(out_of_sample_axes(fit), is_apart)
   corrected_covariance(covariance, fit, fit_leverage(fit))
 }
 

@@ -28,14 +28,13 @@ fit_masked_pca <- function(survey, emphasis, settings) {
   on.exit(close_pca_shards(shards))
   pcs <- fit_components(shards, survey, c(args, list(scores = start$scores)), settings)
   verdicts <- examine_pcs(pcs, shards, survey, args, parts)
-  kind <- verdicts$kind
   pcs <- refit_without_noise(pcs, verdicts, shards, survey, args, settings)
+  ratio <- out_of_sample_ratio(pcs$strength / verdicts$noise, verdicts$aspect)
 
   fit <- list(
     loadings = if (is_shuffled) pcs$loadings[, order(parts$order)] else pcs$loadings,
     snp_weight = snp_weight, n_snps = as.integer(survey$sums$shared),
-    shrinkage = pcs$own_shrinkage * newcomer_ratio(pcs$strength / verdicts$noise, verdicts$aspect),
-    own_shrinkage = pcs$own_shrinkage, kind = kind,
+    shrinkage = pcs$own_shrinkage * ratio, own_shrinkage = pcs$own_shrinkage, kind = verdicts$kind,
     convergence = c(pcs$convergence, list(strength = pcs$strength, ceiling = args$ceiling)),
     iterations = pcs$iterations
   )
@@ -48,6 +47,9 @@ fit_masked_pca <- function(survey, emphasis, settings) {
   ))
 }
 
+# By how much linkage may widen the noise. Neighbouring windows of haplotypes are always linked.
+linkage_margin <- c(snps = 1.2, haplotypes = 1.4)
+
 # What pg_data and pg_fit take, with the points in the core's order.
 fit_arguments <- function(survey, settings, emphasis = survey$points$weight) {
   points <- survey$points
@@ -58,9 +60,8 @@ fit_arguments <- function(survey, settings, emphasis = survey$points$weight) {
   aspect <- nrow(points) * sums$squared_variance / sums$variance^2
   # The strength of the largest PC of unlinked noise: the edge of the Marchenko-Pastur law.
   edge <- (1 + sqrt(aspect))^2
-  # Linkage widens it, and neighbouring windows of haplotypes are always linked.
-  margin <- if (is.null(points[["snp_fraction"]])) 1.2 else 1.4
-  ceiling <- 1 + margin * (edge - 1)
+  markers <- if (is.null(points[["snp_fraction"]])) "snps" else "haplotypes"
+  ceiling <- 1 + linkage_margin[[markers]] * (edge - 1)
   missing <- 1 - mean(points$fraction)
   # PCs of noise would take most of the sweeps, so they are waited for only where those cost little.
   size <- as.double(nrow(points)) * ncol(survey$x)
@@ -79,15 +80,13 @@ fit_arguments <- function(survey, settings, emphasis = survey$points$weight) {
   )
 }
 
-# In genotypes, with gaps.
+# The most genotypes with gaps for which a fit waits for its PCs of noise.
 most_patient_size <- function() 3e7
 
 # Runs the core. Returns the `scores` and `loadings`, what scale_components() says of each PC, and
 # a `restart` from which the core can go on.
 fit_components <- function(shards, survey, args, settings) {
-  core <- .Call(
-    C_masked_pca, core_job("Fitting the PCA"), with_asker(args, shards)
-  )
+  core <- .Call(C_masked_pca, core_job("Fitting the PCA"), with_asker(args, shards))
   points <- survey$points
   pcs <- scale_components(core, args, sum(points$weight * points$ploidy))
   ordered <- core$scores[pcs$index, , drop = FALSE]
@@ -103,6 +102,9 @@ fit_components <- function(shards, survey, args, settings) {
   ))
 }
 
+# The share by which PCs of noise may draw the sparsest row towards the origin.
+tolerated_shrinkage <- 1 / 200
+
 # Each PC of noise takes up about one independent call's worth of a row's own noise, which draws a
 # row with few calls towards the origin on every other PC. Where that could tell, the PCs before
 # them are fitted again by themselves. So they are if the fit stopped at `max_steps`: linkage lifts
@@ -112,7 +114,7 @@ refit_without_noise <- function(pcs, verdicts, shards, survey, args, settings) {
   fewest_calls <- min(survey$points$fraction) * args$n_rows / max(verdicts$aspect)
   is_cut_short <- !pcs$convergence$converged && pcs$convergence$sweeps < args$max_sweeps &&
     args$max_steps < args$max_sweeps
-  is_drawn_in <- ncol(pcs$scores) - k >= fewest_calls / 200
+  is_drawn_in <- (ncol(pcs$scores) - k) / fewest_calls >= tolerated_shrinkage
   if (args$pcamask || args$missing == 0 || !(is_cut_short || is_drawn_in)) {
     return(pcs)
   }
@@ -129,18 +131,11 @@ refit_without_noise <- function(pcs, verdicts, shards, survey, args, settings) {
   replace(pcs, "convergence", again["convergence"])
 }
 
-# A few calls can put a row anywhere. This holds it where a genotype can be: on each PC between the
-# lowest and the highest, and over all PCs, the first ones first, as near as the farthest.
+# The scores, within the limits that the fit's loadings set to any genotype.
 possible_scores <- function(scores, fit) {
   limits <- .Call(C_score_limits, core_job(NULL), fit[c("loadings", "snp_weight")])
-  room <- limits$squares / fit$n_snps
-  for (pc in seq_len(ncol(scores))) {
-    low <- pmax(limits$low[[pc]] / sqrt(fit$n_snps), -sqrt(room))
-    high <- pmin(limits$high[[pc]] / sqrt(fit$n_snps), sqrt(room))
-    scores[, pc] <- pmin(pmax(scores[, pc], low), high)
-    room <- pmax(room - scores[, pc]^2, 0)
-  }
-  scores
+  unit <- sqrt(fit$n_snps)
+  clamp_scores(scores, limits$low / unit, limits$high / unit, limits$squares / fit$n_snps)
 }
 
 # Random factors that follow the points' names and the SNPs' positions and minor alleles.
@@ -193,7 +188,7 @@ scale_components <- function(core, args, full_mass) {
 
 # A new sample's score falls short of a fitted one's by signal / (signal + 1). In a spiked
 # covariance model, strength = (1 + signal) (1 + aspect / signal) (Lee, Zou and Wright 2010).
-newcomer_ratio <- function(strength, aspect) {
+out_of_sample_ratio <- function(strength, aspect) {
   excess <- pmax(strength - 1 - aspect, 2 * sqrt(aspect))
   signal <- (excess + sqrt(pmax(excess^2 - 4 * aspect, 0))) / 2
   signal / (signal + 1)

@@ -1,5 +1,8 @@
 # What each PC of a masked PCA reflects.
 
+# The constants of the verdict: see "Kinds of PC" in vignette("methods").
+kind_limits <- list(n_errors = 2.5, few_people = 6, few_share = 1 / 8, beyond_references = 1.5)
+
 #' @param pcs From `fit_components()`.
 #' @param parts From `genome_parts()`.
 #' @return For each PC: its `kind`; the `noise` of the rows that make it, over that of all; and its
@@ -83,7 +86,8 @@ replication <- function(pcs, leading, shards, survey, args, parts, most_points =
     excess <- excess + (strength - 1) * size
     neighbour <- pmax(c(excess[-1], 0), 0) * !c(changes(parts$chromosome)[-1], TRUE)
     list(
-      strength = strength, edge = edge, replicates = isTRUE(strength - 2.5 * error > edge),
+      strength = strength, edge = edge,
+      replicates = isTRUE(strength - kind_limits$n_errors * error > edge),
       in_one_region = max(excess + neighbour, 0, na.rm = TRUE) / (strength - 1)
     )
   })
@@ -100,7 +104,7 @@ jackknifed_variance <- function(residuals, information) {
 # In effect five people or fewer, who are a small part of all.
 rests_on_few <- function(scores, mass, id) {
   shares <- proportions(rowsum(mass * scores^2, id))
-  1 / sum(shares^2) < min(6, length(shares) / 8)
+  1 / sum(shares^2) < min(kind_limits$few_people, kind_limits$few_share * length(shares))
 }
 
 # Within populations, scores follow the observed fraction or the set that was merged in.
@@ -119,5 +123,5 @@ leaves_references <- function(scores, mass, masked) {
   }
   scores <- scores - stats::weighted.mean(scores[!masked], mass[!masked])
   reach <- min(utils::head(sort(abs(scores[!masked]), decreasing = TRUE), 3))
-  stats::weighted.mean(scores[masked]^2, mass[masked]) > (1.5 * reach)^2
+  stats::weighted.mean(scores[masked]^2, mass[masked]) > (kind_limits$beyond_references * reach)^2
 }

@@ -69,7 +69,7 @@ predict.popgeom_aspca <- function(object, newdata = NULL, ancestry = NULL, keep 
   point <- survey$point
   points$fraction <- points$fraction * ncol(x) / ncol(object$genotypes)
   relatives <- if (correct) fitted_relatives(object, survey, shared)
-  axes <- newcomer_axes(object)
+  axes <- out_of_sample_axes(object)
   if (!is.null(object[["windows"]])) {
     check_window_overlap(object$windows, shared)
     survey <- survey_for_fit(survey, axes, settings, shared)

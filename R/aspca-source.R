@@ -55,7 +55,7 @@ tally_shard <- function(x, layout, args) {
 
 #' Genotypes with their counts
 #'
-#' @param settings A list with `individuals`, `scale`, `threads` and `cluster`; and maybe the
+#' @param settings A list with `individuals`, `scale` and `cluster`; and maybe the
 #'   `panel`, whose points do not count as `masked`.
 #' @param weight The weight of each point.
 #' @param ploidy The alleles that each point counts, if that is known already.

@@ -44,7 +44,7 @@ is_unplaceable <- function(fit, survey, settings, n_blocks = 300) {
       along <- order(order(match(snps$chr, unique(snps$chr)), snps$pos))
       ceiling(along / max(length(along) / n_blocks, 1))
     }
-    covariance <- jackknife_points(newcomer_axes(fit), survey, settings, fit$sparse, blocks)
+    covariance <- jackknife_points(out_of_sample_axes(fit), survey, settings, fit$sparse, blocks)
     covariance <- corrected_covariance(covariance, fit, 0 * fit$scores[fit$sparse, , drop = FALSE])
     jackknifed <- rowSums(score_errors(covariance, sum(fit$sparse))[, pcs, drop = FALSE]^2)
     error[fit$sparse] <- pmax(error[fit$sparse], jackknifed)
@@ -80,20 +80,6 @@ uncertain_line <- function(fit) {
     )
   }
 }
-
-# Whether the projected points are worth a search for their fitted relatives. A duplicate that goes
-# unseen overshoots by 1 / shrinkage - 1 of its score, which may be lost in a sparse point's error.
-# A few masked tracts give no kinship.
-kin_could_tell <- function(fit) {
-  is_projected <- fit$weights == 0
-  squared_overshoot <- (1 / fit$shrinkage - 1)^2 * fit$variance * (fit$kind != "noise")
-  error <- missing_call_variance(fit)[is_projected & !fit$masked, , drop = FALSE]
-  !all(fit$sparse[is_projected]) || any(t(error) < squared_overshoot)
-}
-
-no_relatives <- data.frame(
-  new = integer(), old = integer(), kinship = double(), share = double(), is_same = logical()
-)
 
 drop_unplaceable <- function(survey, lost) {
   remedy <- "None can be placed. Keep them with {.code min_fraction = 0}"

@@ -292,7 +292,7 @@ fit_in_rounds <- function(survey, weigh, settings, round = 1) {
 #' | `snp_weight`, `n_snps` | Each SNP's weight, and how many SNPs two points observe |
 #' | `windows` | With haplotypes as markers, which then take the place of the SNPs above |
 #' | `genotypes` | The rows and SNPs of the fit, with their metadata |
-#' | `witness` | A copy of the fitted rows at some SNPs, to recognise them in `predict()` |
+#' | `witness` | A `thinned_copy()` of the fitted rows, to recognise them in `predict()` |
 #' | `memo` | What the geometry functions have computed from the genotypes |
 #' | `relatives` | Their `pairs`, and the `ids` of those who were projected |
 #' | `cohort` | The ids of the masked samples outside the `panel`, before any was dropped |
@@ -332,13 +332,13 @@ fit_and_project <- function(survey, weigh, settings) {
     masked = survey$points$masked, ploidy = survey$points$ploidy, weights = weights,
     noise = noise, relatives = families[c("pairs", "ids")], genotypes = survey$x,
     memo = new_memo(),
-    witness = take_witness(survey$x, which(fitted[survey$point])), class = "popgeom_aspca"
+    witness = thinned_copy(survey$x, which(fitted[survey$point])), class = "popgeom_aspca"
   ))
   fit$sparse <- is_sparse(survey$points, settings)
   if (!all(fitted)) {
     others <- survey_again(survey, settings, !fitted)
     relatives <- if (kin_could_tell(fit)) fitted_relatives(fit, others, NULL) else no_relatives
-    axes <- newcomer_axes(fit)
+    axes <- out_of_sample_axes(fit)
     others <- survey_for_fit(others, axes, settings)
     fit$scores[!fitted, ] <- place_points(axes, others, relatives)$scores
   }

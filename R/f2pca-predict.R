@@ -111,8 +111,7 @@ place_populations <- function(fit, axes, moments) {
   )
 }
 
-# As possible_scores() does for aspca(), from a sample of the SNPs: on each leading PC between the
-# lowest and the highest genotype, and over all PCs, the first ones first, as near as the farthest.
+# The scores, within the limits that a sample of the SNPs sets to any genotype.
 clamp_to_genotypes <- function(scores, fit, grouping, axes) {
   snps <- evenly_spaced(sort(fit$estimator$snps), 2^12)
   frequencies <- allele_frequencies(grouping, snps)$afs
@@ -120,17 +119,12 @@ clamp_to_genotypes <- function(scores, fit, grouping, axes) {
   shares <- pmax(colMeans(!is.na(frequencies)), 1 / length(snps))
   centred <- replace(frequencies - centre, is.na(frequencies), 0)
   loadings <- centred %*% (axes$weights[, axes$leading, drop = FALSE] / shares)
+  limits <- matrix(c(-Inf, Inf), 2, ncol(scores))
   for (pc in axes$leading) {
     ends <- cbind(pmin(loadings[, pc], 0), pmax(loadings[, pc], 0)) - centre * loadings[, pc]
-    limits <- range(colMeans(ends, na.rm = TRUE), fit$scores[, pc])
-    scores[, pc] <- pmin(pmax(scores[, pc], limits[[1]]), limits[[2]])
+    limits[, pc] <- range(colMeans(ends, na.rm = TRUE), fit$scores[, pc])
   }
-  room <- mean(pmax(centre, 1 - centre)^2, na.rm = TRUE)
-  for (pc in seq_len(ncol(scores))) {
-    scores[, pc] <- sign(scores[, pc]) * pmin(abs(scores[, pc]), sqrt(room))
-    room <- pmax(room - scores[, pc]^2, 0)
-  }
-  scores
+  clamp_scores(scores, limits[1, ], limits[2, ], mean(pmax(centre, 1 - centre)^2, na.rm = TRUE))
 }
 
 # As genotype_moments(), from an f2_input().

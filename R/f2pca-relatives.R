@@ -67,7 +67,8 @@ shared_noise <- function(fit, new, matched) {
   }
   found <- relatives_in_fit(
     part(fit$genotypes, old$rows, snps$x, fit$whole[["groups"]]),
-    part(new$genotypes, now$rows, snps$y, new[["groups"]]), old$person, now$person, snps$swapped
+    part(new$genotypes, now$rows, snps$y, new[["groups"]]), old$person, now$person, snps$swapped,
+    length(matched$x)
   )
   new_pop <- now$pop[!duplicated(now$person)]
   calls <- attr(found, "calls")

@@ -103,9 +103,9 @@ without_relatives <- function(mismatch, variance, expected, people, is_one_perso
   cells <- cells[cells[, 1] < cells[, 2], , drop = FALSE]
   first <- cells[, 1]
   second <- cells[, 2]
-  company <- company_of(first, second, excess[cells] - 2 * error[cells], people$label)
-  held <- company_pairs(company)
-  drift <- private_drift(company, excess[held], error[held], people, is_one_person)
+  neighbours <- neighbours_of(first, second, excess[cells] - 2 * error[cells], people$label)
+  held <- neighbour_pairs(neighbours)
+  drift <- private_drift(neighbours, excess[held], error[held], people, is_one_person)
   shared <- sqrt(drift[first] * drift[second])
   within <- people$own_mismatch - drift
   diversity <- pmax(within, people$heterozygosity)

@@ -2,14 +2,14 @@
 # Drift makes a person's own two alleles as alike as those of two members. And in a population all
 # are alike, while a family has members, such as the parents, who are not.
 
-#' The people whom each one is held against
+#' The people with whom each one is compared
 #'
 #' @param first,second,closeness The pairs that are at all close.
 #' @param label Each person's population as a number, or NA.
 #' @return Matrices with a row for each person, and NA for nobody: its four `nearest`; `beyond`, the
 #'   nearest of those; the six that are `next_nearest`; and up to six `mates` with its label.
 #' @noRd
-company_of <- function(first, second, closeness, label) {
+neighbours_of <- function(first, second, closeness, label) {
   n <- length(label)
   person <- c(first, second)
   by_person <- order(person, -c(closeness, closeness))
@@ -37,9 +37,9 @@ label_mates <- function(label, most) {
   matrix(by_label[start + (order(by_label) - start - 1 + steps) %% size + 1], length(label))
 }
 
-# Each person with each of its company, as two columns. Some are NA.
-company_pairs <- function(company) {
-  others <- do.call(cbind, company)
+# Each person with each of its neighbours, as two columns. Some are NA.
+neighbour_pairs <- function(neighbours) {
+  others <- do.call(cbind, neighbours)
   cbind(c(row(others)), c(others))
 }
 
@@ -47,17 +47,17 @@ row_minima <- function(x) do.call(pmin.int, c(lapply(seq_len(ncol(x)), \(j) x[, 
 
 #' The drift that each person shares with its population and that the baseline lacks
 #'
-#' @param company From `company_of()`.
-#' @param excess,error For each of `company_pairs()`, how far the mismatch lies below the baseline,
-#'   and its standard error.
+#' @param neighbours From `neighbours_of()`.
+#' @param excess,error For each of `neighbour_pairs()`, how far the mismatch lies below the
+#'   baseline, and its standard error.
 #' @param people Each one's `heterozygosity`, `missing` share, and `own_mismatch`, the baseline with
 #'   itself; and its `label` and `person` as numbers.
 #' @param is_one_person From `one_person_test()`.
 #' @return In units of the mismatch.
 #' @noRd
-private_drift <- function(company, excess, error, people, is_one_person) {
+private_drift <- function(neighbours, excess, error, people, is_one_person) {
   n <- length(people$own_mismatch)
-  part <- rep(names(company), vapply(company, ncol, 0L))
+  part <- rep(names(neighbours), vapply(neighbours, ncol, 0L))
   dim(excess) <- dim(error) <- c(n, length(part))
   # `z` offsets the chance by which the least of several is low, or the nearest are near.
   least <- function(parts, z, needed) {
@@ -65,13 +65,13 @@ private_drift <- function(company, excess, error, people, is_one_person) {
     replace(row_minima(cells), is.na(needed), 0)
   }
   # Five who are all alike are a population, unless their circle has two strangers.
-  in_circle <- least(c("nearest", "beyond"), 2, company$nearest[, 4])
-  in_circle <- row_minima(cbind(in_circle, matrix(in_circle[company$nearest], n)))
-  in_circle <- pmin(in_circle, least("nearest", 0, company$nearest[, 4]))
+  in_circle <- least(c("nearest", "beyond"), 2, neighbours$nearest[, 4])
+  in_circle <- row_minima(cbind(in_circle, matrix(in_circle[neighbours$nearest], n)))
+  in_circle <- pmin(in_circle, least("nearest", 0, neighbours$nearest[, 4]))
   # Or unless they are as alike as siblings, among others of their label. A label that all have
   # says nothing.
-  is_among_others <- least("mates", 0, company$mates[, 4]) < in_circle / 3 &
-    !is.na(company$mates[, 4]) & length(unique(people$label)) > 1
+  is_among_others <- least("mates", 0, neighbours$mates[, 4]) < in_circle / 3 &
+    !is.na(neighbours$mates[, 4]) & length(unique(people$label)) > 1
   is_sibship <- is_among_others & in_circle > degree_limits[[2]] * people$own_mismatch &
     in_circle < degree_limits[[1]] * people$own_mismatch
   in_circle[is_sibship] <- 0
@@ -79,16 +79,17 @@ private_drift <- function(company, excess, error, people, is_one_person) {
   # are three with a label.
   drift <- pmax(
     in_circle,
-    least(c("nearest", "next_nearest"), -1.5, company$next_nearest[, 1]),
-    least("mates", 1, company$mates[, 2]), 0
+    least(c("nearest", "next_nearest"), -1.5, neighbours$next_nearest[, 1]),
+    least("mates", 1, neighbours$mates[, 2]), 0
   )
   homozygosity <- people$own_mismatch - people$heterozygosity
   # Libraries of one person differ half as often as strangers do.
   is_half <- abs(excess[, part == "nearest", drop = FALSE] / people$own_mismatch - 0.5) < 0.1
   is_half[is.na(is_half)] <- FALSE
-  is_half[(row_totals(is_half + 0) < 2)[company$nearest] %in% TRUE] <- FALSE
+  is_half[(row_totals(is_half + 0) < 2)[neighbours$nearest] %in% TRUE] <- FALSE
   for (one in which(row_totals(is_half + 0) > 1 & pmin(drift, homozygosity) > 0.1)) {
-    if (is_one_person(people$person[c(one, company$nearest[one, is_half[one, ]])])) drift[one] <- 0
+    alike <- c(one, neighbours$nearest[one, is_half[one, ]])
+    if (is_one_person(people$person[alike])) drift[one] <- 0
   }
   is_shallow <- why_homozygous(people, people$own_mismatch - drift)$is_shallow
   is_drift <- which(excess[, 1] + error[, 1] > homozygosity - 0.05 & !is_shallow)
@@ -145,5 +146,5 @@ among_strangers <- function(some, counts, baseline) {
 # The pairs within each label of three or four whose heterozygosity can't vouch for them.
 small_label_pairs <- function(label, heterozygosity) {
   is_small <- tabulate(label)[label] %in% 3:4 & heterozygosity < 0.75
-  unique_pairs(company_pairs(list(label_mates(replace(label, !is_small, NA), 3))))
+  unique_pairs(neighbour_pairs(list(label_mates(replace(label, !is_small, NA), 3))))
 }

@@ -68,6 +68,7 @@ relatives_line <- function(families, most = 3) {
 #' @param old,new Genotypes with the same SNPs.
 #' @param old_point,new_point The point of each row: one row, or two haplotypes.
 #' @param swapped The SNPs at which `new` counts the other allele.
+#' @inheritParams search_pairs
 #' @return A tibble with a row for each related pair of a `new` and an `old` point:
 #' * `kinship`: the covariance of their allele frequencies over p (1 - p), which is 1/2 for a
 #'   diploid with itself and 1 for a haploid;
@@ -77,7 +78,8 @@ relatives_line <- function(families, most = 3) {
 #'
 #' Its attribute `calls` counts those of each new point.
 #' @noRd
-relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE) {
+relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE,
+                             all_snps = ncol(old)) {
   n_old <- max(old_point)
   parts <- lapply(list(old, new), function(x) {
     x$rows <- x$rows[c("id", "haplotype", "pop", "slot", "phased", "masked")]
@@ -102,7 +104,7 @@ relatives_in_fit <- function(old, new, old_point, new_point, swapped = FALSE) {
     rows <- which(person %in% sought)
     pairs <- close_pairs(search_pairs(
       select_genotypes(x, rows), match(person[rows], sought), degree_limits[[3]], "quick",
-      n_old
+      n_old, all_snps
     )$pairs)
     pairs$second <- sought[pairs$second]
     found <- Map(c, found, pairs[names(found)])

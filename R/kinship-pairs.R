@@ -1,7 +1,7 @@
 # The kinship of the pairs that the search has kept, and whether drift could explain it.
 
-# `pairs` has each person with its `company`. `is_old` people were not screened against each other.
-kinship_of <- function(counts, pairs, company, is_old, is_one_person, z) {
+# `pairs` has each person with its `neighbours`. No two who are `is_old` were screened together.
+kinship_of <- function(counts, pairs, neighbours, is_old, is_one_person, z) {
   first <- pairs[, 1]
   second <- pairs[, 2]
   n <- nrow(counts$to_anchors)
@@ -9,8 +9,9 @@ kinship_of <- function(counts, pairs, company, is_old, is_one_person, z) {
   people <- counts$people
   people$own_mismatch <- baseline_of(baseline, seq_len(n), seq_len(n))
   excess <- baseline_of(baseline, first, second) - counts$mismatch
-  held <- match_pairs(company_pairs(company), pairs)
-  drift <- private_drift(company, excess[held], sqrt(counts$variance[held]), people, is_one_person)
+  held <- match_pairs(neighbour_pairs(neighbours), pairs)
+  error <- sqrt(counts$variance[held])
+  drift <- private_drift(neighbours, excess[held], error, people, is_one_person)
   homozygosity <- pmax(people$own_mismatch - people$heterozygosity, 0)
   # Two people can share no more than this, as covariances go.
   shared <- sqrt(drift[first] * drift[second])

@@ -48,6 +48,7 @@ compare_people <- function(source, anchors = integer(), pairs = matrix(0L, 0, 2)
 #' @param effort `"full"` ends on all SNPs. `"quick"` costs a small part of a PCA, and so finds only
 #'   the closer degrees among very many people.
 #' @param n_old If positive, only pairs of one of the first `n_old` people and one of the rest.
+#' @param all_snps How many SNPs the PCA has, of which `x` may be a sample.
 #' @param ... Replaces parts of `plan_search()`.
 #' @return `pairs`: `first` and `second`, people in rising order; `kinship`, which is 1 for equal
 #'   haploids, its `se`, and the first's `self_kinship` on that scale;
@@ -56,7 +57,7 @@ compare_people <- function(source, anchors = integer(), pairs = matrix(0L, 0, 2)
 #'   `is_blind` (see `pg_screen`); and `may_be_drift`. By person, `calls` in a sample of SNPs, and
 #'   `blind_pairs`.
 #' @noRd
-search_pairs <- function(x, person, min_kinship, effort, n_old = 0L, ...) {
+search_pairs <- function(x, person, min_kinship, effort, n_old = 0L, all_snps = ncol(x), ...) {
   n <- max(person)
   pops <- x$rows$pop[match(seq_len(n), person)]
   label <- match(pops, unique(pops), incomparables = NA)
@@ -64,7 +65,8 @@ search_pairs <- function(x, person, min_kinship, effort, n_old = 0L, ...) {
     people_source(x, person, people, evenly_spaced(seq_len(ncol(x)), n_snps))
   }
   pilot <- compare_people(source_of(seq_len(n), 1024))
-  plan <- utils::modifyList(plan_search(pilot, ncol(x), min_kinship, effort, n_old), list(...))
+  plan <- plan_search(pilot, ncol(x), min_kinship, effort, n_old, all_snps)
+  plan <- utils::modifyList(plan, list(...))
   calls <- pilot$people$calls
   covered <- which(calls >= stats::median(calls) / 4)
   anchors <- lapply(n_anchors, \(size) sort(evenly_spaced(covered[order(label[covered])], size)))
@@ -82,10 +84,10 @@ search_pairs <- function(x, person, min_kinship, effort, n_old = 0L, ...) {
   pairs <- sought
   if (nrow(sought)) {
     closeness <- screened$excess - 2 * screened$error
-    company <- company_of(screened$first, screened$second, closeness, label)
-    is_idle <- tabulate(c(sought, company$nearest[unique(c(sought)), ]), n) == 0
-    company <- lapply(company, \(others) replace(others, is_idle, NA))
-    pairs <- unique_pairs(rbind(sought, company_pairs(company)))
+    neighbours <- neighbours_of(screened$first, screened$second, closeness, label)
+    is_idle <- tabulate(c(sought, neighbours$nearest[unique(c(sought)), ]), n) == 0
+    neighbours <- lapply(neighbours, \(others) replace(others, is_idle, NA))
+    pairs <- unique_pairs(rbind(sought, neighbour_pairs(neighbours)))
     people <- sort(unique(c(anchors$final, pairs)))
     place <- function(some) `dim<-`(match(some, people), dim(some))
     source <- source_of(people, plan$final_snps)
@@ -93,8 +95,9 @@ search_pairs <- function(x, person, min_kinship, effort, n_old = 0L, ...) {
     counts$people$label <- label[people]
     counts$people$person <- people
     counts$people$size <- tabulate(label)[label[people]]
-    company <- lapply(company, \(others) place(others[people, , drop = FALSE]))
-    found <- kinship_of(counts, place(pairs), company, people <= n_old, is_one_person, plan$z_final)
+    neighbours <- lapply(neighbours, \(others) place(others[people, , drop = FALSE]))
+    is_old <- people <= n_old
+    found <- kinship_of(counts, place(pairs), neighbours, is_old, is_one_person, plan$z_final)
   } else {
     found <- list(
       self_kinship = double(), kinship = double(), se = double(), n = integer(), overlap = double(),
@@ -120,7 +123,7 @@ unique_pairs <- function(pairs) {
 }
 
 # How many SNPs each round takes, and by how much a pair must stand out in it.
-plan_search <- function(pilot, n_snps, min_kinship, effort, n_old) {
+plan_search <- function(pilot, n_snps, min_kinship, effort, n_old, all_snps) {
   people <- pilot$people
   n <- length(people$calls)
   min_kinship <- max(min_kinship, 0.01)
@@ -135,7 +138,7 @@ plan_search <- function(pilot, n_snps, min_kinship, effort, n_old) {
   z_missed <- if (is_quick) 1.5 else 3.3
   wanted <- variance * ((z_missed + 5.1) / min_kinship)^2
   # In pairs times SNPs, and in genotypes held.
-  affordable <- min(if (is_quick) max(4e9, 10 * n * n_snps) / n_pairs, 2e9 / n)
+  affordable <- min(if (is_quick) max(4e9, 10 * n * all_snps) / n_pairs, 2e9 / n)
   steps <- min(ceiling(max(wanted, 1024) / 512), affordable %/% 512)
   screen_snps <- min(n_snps, 512 * max(1, steps))
   final_snps <- if (is_quick) min(n_snps, max(8 * screen_snps, 16384)) else n_snps

@@ -1,44 +1,50 @@
 #' Duplicates and relatives
 #'
-#' Finds the pairs of samples that are the same person or close relatives, among diploid,
-#' pseudo-haploid, shallow and sparse samples of any mix of populations. [aspca()] and [f2_pca()]
-#' run the same search to the second degree, so that duplicates and close families take no PC.
-#' Many first cousins still can, as can the pairs that are noted as `"family or drift"`.
+#' Finds the pairs of samples that are the same person or close relatives. The samples may be
+#' diploid, pseudo-haploid, shallow or sparse, and from any mix of populations.
+#'
+#' [aspca()] and [f2_pca()] run the same search, to the second degree, so that duplicates and close
+#' families take no PC.
 #'
 #' @section Estimator:
-#' The mismatch \eqn{m} of two people is the chance that an allele of one differs from an allele of
-#' the other, relative to that chance among all samples at the same SNPs. Neither pseudo-haploid
-#' calls nor the heterozygotes that shallow reads lose change its mean. The kinship is
-#' \deqn{(b - m) / h,}
-#' where \eqn{b} is the mismatch of unrelated people with the ancestries of these two, and \eqn{h}
-#' is that within their populations. Both come from the leading PCs of up to 200 unrelated samples.
+#' Draw one allele from each of two people. Their mismatch \eqn{m} is the chance that the alleles
+#' differ, over that chance for all samples at the same SNPs. Pseudo-haploid calls and shallow reads
+#' make it noisier, but do not bias it. The kinship is
+#' \deqn{(b - m) / h.}
+#' Here \eqn{b} is the mismatch that the two would have if they were unrelated, and \eqn{h} is the
+#' mismatch within their populations. Both come from the leading PCs of up to 200 unrelated samples.
+#'
 #' For outbred diploids of one population this agrees with KING (Manichaikul et al. 2010), as in
 #' `plink2 --make-king-table`. Unlike KING, it holds for relatives of different ancestry.
 #'
-#' All pairs are first compared on a sample of the SNPs, and those that may reach `min_kinship` on
-#' all of them. A mask is lifted, since kinship belongs to the whole genome, and the two haplotype
-#' rows of a sample are one person. Samples are also duplicates if their calls are identical, or
-#' differ under a tenth as often as their heterozygosity implies for strangers.
+#' All pairs are first compared on a sample of the SNPs. Those that may reach `min_kinship` are then
+#' compared on all of them. Masks are ignored, since kinship belongs to the whole genome, and the
+#' two haplotype rows of a sample count as one person. Whatever their kinship, two samples are
+#' duplicates if their calls are identical, or differ under a tenth as often as those of strangers.
 #'
 #' @section Drift or family:
-#' The members of a small, isolated population are as alike as relatives. Diploids show which they
-#' are by their heterozygosity. Pseudo-haploid, shallow and inbred samples can't, and are judged by
-#' their company:
-#' * Libraries of one person are duplicates, whatever their number and labels. Three or more need
-#'   some thousands of shared SNPs to be told from a population.
-#' * Five or more who are all alike are a population, and kinship is what a pair has beyond that.
-#'   But up to ten who are as alike as siblings, and share their label with others who are not, are
-#'   a family. So give an isolate its own label.
-#' * Two who have a label to themselves may be either, and so may three or four who have one and are
-#'   as alike as siblings. So may two with different labels, from a part of the world that the other
-#'   samples do not cover, and two diploids who are inbred enough to explain their likeness. Their
-#'   `degree` is `NA`, and they shape the axes of a PCA: remove all but one if they are a family.
-#' * Other small groups are families, which includes lone outgroups without labels.
+#' The members of a small, isolated population are as alike as relatives. In diploids,
+#' heterozygosity tells the two apart. Pseudo-haploid, shallow and inbred samples are instead judged
+#' by how many are alike, and by their labels.
+#'
+#' | Samples that are alike | Are taken for |
+#' |---|---|
+#' | Libraries of one person, under any labels | Duplicates. Three or more need thousands of SNPs |
+#' | Five or more | A population. Kinship is what a pair has beyond the rest |
+#' | Up to ten, as alike as siblings, whose label has others who are not | A family |
+#' | Two, who have a label to themselves | Undecided |
+#' | Three or four, as alike as siblings, who have a label to themselves | Undecided |
+#' | Two with different labels, from a region that no other samples cover | Undecided |
+#' | Two diploids who are inbred enough to explain their likeness | Undecided |
+#' | Any other small group, such as unlabelled outgroups | A family |
+#'
+#' So give an isolate its own label. An undecided pair has the `note` `"family or drift"`, and no
+#' `degree`. It stays in a PCA, so remove one of the two if you know them to be related.
 #'
 #' @section Too few SNPs:
-#' A pair is listed if its kinship stands out from that of strangers, by four to seven standard
-#' errors according to the number of pairs. A message counts the pairs that share too few SNPs for
-#' even a parent and child to stand out: about 200 for diploids and 600 for pseudo-haploids.
+#' A pair is listed only if its kinship is clearly above 0: by four standard errors, and by up to
+#' seven if there are very many pairs. To show a parent and child, diploids must share about 200
+#' SNPs, and pseudo-haploids 600. A message counts the pairs that share fewer.
 #'
 #' @param x Genotypes: a path, a prefix, per-chromosome paths, or a genotypes object, masked or not.
 #' @param min_kinship The least kinship to list. The default is the lower limit of the third degree.

@@ -23,7 +23,7 @@ mixing_markers <- function(x) {
 #' A row lacks a window's markers unless it carries one of them. So errors of phase or genotype,
 #' which mostly make new haplotypes, cost a row calls and do not move it.
 #'
-#' @param windows From `haplotype_windows()` or `newcomer_axes()`.
+#' @param windows From `haplotype_windows()` or `out_of_sample_axes()`.
 #' @param shared The windows' SNP (`x`) behind each SNP of `x`, and whether it is `swapped`; NULL if
 #'   `x` has the SNPs from which the windows were made.
 #' @param maxmem Megabytes. Larger markers go to a temporary file, until the user's call ends.

@@ -37,6 +37,16 @@ pc_signs <- function(scores, names) {
   }, numeric(1))
 }
 
+# A few calls can put a point anywhere. This holds it where a genotype can be: on each PC between
+# `low` and `high`, and over all PCs, the first ones first, within the squared distance `room`.
+clamp_scores <- function(scores, low, high, room) {
+  for (pc in seq_len(ncol(scores))) {
+    scores[, pc] <- pmin(pmax(scores[, pc], low[[pc]], -sqrt(room)), high[[pc]], sqrt(room))
+    room <- pmax(room - scores[, pc]^2, 0)
+  }
+  scores
+}
+
 axis_names <- function(pca) pca[["axis_names"]] %||% colnames(pca$scores)
 
 leading_pcs <- function(space, k) seq_len(min(k, ncol(space$scores)))

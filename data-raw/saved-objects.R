@@ -38,6 +38,7 @@ writeLines(con = points <- tempfile(fileext = ".fb.tsv"), gsub(" ", "\t", c(
   "1 100 0.1 0 1 0 0 1", "1 600 0.6 5 0.6 0.4 0 1", "1 1100 1.1 10 0 1 0 1"
 )))
 
+seven <- c(pops, "Cedar", "Flint", "Heron")
 pca <- f2_pca(genotypes, blgsize = 5e7)
 objects <- list(
   genotypes = genotypes, on_disk = on_disk, calls = calls, masked = masked,
@@ -49,6 +50,8 @@ objects <- list(
     label_samples(masked[, seq(1, ncol(masked), by = 4)], samples[c("id", "pop", "region")]),
     panel = c("Alder", "Fir"), k = 1
   ),
+  f2_axes = f2_pca(genotypes[, 1:100], axes = pops[1:3], blgsize = 5e7),
+  f2_outgroup = f2_pca(f3(all, "Comet", seven, seven, outgroupmode = TRUE)),
   f2_pca = pca, rotated = rotate_pca(pca, "Alder", "Granite"),
   f2_array = f2_from_geno(genotypes, blgsize = 5e7),
   f2_gaps = f2_from_geno(masked, blgsize = 5e7, maxmiss = 1)

@@ -111,7 +111,7 @@ static void complete_plane(const pg_tiler *tiler, const pg_plane *plane) {
 }
 
 /* Turns the transposed calls into their complement, and notes which slots hide anything. */
-PG_INLINE void survey_body(pg_tiler *tiler) {
+PG_INLINE void find_hidden_body(pg_tiler *tiler) {
   const int32_t n_slots = tiler->n_slots, n_snps = tiler->tile.n_snps;
   uint32_t *restrict any_hidden = tiler->any_hidden, *restrict differs = tiler->differs;
   memset(any_hidden, 0, (size_t)n_slots * sizeof *any_hidden);
@@ -130,7 +130,7 @@ PG_INLINE void survey_body(pg_tiler *tiler) {
   }
 }
 
-PG_DISPATCH(survey, (tiler), pg_tiler *tiler)
+PG_DISPATCH(find_hidden, (tiler), pg_tiler *tiler)
 
 /* The two slots of a row are mostly hidden together, and then share a lane. */
 static void choose_hidden_lanes(pg_tiler *tiler) {
@@ -231,7 +231,7 @@ const pg_tile *pg_tiler_load(pg_tiler *tiler, int32_t first_snp, int32_t n_snps,
   tile->n_snps = n_snps;
   tile->alleles = plane_in(room == NULL ? tiler->allele_room : room, tiler->n_lanes, n_snps);
   if (!read_tile(tiler)) return NULL;
-  survey(tiler->job->simd, tiler);
+  find_hidden(tiler->job->simd, tiler);
   choose_hidden_lanes(tiler);
   tile->hidden =
       (pg_plane){{NULL, tile->n_hidden, n_snps}, {tiler->hidden_room, n_snps, tile->n_hidden}};

@@ -256,3 +256,14 @@ test_that("what can't be compared gets an error, and what is all alike no relati
     expect_equal(nrow(found), 0)
   }
 })
+
+test_that("a large projection screens on enough SNPs to find a pseudo-haploid's parent", {
+  n <- 10500
+  people <- list(calls = rep(512, n), self_kinship = rep(1, n), diversity = rep(200, n))
+  pilot <- list(people = people, total_diversity = 400)
+  screened <- function(all_snps) {
+    plan_search(pilot, 2^15, degree_limits[[3]], "quick", 500, all_snps)$screen_snps
+  }
+  expect_equal(screened(2^15), 512)
+  expect_gt(screened(1.2e6), 16384)
+})

@@ -152,3 +152,15 @@ test_that("saved masks give sources, with their calls or without", {
   calls <- saved("calls_3", version = "0.3.0")
   expect_identical(as.data.frame(calls), as.data.frame(saved("calls")))
 })
+
+test_that("saved F2 fits know their outgroup, projected points and errors of the axes", {
+  fit <- saved("f2_axes", version = "0.3.0")
+  expect_output(print(fit), "Projected: Harbor")
+  placed <- quietly(predict(fit, fit$genotypes))
+  expect_near(placed$PC1, c(-0.0585003, -0.097933, 0.156433, 0.0671071))
+  expect_near(placed$se_PC1, c(0.00933941, 0.020967, 0.0262846, 0.0197868))
+  fit <- saved("f2_outgroup", version = "0.3.0")
+  expect_output(print(fit), "Outgroup: Comet")
+  expect_near(as.data.frame(fit)$PC1[c(1, 3, 7)], c(-0.0934036, 0.156796, -0.0310101))
+  expect_error(pc_error(fit), "no F2")
+})

@@ -31,7 +31,7 @@ fitted_reserve <- function(reserve, point, parts, points) {
 #' The loadings are scaled so that the fit's `shrinkage` holds for least squares on them. A fit of
 #' SNPs is returned as it is.
 #' @noRd
-newcomer_axes <- function(fit) {
+out_of_sample_axes <- function(fit) {
   windows <- fit[["windows"]]
   if (is.null(windows)) {
     return(fit)
