@@ -56,7 +56,8 @@ pull_notes <- function(x) {
     if (nrow(pulls)) paste0("The pull of ", paste(removed, collapse = " and "), " is removed."),
     if (length(left)) paste0("Any pull of ", names(left), " stays, as ", cause, "."),
     if (hidden_tracts %in% c(pulls$from, names(left), design$unresolved)) {
-      "This mask was saved without its calls, so its other ancestries count as one. Mask again."
+      "This mask was saved without its calls, so its other ancestries count as one. If there are
+       several, that can bias the weights: give `ancestry` and `keep` too."
     }
   )
 }

@@ -64,3 +64,12 @@ test_that("the agreement equals its slow twin", {
   expect_equal(phase_fit(contrasts)$slope, slope)
   expect_equal(slope, 1, tolerance = 0.1)
 })
+
+test_that("a low agreement stops the masking if it is clear, even with nothing swapped", {
+  check <- function(slope, se) {
+    check_haplotype_order(list(slope = slope, se = se, sample_z = 0, chromosome_z = 0))
+  }
+  expect_error(check(0.2, 0.04), "agreement is 0.2", class = "popgeom_error_data")
+  expect_no_error(check(0.2, 0.05))
+  expect_no_error(check(0.45, 0.001))
+})

@@ -176,3 +176,8 @@ test_that("bad arguments are named", {
   refuses(leakage_of(min_posterior = 2), "min_posterior")
   refuses(leakage_of(x = without_pops("a", "b", "c", "far")), "needs a reference")
 })
+
+test_that("a trim never shows what an earlier mask hid", {
+  trimmed <- mask_ancestry(study$x, study$tracts, "A", trim = "2 Mb")
+  expect_equal(leakage_of(x = trimmed, trim = "1 Mb")$kept, c(1, 1))
+})

@@ -115,7 +115,8 @@ test_that("sets that were masked before a merge keep their cores and their pull"
   nested <- without_maskings(nested)
   fit <- ancestry_sources(nested, sources = abc)
   expect_equal(fit$weight, expected$weight, tolerance = 1e-9)
-  expect_match(printed(fit), "saved without its calls")
+  expect_match(printed(fit), "saved without its calls.* If there are several, that can bias")
+  expect_equal(sources_of(called, nested)$weight, expected$weight, tolerance = 1e-9)
   expect_match(printed(ancestry_sources(in_memory(nested), sources = abc)), "hidden tracts stays")
   for (at in list(1:8000, sample(8000), replace(8000:1, sample(8000, 3000), NA))) {
     view <- join_rows(list(x[1:4, ], cohort[1:6, ]), at = list(TRUE, at))[c(9, 2, 5, 9), ]
@@ -369,4 +370,15 @@ test_that("summaries and plots of many targets keep their caveats", {
   expect_no_match(count_closest(people), "is large")
   attr(people, "pulls")$pull <- -0.8
   expect_match(count_closest(people), "The pull of B is large")
+})
+
+test_that("ancestries that are fitted together get the calls and the trim of the last mask", {
+  called <- overrun(study$tracts)
+  called$ancestry[called$start %in% (1e6 * 10:19 + 1)] <- "C"
+  masked <- mask_ancestry(mask_ancestry(study$x, study$tracts, "A"), called, "A", trim = "1 Mb")
+  is_target <- masked$rows$masked
+  masking <- shared_masking(masked[is_target, ])
+  joint <- target_tracts(masked, is_target, character(), masking, "B", only_cores = FALSE)
+  expected <- mask_ancestry(study$x, called, c("A", "B"), trim = "1 Mb")[is_target, ]
+  expect_identical(as.matrix(joint), as.matrix(expected))
 })
