@@ -58,9 +58,7 @@ chromosomes_side_by_side <- function(bars) {
     ggplot2::scale_x_continuous(breaks = NULL, expand = ggplot2::expansion(0)),
     ggplot2::labs(x = "Chromosome"),
     ggplot2::theme(
-      panel.spacing = ggplot2::unit(2, "pt"),
-      legend.position = "top", legend.justification = "right",
-      strip.text = ggplot2::element_text(size = ggplot2::rel(0.7))
+      panel.spacing = ggplot2::unit(2, "pt"), strip.text = ggplot2::element_text(size = 7)
     )
   )
 }

@@ -28,7 +28,6 @@ heat_map <- function(est, pops, name) {
     ggplot2::labs(x = NULL, y = NULL, fill = name) +
     plot_caption(if (!is_named) too_many_to_name(length(unique(unlist(dimnames(values)))))) +
     theme_popgeom() +
-    legends_below() +
     centred_caption() +
     ggplot2::theme(
       axis.text.x = text(across, angle = 90, hjust = 1, vjust = 0.5), axis.text.y = text(down),

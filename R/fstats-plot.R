@@ -13,7 +13,8 @@
 #' Rows and populations without an estimate are left out, and the caption says so.
 #'
 #' You can choose rows first, with `[` or with dplyr's `filter()` and `slice_max()`. `group_by()`
-#' turns the result into a plain table, which can't be plotted; use the argument `by` or `.by`.
+#' turns the result into a plain table, which can't be plotted; `semi_join(result, chosen)` gives
+#' the chosen rows back as a result.
 #'
 #' @param object,x A result of one of those functions.
 #' @param type `"forest"` or `"heatmap"`. A heat map needs two populations that vary, as in

@@ -36,20 +36,12 @@ autoplot.popgeom_f3_circle <- function(object, threshold = 3, labels = NULL, ...
 
 # Colour gives the sign of F3, and a solid point its significance.
 f3_marks <- function(z, est, threshold) {
-  names <- c("Negative", "Negative,\nnot significant", "Positive,\nnot significant", "Positive")
+  names <- c("Negative", "Negative, not significant", "Positive, not significant", "Positive")
   is_clear <- if (is.null(z)) TRUE else !is.na(z) & abs(z) > threshold
-  if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(",\nz < -", ",\nz > "), threshold)
-  named <- function(values) stats::setNames(values, names)
-  colours <- named(plot_colours[c("red", "red", "blue", "blue")])
-  legend <- ggplot2::guide_legend(title.position = "top")
-  list(
-    of_rows = droplevels(factor(names[ifelse(est < 0, 2 - is_clear, 3 + is_clear)], names)),
-    scales = list(
-      ggplot2::scale_colour_manual(values = colours, na.value = "grey60", guide = legend),
-      ggplot2::scale_shape_manual(values = named(c(17, 2, 1, 16)), na.value = 4, guide = legend),
-      ggplot2::labs(colour = "Exact F3", shape = "Exact F3")
-    )
-  )
+  if (!is.null(z)) names[c(1, 4)] <- paste0(names[c(1, 4)], c(", z < -", ", z > "), threshold)
+  marks <- droplevels(factor(names[ifelse(est < 0, 2 - is_clear, 3 + is_clear)], names))
+  colours <- plot_colours[c("red", "red", "blue", "blue")]
+  list(of_rows = marks, scales = group_scales(marks, "Exact F3", colours, c(17, 2, 1, 16), names))
 }
 
 # The `points` of an F3 plot, and the two fixed populations of each panel, `from` and `to`.
@@ -73,12 +65,12 @@ f3_figure <- function(frame, varying, fixed) {
 f3_figure_frame <- function(figure, space, pcs, labels) {
   anchors <- rbind(figure$from, figure$to)
   list(
-    anchor_layer(anchors),
+    diamonds(anchors),
     population_labels(
       rbind(figure$points[names(anchors)], anchors), labels, space$pops,
       avoid = segments_between(figure$from, figure$to)
     ),
-    pc_plane(space, pcs), legends_below(), panel_facets(anchors$panel, most = 16)
+    pc_plane(space, pcs), panel_facets(anchors$panel, most = 16)
   )
 }
 

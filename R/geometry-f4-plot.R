@@ -79,7 +79,7 @@ autoplot.popgeom_f4_ratio <- function(object, residual_pc = NULL, labels = NULL,
     segment_layer(misses, colour = red, linewidth = 0.4, linetype = "22") +
     ggplot2::geom_point(data = points[!points$bold, ], colour = "grey35", size = 1.3) +
     ggplot2::geom_point(ggplot2::aes(.data$xend, .data$yend), misses, colour = red, shape = 1) +
-    anchor_layer(unique(role(roles[-3]))) +
+    diamonds(unique(role(roles[-3]))) +
     ggplot2::geom_point(data = misses, colour = red, shape = 17, size = 2.2) +
     population_labels(points, labels, avoid = rbind(axis, sources, misses)) +
     pc_plane(space, pcs) +

@@ -30,7 +30,7 @@ spectrum_boxes <- function(shown) {
       fill = "#BFDCEE", colour = "grey20", linewidth = 0.3, width = 0.65, outlier.size = 0.7
     ) +
     pc_axis(max(shown$pc)) +
-    ggplot2::labs(y = paste("Contribution to", family_name(pop_columns(shown)))) +
+    ggplot2::labs(y = wrapped(paste("Contribution to", family_name(pop_columns(shown))), 40)) +
     theme_popgeom()
 }
 
@@ -73,7 +73,7 @@ autoplot.popgeom_pcs_needed <- function(object, ...) {
     ggplot2::geom_point(colour = plot_colours[["blue"]], size = 1.2) +
     pc_axis(n_pcs, "Number of PCs") +
     ggplot2::scale_y_continuous(limits = 0:1, labels = percent_ticks) +
-    ggplot2::labs(y = "Statistics reached", title = family_name(pop_columns(object))) +
+    ggplot2::labs(y = "Statistics reached", title = wrapped(family_name(pop_columns(object)), 42)) +
     theme_popgeom()
 }
 
@@ -107,7 +107,7 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y)) +
     sample_layer(samples) +
     ggplot2::geom_point(colour = "grey55", size = 1.3) +
-    anchor_layer(points[points$bold, ]) +
+    diamonds(points[points$bold, ]) +
     segment_layer(
       arrows,
       colour = rep(unname(plot_colours[c("blue", "red")]), 2), linewidth = 0.6,
@@ -116,6 +116,5 @@ autoplot.popgeom_best_pcs <- function(object, labels = FALSE, ...) {
     population_labels(points, labels, avoid = arrows) +
     pc_plane(space, 1:2) +
     panel_facets(points$panel) +
-    ggplot2::labs(x = NULL, y = NULL, title = title) +
-    ggplot2::theme(plot.title.position = "plot")
+    ggplot2::labs(x = NULL, y = NULL, title = title)
 }

@@ -20,8 +20,7 @@ autoplot.popgeom_pc_statistics <- function(object, ...) {
     x_axis() +
     ggplot2::coord_fixed(xlim = limits, ylim = limits) +
     ggplot2::labs(x = wrapped(name, 40), y = "Its part in the leading PCs") +
-    theme_popgeom() +
-    legends_below()
+    theme_popgeom()
 }
 
 k_labels <- function(k) {
@@ -44,6 +43,5 @@ autoplot.popgeom_pc_error <- function(object, ...) {
     pc_axis(max(object$k), "Number of PCs") +
     ggplot2::scale_y_continuous(limits = c(0, NA), labels = percent_ticks) +
     ggplot2::labs(y = "Relative error") +
-    theme_popgeom() +
-    legends_below()
+    theme_popgeom()
 }

@@ -83,11 +83,8 @@ mixture_plot <- function(weights, right, pca, pcs) {
     ggplot2::geom_path(data = points[c(left[[1]], nrow(points)), ], linetype = "dotted") +
     ggplot2::geom_point(ggplot2::aes(colour = .data$role, shape = .data$role), size = 2.2) +
     repel_labels(points) +
-    ggplot2::scale_colour_manual(values = stats::setNames(colours, roles)) +
-    ggplot2::scale_shape_manual(values = stats::setNames(c(17, 16, 4, 0, 20), roles)) +
-    ggplot2::labs(colour = NULL, shape = NULL) +
-    pc_plane(space, pcs) +
-    legends_below()
+    group_scales(points$role, NULL, colours, c(17, 16, 4, 0, 20), roles) +
+    pc_plane(space, pcs)
 }
 
 #' @rdname autoplot.popgeom_qpadm

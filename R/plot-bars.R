@@ -40,7 +40,6 @@ stacked_bars <- function(shares, pop, fills, most_bars = 1000) {
       if (any(widths > sizes)) "Small populations are widened."
     )) +
     theme_popgeom() +
-    legends_below() +
     ggplot2::theme(
       axis.ticks.x = ggplot2::element_blank(),
       axis.text.x.bottom = upright(min(7, max(4.5, 170 / n)), 1),

@@ -27,6 +27,8 @@ crowd_groups <- function(rows) {
   group_numbers(if (is.numeric(rows$shade)) rows$pop else rows$shade, rows$panel)
 }
 
+crowd_centres <- function(set) group_centres(set$rows, crowd_groups(set$rows))
+
 # The rows in the order of drawing. Groups take turns, so that none buries another and a small one
 # lies on top. Past `most` rows, those that others would cover are left out.
 uncovered <- function(rows, most = 10000, n_cells = 250) {
@@ -53,63 +55,52 @@ shade_mapping <- function(set, ...) {
   }
 }
 
-faint_dots <- function(set, rows, alpha) {
-  ggplot2::geom_point(
-    shade_mapping(set), uncovered(rows),
-    shape = 16, size = 0.8 * dot_size(set), stroke = 0.2, alpha = alpha, show.legend = FALSE
+# Faint `dots` under the polygons in `paths`, each of which belongs to the group `owner`.
+crowd_layers <- function(set, dots, paths, owner, alpha) {
+  paths[c("shade", "panel")] <- crowd_centres(set)[owner, c("shade", "panel")]
+  list(
+    ggplot2::geom_point(
+      shade_mapping(set), uncovered(dots),
+      shape = 16, size = 0.8 * dot_size(set), stroke = 0.2, alpha = 0.25, show.legend = FALSE
+    ),
+    ggplot2::geom_polygon(
+      shade_mapping(set, group = .data$point), paths,
+      alpha = alpha, linewidth = 0.2, show.legend = FALSE
+    )
   )
 }
 
+# Each group's ellipse holds half of a normal cloud with the group's covariance.
 centre_layers <- function(set) {
-  rows <- set$rows
-  group <- crowd_groups(rows)
-  centres <- group_centres(rows, group)
-  spread <- vapply(split(seq_along(group), group), function(each) {
-    if (length(each) < 5) {
-      return(matrix(NA_real_, 2, 2))
-    }
-    stats::cov.wt(cbind(rows$x[each], rows$y[each]), pmax(rows$fraction[each], 1e-9))$cov
+  groups <- split(set$rows[c("x", "y", "fraction")], crowd_groups(set$rows))
+  spread <- vapply(groups, function(rows) {
+    if (nrow(rows) < 5) NA * diag(2) else stats::cov.wt(rows[1:2], pmax(rows$fraction, 1e-9))$cov
   }, diag(2))
-  paths <- ellipse_paths(cbind(centres$x, centres$y), spread, 1:2, level = 0.5)
-  paths[c("shade", "panel")] <- centres[paths$point, c("shade", "panel")]
-  list(
-    faint_dots(set, rows, alpha = 0.2),
-    ggplot2::geom_polygon(
-      shade_mapping(set, group = .data$point), paths,
-      alpha = 0.04, linewidth = 0.2, show.legend = FALSE
-    )
-  )
+  paths <- ellipse_paths(as.matrix(crowd_centres(set)[c("x", "y")]), spread, 1:2, level = 0.5)
+  crowd_layers(set, set$rows, paths, paths$point, alpha = 0.04)
 }
 
 # The means of a set that is summarised.
 centre_symbols <- function(set) {
   if (set$style %in% c("centres", "density")) {
     set$rows <- set$rows[!is.na(set$rows$shade), ]
-    set$rows <- cbind(group_centres(set$rows, crowd_groups(set$rows)), fraction = 1)
+    set$rows <- cbind(crowd_centres(set), fraction = 1)
     set$n_panels <- min(set$n_panels, 9)
     set_points(set)
   }
 }
 
 density_layers <- function(set) {
-  rows <- set$rows
-  group <- crowd_groups(rows)
-  centres <- group_centres(rows, group)
-  found <- lapply(split(rows[c("x", "y")], group), function(each) density_contours(each$x, each$y))
+  group <- crowd_groups(set$rows)
+  found <- Map(density_contours, split(set$rows$x, group), split(set$rows$y, group))
   rings <- lapply(found, `[[`, "rings")
   owner <- rep(seq_along(rings), lengths(rings))
-  rings <- unlist(rings, recursive = FALSE)
+  rings <- do.call(c, rings)
   along <- function(axis) as.double(unlist(lapply(rings, `[[`, axis), use.names = FALSE))
-  ring <- rep(seq_along(rings), vapply(rings, function(each) length(each$x), 0))
-  paths <- tibble::tibble(x = along("x"), y = along("y"), ring)
-  paths[c("shade", "panel")] <- centres[owner[ring], c("shade", "panel")]
-  list(
-    faint_dots(set, rows[unsplit(lapply(found, `[[`, "is_outside"), group), ], alpha = 0.3),
-    ggplot2::geom_polygon(
-      shade_mapping(set, group = .data$ring), paths,
-      alpha = 0.18, linewidth = 0.2, show.legend = FALSE
-    )
-  )
+  point <- rep(seq_along(rings), vapply(rings, function(ring) length(ring$x), 0))
+  paths <- tibble::tibble(x = along("x"), y = along("y"), point)
+  is_outside <- unsplit(lapply(found, `[[`, "is_outside"), group)
+  crowd_layers(set, set$rows[is_outside, ], paths, owner[point], alpha = 0.18)
 }
 
 #' The smallest regions that hold given shares of some points

@@ -37,7 +37,7 @@ forest_plot <- function(rows, title, behind = NULL, n = Inf, ...) {
       breaks = places$breaks, labels = names$labels, expand = ggplot2::expansion(add = 0.7)
     ) +
     rows_theme(names, title) +
-    (if (!is.null(panel)) panel_facets(panel, n_columns = min(nlevels(panel), 4)))
+    (if (!is.null(panel)) panel_facets(panel, n_columns = min(nlevels(panel), 4), width = 54))
 }
 
 # The height `y` of each of the sorted `names`, whether it `is_named`, and the axis' `breaks` and
@@ -57,9 +57,9 @@ forest_places <- function(names, n, band = 8) {
 # The `labels` and font `size` with which `names` fit into `height` points, and into a third of a
 # narrow figure's width. A few long names wrap; many can only shrink.
 fitted_names <- function(names, height = 230) {
-  labels <- if (length(names) <= 15) wrapped(names, 24) else names
+  labels <- if (length(names) <= 15) wrapped(names, max(24, 0.55 * nchar(names))) else names
   lines <- strsplit(labels, "\n", fixed = TRUE)
-  fitting <- min(height / length(names) / max(lengths(lines)), 150 / nchar(unlist(lines), "width"))
+  fitting <- min(height / length(names) / max(lengths(lines)), 170 / nchar(unlist(lines), "width"))
   list(labels = labels, size = min(8, max(4.5, fitting)))
 }
 
@@ -74,7 +74,7 @@ named_rows_axes <- function(name, title) {
 # A long title ends with the panel, so that it can start under the names.
 rows_theme <- function(names, title) {
   list(
-    ggplot2::labs(x = wrapped(title, 46), y = NULL), theme_popgeom(), legends_below(),
+    ggplot2::labs(x = wrapped(title, 46), y = NULL), theme_popgeom(),
     ggplot2::theme(
       panel.grid.major.y = ggplot2::element_line(colour = "grey94", linewidth = 0.25),
       axis.text.y = names_text(names), axis.title = ggplot2::element_text(size = 8),

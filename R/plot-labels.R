@@ -5,6 +5,7 @@
 # adds aesthetics, and `...` fixes them.
 repel_labels <- function(data, mapping = NULL, ...) {
   n <- length(unique(data$label))
+  if (n <= 20) data$label <- wrapped(data$label, 26)
   aesthetics <- ggplot2::aes(.data$x, .data$y, label = .data$label)
   aesthetics[names(mapping)] <- mapping
   ggplot2::layer(
@@ -53,7 +54,7 @@ padded_half <- function(extent) extent / 2 + 0.4 + 0.45i
 label_font <- function(labels, colour = labels$colour) {
   grid::gpar(
     col = colour, fontsize = labels$size * ggplot2::.pt, fontfamily = labels$family,
-    fontface = labels$fontface
+    fontface = labels$fontface, lineheight = 0.8
   )
 }
 

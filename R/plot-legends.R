@@ -1,27 +1,20 @@
 # Legends and colour bars. They stand below the panel, and fit a journal's column of 89 mm.
 
-# The margin balances the y axis, so that legends are centred on the figure and can fill its width.
-legends_below <- function() {
-  ggplot2::theme(
-    legend.box.margin = ggplot2::margin(r = 10, unit = "mm"),
-    legend.position = "bottom", legend.box = "vertical", legend.spacing = ggplot2::unit(3, "pt"),
-    legend.spacing.x = ggplot2::unit(3, "pt"), legend.title = ggplot2::element_text(size = 7.5),
-    legend.text = ggplot2::element_text(size = 7)
-  )
-}
-
-# Colour and shape scales, with one legend, for a plot that maps both to `groups`.
-group_scales <- function(groups, name = NULL) {
+# Colour and shape scales, with one legend, for a plot that maps both to `groups`. The `colours` and
+# `shapes` are dealt to the `known` groups in turn.
+group_scales <- function(groups, name = NULL, colours = plot_colours, shapes = plot_shapes,
+                         known = NULL) {
   groups <- if (is.factor(groups)) levels(droplevels(groups)) else unique(groups[!is.na(groups)])
+  scale <- function(aesthetic, values, unknown, ...) {
+    ggplot2::scale_discrete_manual(
+      aesthetic,
+      values = cycled(values, known %||% groups), breaks = groups, na.value = unknown,
+      guide = key_legend(groups, ...)
+    )
+  }
   list(
-    ggplot2::scale_colour_manual(
-      values = cycled(plot_colours, groups), breaks = groups, na.value = "grey60",
-      guide = ggplot2::guide_legend(override.aes = list(alpha = 1, size = 1.7))
-    ),
-    ggplot2::scale_shape_manual(
-      values = cycled(plot_shapes, groups), breaks = groups, na.value = 16
-    ),
-    ggplot2::labs(colour = name, shape = name)
+    scale("colour", colours, "grey60", override.aes = list(alpha = 1, size = 1.7)),
+    scale("shape", shapes, 4), ggplot2::labs(colour = name, shape = name)
   )
 }
 
@@ -30,8 +23,7 @@ key_legend <- function(keys, ...) {
   n <- length(keys)
   size <- if (n > 36) 5.5 else if (n > 12) 6 else 7.5
   key <- 0.42 * size
-  # In millimetres. A letter is about half as wide as the font is high.
-  widths <- key + 2 + nchar(keys, "width") * 0.5 * size / ggplot2::.pt
+  widths <- key + 2 + nchar(keys, "width") * letter_width(size)
   fits <- vapply(seq_len(n), function(n_rows) {
     sum(tapply(widths, (seq_len(n) - 1) %/% n_rows, max)) <= 80
   }, NA)

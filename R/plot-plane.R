@@ -25,8 +25,7 @@ pc_plane <- function(pca, pcs, scores = pca$scores[, pcs], n_names = nrow(scores
 centred_caption <- function() ggplot2::theme(plot.caption = ggplot2::element_text(hjust = 0.5))
 
 segment_layer <- function(segments, ...) {
-  ends <- ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend)
-  ggplot2::geom_segment(ends, segments, inherit.aes = FALSE, ...)
+  ggplot2::geom_segment(ggplot2::aes(xend = .data$xend, yend = .data$yend), segments, ...)
 }
 
 # Segments between the rows of two frames of points. They keep the other columns of `from`.

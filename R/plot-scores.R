@@ -27,7 +27,6 @@ score_plot <- function(fit, pcs, colour, labels, ellipses, projected, facet, sty
     names$layers +
     lapply(sets, set_scales) +
     pc_plane(fit, pcs, cbind(points$x, points$y), nlevels(points$pop), breaks) +
-    legends_below() +
     (if (!is.null(facet)) panel_facets(points$panel)) +
     plot_caption(c(
       kind_caption(fit, pcs), sprintf("Uncertain: %s.", uncertain_line(fit)),

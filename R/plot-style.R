@@ -10,22 +10,24 @@ plot_colours <- c(
 # Solid shapes first. Their number is coprime to that of the colours, so 99 pairs differ.
 plot_shapes <- c(16, 17, 15, 18, 1, 2, 0, 5, 6, 3, 4)
 
-# Sized to stay legible from a page's width down to one column of a journal.
-theme_popgeom <- function(legend = "right") {
+# Sized to stay legible from a page's width down to one column of a journal. Legends stand below,
+# where a narrow figure has room; their margin balances the y axis, to centre them on the figure.
+theme_popgeom <- function() {
+  text <- ggplot2::element_text
+  points <- function(n) ggplot2::unit(n, "pt")
   ggplot2::theme_bw(base_size = 10) +
     ggplot2::theme(
-      panel.grid = ggplot2::element_blank(),
+      panel.grid = ggplot2::element_blank(), strip.background = ggplot2::element_blank(),
       panel.border = ggplot2::element_rect(colour = "grey30", fill = NA, linewidth = 0.4),
       axis.ticks = ggplot2::element_line(colour = "grey30", linewidth = 0.3),
-      panel.spacing = ggplot2::unit(1, "lines"), plot.margin = ggplot2::margin(6, 12, 6, 6),
-      strip.background = ggplot2::element_blank(), strip.clip = "off",
-      legend.position = legend, legend.key.size = ggplot2::unit(0.8, "lines"),
-      legend.margin = ggplot2::margin(), legend.box.spacing = ggplot2::unit(6, "pt"),
-      legend.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
-      axis.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
-      plot.title = ggplot2::element_text(size = ggplot2::rel(1)),
-      plot.caption = ggplot2::element_text(colour = "grey30", hjust = 0, size = ggplot2::rel(0.7)),
-      plot.caption.position = "plot"
+      panel.spacing = points(12), plot.margin = ggplot2::margin(6, 12, 6, 6), strip.clip = "off",
+      legend.position = "bottom", legend.box = "vertical", legend.key.size = points(11),
+      legend.margin = ggplot2::margin(), legend.box.margin = ggplot2::margin(r = 10, unit = "mm"),
+      legend.box.spacing = points(6), legend.spacing = points(3), legend.spacing.x = points(3),
+      legend.title = text(size = 7.5), legend.text = text(size = 7),
+      axis.title = text(size = ggplot2::rel(0.9)), plot.title = text(size = ggplot2::rel(0.9)),
+      plot.caption = text(colour = "grey30", hjust = 0, size = ggplot2::rel(0.7)),
+      plot.caption.position = "plot", plot.title.position = "plot"
     )
 }
 
@@ -57,13 +59,15 @@ zero_line <- function(axis, values = 0) {
   }
 }
 
-# A panel for each level of the column `panel`. Their names shrink and wrap to fit a narrow figure.
-panel_facets <- function(panel, most = Inf, n_columns = ceiling(sqrt(nlevels(panel)))) {
+# A panel for each level of the column `panel`. Their names shrink and wrap, so that a row of them
+# fits into `width` millimetres.
+panel_facets <- function(panel, most = Inf, n_columns = NULL, width = 74) {
   n <- nlevels(panel)
   if (n > most) fail("limit", "Can't draw {n} panels. Keep the rows for at most {most}.")
-  if (n == 3) n_columns <- 3
-  size <- if (n > 16) 5.5 else if (n > 2) 7 else 8
-  names <- ggplot2::as_labeller(function(names) wrapped(names, 400 %/% (n_columns * size)))
+  n_columns <- n_columns %||% if (n <= 3) n else ceiling(sqrt(n))
+  size <- if (n > 16) 5.5 else if (n > 1) 7 else 8
+  n_letters <- max(12, width / n_columns / letter_width(size))
+  names <- ggplot2::as_labeller(function(names) wrapped(names, n_letters))
   list(
     ggplot2::facet_wrap(ggplot2::vars(.data$panel), ncol = n_columns, labeller = names),
     ggplot2::theme(
@@ -74,13 +78,17 @@ panel_facets <- function(panel, most = Inf, n_columns = ceiling(sqrt(nlevels(pan
   )
 }
 
+# In millimetres, for a font of `size` points.
+letter_width <- function(size) 0.55 * size / ggplot2::.pt
+
 # Breaks `text` into lines of `width` letters: at its semicolon if that is enough, or else at
 # blanks, and last after the underscores and hyphens of names such as Russia_Samara_EBA_Yamnaya.
 wrapped <- function(text, width) {
   for (end in c("(?<=;) (?=.{1,%1$d}$)", " ", "(?<=[_-])")) {
     first_line <- sprintf(paste0("(?m)^(?=.{%1$d}.)(.{1,%1$d})", end), as.integer(width))
-    while (any(grepl(first_line, text, perl = TRUE))) {
-      text <- gsub(first_line, "\\1\n", text, perl = TRUE)
+    broken <- gsub(first_line, "\\1\n", text, perl = TRUE)
+    if (!identical(broken, text)) {
+      return(wrapped(broken, width))
     }
   }
   text
@@ -92,16 +100,6 @@ cycled <- function(values, names) stats::setNames(rep_len(values, length(names))
 plain_ticks <- function(at) format(at, scientific = FALSE, trim = TRUE, drop0trailing = TRUE)
 
 percent_ticks <- function(share) paste0(100 * share, "%")
-
-scree_plot <- function(pca, n_pcs = 20) {
-  shown <- utils::head(summary(pca), n_pcs)
-  ggplot2::ggplot(shown, ggplot2::aes(.data$pc, .data$share)) +
-    ggplot2::geom_col(fill = plot_colours[["blue"]], width = 0.7) +
-    pc_axis(nrow(shown)) +
-    ggplot2::scale_y_continuous(labels = percent_ticks, expand = ggplot2::expansion(c(0, 0.05))) +
-    ggplot2::labs(y = "Variance explained") +
-    theme_popgeom()
-}
 
 # An x axis that counts PCs, with whole-number breaks.
 pc_axis <- function(n_pcs, name = "PC") {

@@ -67,14 +67,15 @@ weight_bars <- function(shown, title) {
     ggplot2::labs(y = title)
 }
 
-# The centre of the rows with each of `names`, each row counted by its observed share.
+# A frame with the centre of the rows that have each of `names`. A row counts by the alleles that it
+# observes.
 centres_in_fit <- function(pca, pcs, labels, names) {
   match_known(levels(names), labels, "population or sample of the PCA")
-  group <- match(labels, levels(names))
-  is_used <- !is.na(group)
-  mass <- (pca$rows$fraction * pca$ploidy)[is_used]
-  sums <- rowsum(cbind(pca$scores[is_used, pcs, drop = FALSE], 1) * mass, group[is_used])
-  unname(sums[, 1:2, drop = FALSE] / sums[, 3])
+  is_used <- labels %in% levels(names)
+  rows <- data.frame(x = pca$scores[, pcs[[1]]], y = pca$scores[, pcs[[2]]], row.names = NULL)
+  mass <- pca$rows$fraction * pca$ploidy
+  sums <- rowsum(cbind(rows * mass, mass)[is_used, ], match(labels[is_used], levels(names)))
+  sums[c("x", "y")] / sums$mass
 }
 
 mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
@@ -90,29 +91,19 @@ mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
   labels <- if (is.null(shown[["pop"]])) target_labels(pca$rows, design$parts) else pca$rows$id
   labels[is.na(labels) & pca$masked] <- "Admixed"
   targets <- centres_in_fit(pca, pcs, labels, shown$target)
-  sources <- centres_in_fit(pca, pcs, pca$rows$pop, shown$source)[shown$source, , drop = FALSE]
-  mixtures <- unname(rowsum(sources * shown$weight, shown$target))
-  ties <- function(from, to, ...) {
-    ends <- data.frame(x = from[, 1], y = from[, 2], xend = to[, 1], yend = to[, 2])
-    segment_layer(ends, colour = "grey15", ...)
-  }
+  sources <- centres_in_fit(pca, pcs, pca$rows$pop, shown$source)[as.integer(shown$source), ]
+  mixtures <- rowsum(sources * shown$weight, shown$target)
   is_drawn <- shown$weight >= 0.02
+  ties <- segments_between(sources, mixtures[as.integer(shown$target), ])[is_drawn, ]
   figure <- autoplot(pca, pcs = pcs, ...)
-  ends <- unique(rbind(sources[is_drawn, , drop = FALSE], targets))
   figure +
-    ggplot2::annotate("point", x = ends[, 1], y = ends[, 2], size = 0.9, colour = "grey15") +
-    ties(
-      mixtures[shown$target[is_drawn], , drop = FALSE], sources[is_drawn, , drop = FALSE],
-      linewidth = 0.1 + 1.5 * shown$weight[is_drawn], alpha = 0.5
-    ) +
-    ties(mixtures, targets, linewidth = 0.5, linetype = "11") +
-    ggplot2::annotate(
-      "point",
-      x = mixtures[, 1], y = mixtures[, 2], shape = 23, size = 2.8, fill = "white", stroke = 0.7
-    ) +
+    ggplot2::geom_point(data = rbind(sources[is_drawn, ], targets), size = 0.9) +
+    segment_layer(ties, linewidth = 0.1 + 1.5 * shown$weight[is_drawn], alpha = 0.4) +
+    segment_layer(segments_between(mixtures, targets), linewidth = 0.5, linetype = "11") +
+    diamonds(mixtures, fill = "white", colour = "black") +
     plot_caption(after = figure, c(
-      "A diamond is a fitted mixture. Solid lines lead to its sources' means, as wide as their
-       weights, and a dotted one to its target's.",
+      "Diamond: a fitted mixture. Solid lines lead to its sources, as wide as their weights; a
+       dotted line to its target.",
       if (length(design$unresolved)) {
         paste0("The mixture is fitted with the ", toString(design$unresolved), " tracts as well.")
       }

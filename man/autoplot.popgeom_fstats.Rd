@@ -39,7 +39,8 @@ populations, or 15 with long names, it needs a page's width. Past 100 it has no 
 Rows and populations without an estimate are left out, and the caption says so.
 
 You can choose rows first, with \code{[} or with dplyr's \code{filter()} and \code{slice_max()}. \code{group_by()}
-turns the result into a plain table, which can't be plotted; use the argument \code{by} or \code{.by}.
+turns the result into a plain table, which can't be plotted; \code{semi_join(result, chosen)} gives
+the chosen rows back as a result.
 }
 \examples{
 blocks <- f2_from_geno(popgeom_example("plink"), verbose = FALSE)

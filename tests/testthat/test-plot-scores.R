@@ -33,10 +33,14 @@ test_that("58 reference and 47 other groups can all be identified in one column 
   expect_equal(nrow(unique(points_of(plot, 2)[c("fill", "shape")])), 47)
   expect_true(all(ancient %in% drawn_text(plot)))
   withr::local_pdf(NULL, width = 89 / 25.4, height = 140 / 25.4)
-  table <- ggplot2::ggplotGrob(plot)
-  legend <- table$grobs[[grep("^guide-box(-bottom)?$", table$layout$name)]]
-  widest <- Filter(function(grob) inherits(grob, "gtable"), legend$grobs)[[1]]
-  expect_lt(grid::convertWidth(sum(widest$widths), "mm", TRUE), 89 - 2)
+  legend_width <- function(plot) {
+    table <- ggplot2::ggplotGrob(plot)
+    legend <- table$grobs[[grep("^guide-box(-bottom)?$", table$layout$name)]]
+    widest <- Filter(function(grob) inherits(grob, "gtable"), legend$grobs)[[1]]
+    grid::convertWidth(sum(widest$widths), "mm", TRUE)
+  }
+  expect_lt(legend_width(plot), 89 - 2)
+  expect_lt(legend_width(autoplot(cloud_fit("A", rep(paste0("Cohort_", 1:32), 2)))), 89 - 2)
   print(plot)
   grid::grid.force()
   expect_setequal(grid::grid.get("names", grep = TRUE)$label, modern)
