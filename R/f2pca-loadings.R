@@ -99,10 +99,6 @@ count_observed <- function(fit, grouping, snps) {
   )
 }
 
-sweep_loadings <- function(args) {
-  .Call(C_f2_loadings, core_job("Finding loadings"), args)
-}
+sweep_loadings <- function(args) .Call(C_f2_loadings, core_job("Finding loadings"), args)
 
-sweep_observed <- function(args) {
-  .Call(C_count_observed, core_job("Counting calls"), args)
-}
+sweep_observed <- function(args) .Call(C_count_observed, core_job("Counting calls"), args)

@@ -26,9 +26,9 @@ genotype_moments <- function(fit, grouping, axes, new) {
   adjust <- fit$estimator$adjust_pseudohaploid
   each <- lapply(cli::cli_progress_along(batches, "Projecting"), function(batch) {
     pops <- batches[[batch]]
-    newcomers <- new_grouping(new$genotypes, new$pops[pops], adjust)
+    placed <- new_grouping(new$genotypes, new$pops[pops], adjust)
     args <- c(design$args, in_fit_args(in_fit[, pops, drop = FALSE]), list(
-      new = sweep_grouping(newcomers, function(args) args, list(), matched$y[at], lengths),
+      new = sweep_grouping(placed, function(args) args, list(), matched$y[at], lengths),
       swapped = as.integer(matched$swapped[at])
     ))
     sums <- sweep_grouping(grouping, sweep_projection, args, matched$x[at], lengths)

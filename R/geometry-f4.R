@@ -17,9 +17,8 @@
 #' * `est`: F4 in that space.
 #' * `cor`, and `angle` in degrees, from 0 to 180. They are `NA` where a difference has no clear
 #'   direction: where its F2 in that space is within three standard errors of 0.
-#' * Where the fit has blocks: `se`, of which 1.96 each way hold the 95% interval of `angle`; and
-#'   `z` and `p`, which test that the differences are orthogonal, that is, that `est` is 0 (eq.
-#'   4.4).
+#' * `se`, if the fit has blocks. `angle` plus or minus 1.96 `se` contains its 95% interval.
+#' * `z` and `p`, likewise: the test of a right angle, that is, of `est` being 0 (eq. 4.4).
 #'
 #' `autoplot()` draws the angles by `k`, with 95% intervals.
 #' @references Peter (2022) \doi{10.1098/rstb.2020.0413}, figure 4d.
@@ -114,7 +113,7 @@ degrees <- function(cor) acos(as_cosine(cor)) * 180 / pi
 #'   denominator is within three standard errors of 0.
 #' * `distance`: from the target to the line through the sources, in the full space. Its square is
 #'   in F2 units, and a negative estimate of that counts as 0.
-#' * `se_distance`: 1.96 of these each way hold the roots of the 95% interval of the square.
+#' * `se_distance`: `distance` plus or minus 1.96 of these contains its 95% interval.
 #' * `p_distance`: the one-sided test that the target lies on the line.
 #'
 #' `autoplot()` draws the axis between the references against a PC of the residual, and joins each

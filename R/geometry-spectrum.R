@@ -15,8 +15,8 @@
 #' @return A tibble with the populations, the statistic `est`, and:
 #' * `pc_spectrum()`, one row per statistic and PC: `pc`, `contribution` and `cumulative`. Over all
 #'   PCs of an [f2_pca()] fit, `cumulative` reaches `est` less its clipped part (see [pc_f2()]).
-#' * `pcs_needed()`: `k`, the smallest number of PCs from which on the sum stays within `tolerance`
-#'   of `est`, or within one `se` if that is wider. It is `NA` if all PCs together miss it.
+#' * `pcs_needed()`: `k`, the fewest PCs whose sum comes within `tolerance` of `est` and stays
+#'   there, or within one `se` if that is wider. It is `NA` if all PCs together miss it.
 #' * `best_pcs()`: `pc_x` and `pc_y`, the two PCs that contribute most in the direction of the
 #'   statistic's sign; `best`, their sum; and `leading`, the sum of the first two PCs.
 #'

@@ -60,7 +60,8 @@
 #' * `degree`: 0 for a duplicate, with KING's limits of 0.354, 0.177, 0.0884 and 0.0442. `NA` if the
 #'   data can't show the pair to be related.
 #' * `n`: the SNPs at which both have a call.
-#' * `se`: the standard error that the kinship would have if the two were unrelated.
+#' * `se`: the standard error that the kinship would have if the two were unrelated. With under
+#'   2,000 independent SNPs it can be a fifth too small.
 #' * `pop1`, `pop2`: their populations.
 #' * `note`: why `degree` is `NA`: `"too few SNPs"`, `"unrelated"` or `"family or drift"`.
 #' @references Manichaikul A et al. (2010). Robust relationship inference in genome-wide association

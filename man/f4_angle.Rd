@@ -35,9 +35,8 @@ A tibble with one row per statistic and \code{k}:
 \item \code{est}: F4 in that space.
 \item \code{cor}, and \code{angle} in degrees, from 0 to 180. They are \code{NA} where a difference has no clear
 direction: where its F2 in that space is within three standard errors of 0.
-\item Where the fit has blocks: \code{se}, of which 1.96 each way hold the 95\% interval of \code{angle}; and
-\code{z} and \code{p}, which test that the differences are orthogonal, that is, that \code{est} is 0 (eq.
-4.4).
+\item \code{se}, if the fit has blocks. \code{angle} plus or minus 1.96 \code{se} contains its 95\% interval.
+\item \code{z} and \code{p}, likewise: the test of a right angle, that is, of \code{est} being 0 (eq. 4.4).
 }
 
 \code{autoplot()} draws the angles by \code{k}, with 95\% intervals.

@@ -38,7 +38,7 @@ A tibble with the five populations and:
 denominator is within three standard errors of 0.
 \item \code{distance}: from the target to the line through the sources, in the full space. Its square is
 in F2 units, and a negative estimate of that counts as 0.
-\item \code{se_distance}: 1.96 of these each way hold the roots of the 95\% interval of the square.
+\item \code{se_distance}: \code{distance} plus or minus 1.96 of these contains its 95\% interval.
 \item \code{p_distance}: the one-sided test that the target lies on the line.
 }
 

@@ -50,8 +50,8 @@ A tibble with the populations, the statistic \code{est}, and:
 \itemize{
 \item \code{pc_spectrum()}, one row per statistic and PC: \code{pc}, \code{contribution} and \code{cumulative}. Over all
 PCs of an \code{\link[=f2_pca]{f2_pca()}} fit, \code{cumulative} reaches \code{est} less its clipped part (see \code{\link[=pc_f2]{pc_f2()}}).
-\item \code{pcs_needed()}: \code{k}, the smallest number of PCs from which on the sum stays within \code{tolerance}
-of \code{est}, or within one \code{se} if that is wider. It is \code{NA} if all PCs together miss it.
+\item \code{pcs_needed()}: \code{k}, the fewest PCs whose sum comes within \code{tolerance} of \code{est} and stays
+there, or within one \code{se} if that is wider. It is \code{NA} if all PCs together miss it.
 \item \code{best_pcs()}: \code{pc_x} and \code{pc_y}, the two PCs that contribute most in the direction of the
 statistic's sign; \code{best}, their sum; and \code{leading}, the sum of the first two PCs.
 }

@@ -36,7 +36,8 @@ siblings; and half as much with each further degree. \code{NA} if the pair share
 \item \code{degree}: 0 for a duplicate, with KING's limits of 0.354, 0.177, 0.0884 and 0.0442. \code{NA} if the
 data can't show the pair to be related.
 \item \code{n}: the SNPs at which both have a call.
-\item \code{se}: the standard error that the kinship would have if the two were unrelated.
+\item \code{se}: the standard error that the kinship would have if the two were unrelated. With under
+2,000 independent SNPs it can be a fifth too small.
 \item \code{pop1}, \code{pop2}: their populations.
 \item \code{note}: why \code{degree} is \code{NA}: \code{"too few SNPs"}, \code{"unrelated"} or \code{"family or drift"}.
 }

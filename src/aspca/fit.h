@@ -9,8 +9,7 @@ typedef struct {
   int32_t max_steps; /* of EM, after the start */
   double tolerance;  /* of a PC's movement in a sweep, relative to its length */
 
-  /* In the caller's memory. The fit leaves PCs here; `axes` makes their loadings from the shards'.
-   */
+  /* In the caller's memory. The fit leaves PCs here, whose loadings `axes` makes. */
   double *scores;   /* n_rows x k, row-major */
   double *strength; /* k: the variance of each PC, in units of the noise */
   double *movement; /* k */

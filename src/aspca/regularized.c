@@ -190,8 +190,7 @@ bool pg_refit_regularized(const pg_data *data, pg_fit *fit) {
 
 bool pg_fit_regularized(const pg_data *data, pg_fit *fit, const pg_start *aims) {
   const double missing = aims->missing, closest = (aims->exact ? 1e-4 : 0.1) * fit->tolerance;
-  /* The fewer calls are missing, the nearer the start is to the answer, and the more it is worth.
-   */
+  /* The fewer calls are missing, the nearer the start is to the answer, and the more it pays. */
   pg_krylov start = {
       .k = fit->k,
       .max_sweeps = missing > 0 ? PG_MIN(fit->max_sweeps / 2, 60) : fit->max_sweeps - 1,

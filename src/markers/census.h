@@ -25,7 +25,7 @@ typedef struct {
   pg_haplotype_list reserve;
 } pg_census;
 
-/* The source must have every SNP of each window, and the lists must be empty. */
+/* Fills in `census`, whose lists must be empty. The source must have every SNP of each window. */
 bool pg_take_census(pg_job *job, const pg_windows *windows, pg_census *census);
 
 #endif

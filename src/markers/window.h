@@ -30,6 +30,7 @@ bool pg_fail_windows(pg_job *job);
 /* Verifies that every window and place is in range, and that a window's places ascend. */
 bool pg_windows_check(pg_job *job, const pg_windows *windows);
 
+/* NULL with the job failed. */
 pg_window_reader *pg_window_reader_open(pg_job *job, const pg_windows *windows);
 
 /* Haplotypes that last until the reader's next, or NULL with the job failed. */

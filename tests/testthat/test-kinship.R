@@ -267,3 +267,22 @@ test_that("a large projection screens on enough SNPs to find a pseudo-haploid's 
   expect_equal(screened(2^15), 512)
   expect_gt(screened(1.2e6), 16384)
 })
+
+test_that("a parent and child of an isolate that has no anchor have a kinship of a quarter", {
+  withr::local_seed(18)
+  root <- runif(6000, 0.2, 0.8)
+  p <- drifted(root, 0.3)
+  parent <- founder(p)
+  x <- strangers(600, root)
+  x[2:3, ] <- rbind(colSums(parent), colSums(child_of(parent, founder(p))))
+  expect_equal(relatives(people_genotypes(x))$kinship, 0.25, tolerance = 0.08)
+})
+
+test_that("a kinship's error is the spread of strangers, also where SNPs are linked", {
+  withr::local_seed(19)
+  x <- strangers(60, runif(5000, 0.1, 0.9))
+  for (copies in c(1, 6)) {
+    found <- relatives(people_genotypes(x[, rep(1:5000, each = copies)]), -Inf)
+    expect_equal(mean(found$se), sd(found$kinship), tolerance = 0.15)
+  }
+})
