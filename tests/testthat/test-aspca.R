@@ -185,7 +185,7 @@ test_that("print says what was fitted and how far", {
   expect_named(as.data.frame(fit), c("id", "haplotype", "pop", "fraction", pc_names(4)))
   expect_output(print(fit), "Ancestry-specific PCA of 128 haplotypes at 3,000 SNPs")
   expect_output(print(fit), "PC3, PC4 are within the noise.*converged in [0-9]+ sweeps")
-  expect_output(print(fit), "Dropped: +2 rows")
+  expect_output(print(fit), "Dropped: +1 sample [(]s1[)]")
   expect_warning(early <- aspca(x, max_sweeps = 4), class = "popgeom_warning_convergence")
   expect_output(print(early), "NOT converged")
 })
