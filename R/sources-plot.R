@@ -98,7 +98,12 @@ mixtures_in_pca <- function(shown, design, pca, pcs, ...) {
   figure <- autoplot(pca, pcs = pcs, ...)
   figure +
     ggplot2::geom_point(data = rbind(sources[is_drawn, ], targets), size = 0.9) +
-    segment_layer(ties, linewidth = 0.1 + 1.5 * shown$weight[is_drawn], alpha = 0.4) +
+    ggplot2::geom_segment(
+      ggplot2::aes(xend = .data$xend, yend = .data$yend, linewidth = 0.1 + 1.5 * .data$weight),
+      cbind(ties, weight = shown$weight[is_drawn]),
+      alpha = 0.4
+    ) +
+    ggplot2::scale_linewidth_identity() +
     segment_layer(segments_between(mixtures, targets), linewidth = 0.5, linetype = "11") +
     diamonds(mixtures, fill = "white", colour = "black") +
     plot_caption(after = figure, c(
