@@ -1,6 +1,7 @@
 /* The kernels against plain loops, for processors on which R is not at hand. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "io/decode.h"
 #include "kernels/gram.h"
@@ -85,30 +86,32 @@ static bool check_counts(pg_job *job, int32_t n_words, int32_t n_segments) {
   return same;
 }
 
-/* Two people's planes, each of homozygotes and of their alleles, and planes of diversity. */
+/* Two people's planes, in which some words are full, so that sums of bytes reach their limit. */
 static bool check_popcounts(pg_job *job, int32_t n_eights, int32_t sparseness) {
-  const int32_t words = 8 * n_eights;
-  uint64_t *one = PG_NEW(job, uint64_t, 7 * words), *other = one + 2 * words;
-  const uint64_t *diversity = other + 2 * words;
-  for (int32_t i = 0; i < 7 * words; i++)
+  const int32_t words = 8 * n_eights, n_words = PG_PERSON_PLANES * words;
+  uint64_t *one = PG_NEW(job, uint64_t, 2 * n_words), *other = one + n_words;
+  uint8_t *diversity = PG_NEW(job, uint8_t, 8 * words);
+  for (int32_t i = 0; i < 2 * n_words; i++)
     one[i] = draw() % (uint64_t)sparseness == 0 ? UINT64_MAX : draw();
   int64_t *counts = PG_NEW(job, int64_t, words);
   pg_add_counts(job->simd, one, words, other[0], counts);
-  uint64_t shared = 0, opposite = 0, units = 0;
+  const int32_t carriers = PG_PLANE_CARRIER * words * 64, calls = PG_PLANE_CALLED * words * 64;
+  pg_pair_counts expected = {0};
   bool same = true;
-  for (int32_t word = 0; word < words; word++) {
-    for (int32_t bit = 0; bit < 64; bit++) {
-      counts[word] -= pg_bit(&one[word], bit) && pg_bit(other, bit);
-      if (!pg_bit(&one[word], bit) || !pg_bit(&other[word], bit)) continue;
-      shared++;
-      opposite += pg_bit(&one[words + word], bit) != pg_bit(&other[words + word], bit);
-      for (int32_t plane = 0; plane < PG_DIVERSITY_BITS; plane++)
-        units += (uint64_t)pg_bit(&diversity[plane * words + word], bit) << plane;
-    }
-    same &= counts[word] == 0;
+  for (int32_t snp = 0; snp < 64 * words; snp++) {
+    if (snp % 8 == 0) diversity[snp / 8] = (uint8_t)(draw() % (PG_DIVERSITY_UNITS + 1));
+    const bool homozygous = pg_bit(one, snp) && pg_bit(other, snp);
+    const bool called = pg_bit(one, calls + snp) && pg_bit(other, calls + snp);
+    expected.snps += called;
+    expected.diversity += called * diversity[snp / 8];
+    expected.homozygous += homozygous;
+    expected.opposite += homozygous && pg_bit(one, carriers + snp) != pg_bit(other, carriers + snp);
+    counts[snp / 64] -= pg_bit(one, snp) && pg_bit(other, snp % 64);
+    if (snp % 64 == 63) same &= counts[snp / 64] == 0;
   }
-  return same && pg_homozygotes(job->simd, one, other, words) == shared + (opposite << 32) &&
-         pg_overlap(job->simd, one, other, diversity, words) == shared + (units << 32);
+  const pg_pair_counts found =
+      pg_count_pair(job->simd, one, other, diversity, words, PG_COUNT_CALLS | PG_COUNT_HOMOZYGOUS);
+  return same && memcmp(&found, &expected, sizeof found) == 0;
 }
 
 static bool check_gram(pg_job *job, int32_t n_pops, int32_t n_snps) {

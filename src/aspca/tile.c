@@ -59,7 +59,8 @@ pg_tiler *pg_tiler_open(pg_job *job, const pg_source *source, const pg_rows *row
       .hidden_room = PG_NEW(job, uint32_t, words),
       .any_hidden = PG_NEW(job, uint32_t, n_slots),
       .differs = PG_NEW(job, uint32_t, n_slots),
-      .tile = {.run_starts = PG_NEW(job, uint16_t, PG_TILE_SNPS + 1),
+      .tile = {.gaps = PG_NEW(job, pg_gap, 0),
+               .run_starts = PG_NEW(job, uint16_t, PG_TILE_SNPS + 1),
                .hidden_lanes = PG_NEW(job, pg_hidden_lane, n_lanes)},
   };
   if (pg_failed(job)) return NULL;
