@@ -96,5 +96,9 @@ f2_from_geno <- function(pref, inds = NULL, pops = NULL, blgsize = 0.05, maxmem 
                          estimator = "unbiased", threads = NULL, cluster = NULL) {
   local_threads(threads)
   given <- all_options(except = "pref")
-  f2_array(f2_plan(pref, given))
+  plan <- f2_plan(pref, given)
+  # The SNPs' names are done with. R's collector can then make room for the array in one quick step.
+  plan$grouping$genotypes$snps <- plan$grouping$genotypes$snps["pos"]
+  plan$grouping$everyone <- NULL
+  f2_array(plan)
 }
