@@ -12,7 +12,12 @@ autoplot.popgeom_f4_angle <- function(object, ...) {
     pcs = k_labels(object$k), angle = object$angle,
     !!!interval_ends(object$angle, object[["se"]] %||% NA, c(0, 180))
   )[!is.na(object$angle), ]
-  check_plottable(angles, "angle")
+  if (!nrow(angles)) {
+    fail("data", c(
+      "There is no angle to plot: all are {.code NA}.",
+      i = "A difference within the noise has no direction. Choose populations that differ more."
+    ))
+  }
   apart <- ggplot2::position_dodge(0.6)
   correlation <- ggplot2::dup_axis(
     name = "Correlation", labels = function(angle) round(cospi(angle / 180), 2),

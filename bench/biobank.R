@@ -62,25 +62,21 @@ runs <- data.frame(input = c("vcf.gz", "vcf.gz", "pgen"), maxmem = c(20000, rep(
 runs <- runs[file.exists(path(runs$input)) & grepl(arguments[[4]], do.call(paste, runs)), ]
 outputs <- replicate(nrow(runs), tempfile())
 
-cat("| Input | `maxmem` | Files to scores (s) | Of which the fit (s) | Peak memory (MB) |\n")
-cat("| --- | --- | --- | --- | --- |\n")
+cat("| Input | `maxmem` | Files to scores (s) | Peak memory (MB) |\n")
+cat("| --- | --- | --- | --- |\n")
 for (run in seq_len(nrow(runs))) {
   input <- runs$input[[run]]
   maxmem <- runs$maxmem[[run]]
   analysis <- popgeom({
-    x <- mask_ancestry(.(path(input)), .(path("msp.tsv")), "EUR", maxmem = .(maxmem / 8))
-    seconds <- system.time(fit <- aspca(x, maxmem = .(maxmem)))[["elapsed"]]
-    saveRDS(list(scores = fit$scores, seconds = seconds), .(outputs[[run]]))
+    fit <- aspca(.(path(input)), .(path("msp.tsv")), "EUR", maxmem = .(maxmem))
+    saveRDS(fit$scores, .(outputs[[run]]))
   })
   # The cap counts memory that is reserved but unused, of which OpenBLAS takes much for each thread.
   capped <- c(if (maxmem < 20000) cap, analysis$program, analysis$arguments)
   figures <- measure(command("prlimit", capped, c(OPENBLAS_NUM_THREADS = 1)))
-  cat(sprintf(
-    "| %s | %.0f | %.0f | %.0f | %.0f |\n", input, maxmem, figures[[1]],
-    readRDS(outputs[[run]])$seconds, figures[[2]]
-  ))
+  cat(sprintf("| %s | %.0f | %.0f | %.0f |\n", input, maxmem, figures[[1]], figures[[2]]))
 }
-scores <- lapply(outputs, function(output) readRDS(output)$scores)
+scores <- lapply(outputs, readRDS)
 truth <- read.delim(file.path(dir, "truth.tsv"))
 cat("\nIdentical scores:", length(unique(scores)) == 1, "\n")
 agreement <- abs(diag(cor(scores[[1]][, 1:2], truth)))

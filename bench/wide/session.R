@@ -55,6 +55,7 @@ time_shape <- function(name, dir, settings, record, tool = "popgeom") {
       c(measure_call(call, envir, settings$repeats), problem = ""),
       absent_input = \(error) unmeasured("not installed"),
       rlib_error_package_not_found = \(error) unmeasured("not installed"),
+      popgeom_error_data = \(error) unmeasured("too few data"),
       error = \(error) unmeasured(paste("failed:", gsub("\\s+", " ", conditionMessage(error))))
     )
     save_figures(record, tool, name, deparse1(call), figures)
