@@ -6,6 +6,7 @@
 #include "base/simd.c"
 #include "kernels/gram.c"
 #include "kernels/product.c"
+#include "kernels/product_digits.c"
 
 void time_kernels(const int32_t *level, double *rates);
 void time_instructions(double *rates);
