@@ -96,6 +96,7 @@ test_that("a difference within the noise, or on PCs that tie, has no angle", {
   )
   expect_warning(same <- f4_angle(pca, "A", "Twin", "C", "D"), "no clear direction")
   expect_equal(is.na(c(same$angle, same$p)), c(TRUE, FALSE))
+  expect_error(autoplot(same), "no angle to plot", class = "popgeom_error_data")
 })
 
 test_that("f4_ratio() recovers the share from the first source", {
