@@ -237,11 +237,13 @@ int32_t pg_vcf_text_numbers(const pg_vcf_parser *parser, const pg_vcf_site *site
 
 /* Bit i says whether byte i of 64 is the colon before a value that is just 0. */
 PG_INLINE uint64_t find_lone_zeros(const uint8_t *bytes) {
+  typedef uint8_t run __attribute__((vector_size(16), aligned(1), may_alias));
   uint8_t flags[64];
-  PG_OMP(simd)
-  for (int32_t i = 0; i < 64; i++) {
-    flags[i] = 0x80 & PG_WHERE(bytes[i] == ':') & PG_WHERE(bytes[i + 1] == '0') &
-               (PG_WHERE(bytes[i + 2] == ':') | PG_WHERE(bytes[i + 2] <= ' '));
+  PG_UNROLLED for (int32_t i = 0; i < 64; i += (int32_t)sizeof(run)) {
+    const run colon = *(const run *)(bytes + i), value = *(const run *)(bytes + i + 1),
+              after = *(const run *)(bytes + i + 2);
+    *(run *)(flags + i) =
+        (run)((colon == ':') & (value == '0') & ((after == ':') | (after <= ' '))) & 0x80;
   }
   uint64_t any = 0, zeros = 0;
 #pragma GCC unroll 8
