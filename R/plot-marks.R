@@ -130,7 +130,7 @@ shade_values <- function(set, values) {
 
 set_scales <- function(set) {
   aesthetic <- if (set$role == "front") "fill" else "colour"
-  titled <- c(aesthetic, if (set$role != "back") "shape")
+  titled <- c(aesthetic, if (set$role != "back" && !is.numeric(set$rows$shade)) "shape")
   list(
     if (is.numeric(set$rows$shade)) {
       number_scale(
